@@ -1,0 +1,127 @@
+# What every BATS file shares: `load support`.
+#
+# Each test starts in an empty directory of its own, with the built tools on PATH. A file that defines its
+# own setup or teardown calls enter_test or leave_test from it.
+
+KLOG_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export KLOG_TEST_DATA=${KLOG_TEST_DATA:-$KLOG_ROOT/../shared/data}
+
+setup() {
+  enter_test
+}
+
+teardown() {
+  leave_test
+}
+
+enter_test() {
+  bats_require_minimum_version 1.8.0
+  PATH=$KLOG_ROOT/build/bin:$PATH
+  background_pids=()
+  mount_points=()
+  cd "$BATS_TEST_TMPDIR" || return
+}
+
+leave_test() {
+  local pid mount_point
+  for pid in "${background_pids[@]}"; do
+    kill -KILL -- "-$pid" || true
+    wait "$pid" || true
+  done 2>/dev/null
+  for mount_point in "${mount_points[@]}"; do
+    umount --lazy "$mount_point"
+  done
+  # BATS cannot remove what a test has made read-only.
+  chmod -R u+rwX "$BATS_TEST_TMPDIR"
+}
+
+# background COMMAND...: starts a program or function, and leaves its id in $!. The end of the test ends it
+# and its children. Redirections apply as usual: `background klog-read data/t -f >seen`.
+background() {
+  # Job control gives it a process group of its own, and keeps SIGINT from being ignored.
+  set -m
+  "$@" 3>&- &
+  set +m
+  background_pids+=("$!")
+}
+
+# wait_until COMMAND...: retries until it succeeds. The arguments are expanded only once, so pass a
+# function, such as has_lines, and not a "$(...)".
+wait_until() {
+  local deadline=$((SECONDS + ${KLOG_TEST_DEADLINE_SECONDS:-60}))
+  until "$@"; do
+    if ((SECONDS >= deadline)); then
+      fail "gave up waiting for: $*"
+      return
+    fi
+    sleep 0.02
+  done
+}
+
+# has_lines FILE N: at least N.
+has_lines() {
+  [[ -f $1 ]] && (($(wc -l <"$1") >= $2))
+}
+
+# need_data PATH: skips the test unless $KLOG_TEST_DATA/PATH exists.
+need_data() {
+  [[ -e $KLOG_TEST_DATA/$1 ]] || skip "needs the sample data '$1' under KLOG_TEST_DATA"
+}
+
+# unprivileged COMMAND...: runs a program as a user whom file permissions bind: nobody, when we are root.
+unprivileged() {
+  if ((EUID != 0)); then
+    "$@"
+    return
+  fi
+  # The checkout may lie where that user cannot reach it.
+  local tools=$BATS_RUN_TMPDIR/bin
+  [[ -d $tools ]] || install -D --mode=755 --target-directory="$tools" "$KLOG_ROOT"/build/bin/*
+  chmod a+x "$BATS_RUN_TMPDIR" "$(dirname "$BATS_TEST_TMPDIR")"
+  chmod a+rwx "$BATS_TEST_TMPDIR"
+  setpriv --reuid=nobody --regid=nogroup --clear-groups env PATH="$tools:$PATH" "$@"
+}
+
+# mount_small_disk DIRECTORY SIZE: a file system that fills up after SIZE (such as 1m), or a skipped test.
+mount_small_disk() {
+  local reason
+  mkdir -p "$1"
+  reason=$(mount -t tmpfs -o "size=$2" klog-test "$1" 2>&1) || skip "cannot mount a tmpfs: ${reason%%$'\n'*}"
+  mount_points+=("$(realpath "$1")")
+}
+
+# fail LINE...
+fail() {
+  printf '%s\n' "$@" >&2
+  return 1
+}
+
+# assert_equal ACTUAL EXPECTED
+assert_equal() {
+  [[ $1 == "$2" ]] || fail "$(diff -au --label expected --label actual <(echo "$2") <(echo "$1") | head -n 60)"
+}
+
+# assert_contains TEXT PART
+assert_contains() {
+  [[ $1 == *"$2"* ]] || fail "expected to find: $2" "in: $1"
+}
+
+# assert_matches TEXT REGEX
+assert_matches() {
+  [[ $1 =~ $2 ]] || fail "expected a match for: $2" "in: $1"
+}
+
+# assert_status N: of the last `run`.
+assert_status() {
+  [[ ${status-} == "$1" ]] || fail "exit status ${status-}, expected $1" "output: ${output-}" "stderr: ${stderr-}"
+}
+
+# assert_output LINE...: all the output of the last `run`.
+assert_output() {
+  assert_equal "${output-}" "$(printf '%s\n' "$@")"
+}
+
+# assert_same_file ACTUAL EXPECTED
+assert_same_file() {
+  cmp -- "$1" "$2" >&2
+}
