@@ -1,0 +1,1 @@
+"""klog's benchmarks. Start them with bench/run."""
