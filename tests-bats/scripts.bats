@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+# The project's own scripts.
+
+load support
+
+check_layers() {
+  /usr/bin/python3 "$KLOG_ROOT/scripts/lib/check_layers.py" "$@"
+}
+
+@test "scripts explain themselves, and refuse unknown options" {
+  for script in scripts/{install-packages,build,demo,test,lint,kafka} bench/run; do
+    run -0 "$KLOG_ROOT/$script" --help
+    assert_matches "$output" "^Usage: $script"
+  done
+  for script in install-packages test lint kafka; do
+    run -2 "$KLOG_ROOT/scripts/$script" --nonsense
+  done
+}
+
+@test "a layer may include itself and lower layers, and nothing else of the project" {
+  mkdir -p libklog/format
+  printf '#include %s\n' '<vector>' '"libklog/base/error.h"' '"libklog/format/batch.h"' >libklog/format/a.cpp
+  check_layers libklog/format/a.cpp
+
+  for header in '"libklog/storage/segment.h"' '<libklog/net/tcp.h>' '"tools/flags.h"' '"../storage/segment.h"'; do
+    echo "#include $header" >libklog/format/b.cpp
+    run -1 check_layers libklog/format/b.cpp
+    assert_contains "$output" "libklog/format/b.cpp:1: includes"
+  done
+}
+
+@test "the benchmarks' harness measures and judges correctly" {
+  PYTHONPATH=$KLOG_ROOT /usr/bin/python3 -B "$KLOG_ROOT/tests-bats/bench_harness.py"
+}
