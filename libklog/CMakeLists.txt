@@ -1,0 +1,5 @@
+# Each layer uses only those before it.
+add_subdirectory(base)
+add_subdirectory(format)
+add_subdirectory(storage)
+add_subdirectory(client)

@@ -1,0 +1,36 @@
+#include "libklog/base/error.h"
+
+#include <cerrno>
+#include <system_error>
+
+namespace klog {
+namespace {
+
+ErrorCode code_of(int number) {
+  switch (number) {
+    case ENOSPC:
+    case EDQUOT: return ErrorCode::no_space;
+    case EACCES:
+    case EPERM:
+    case EROFS: return ErrorCode::not_permitted;
+    case ENOENT: return ErrorCode::not_found;
+    case EEXIST: return ErrorCode::already_exists;
+    default: return ErrorCode::io;
+  }
+}
+
+}  // namespace
+
+Error Error::within(std::string_view context) const {
+  return {code_, fmt::format("{}: {}", context, what())};
+}
+
+void throw_formatted(ErrorCode code, fmt::string_view format, fmt::format_args args) {
+  throw Error(code, fmt::vformat(format, args));
+}
+
+void fail_system(int number, std::string_view action, const std::filesystem::path& path) {
+  fail(code_of(number), "cannot {} {}: {}", action, path, std::generic_category().message(number));
+}
+
+}  // namespace klog
