@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/format/batch.h"
+#include "libklog/format/codec.h"
+#include "libklog/format/record.h"
+
+namespace klog {
+
+/// Encodes records straight into the bytes of a v2 batch, with base offset 0 and no producer.
+class BatchBuilder {
+ public:
+  BatchBuilder() { clear(); }
+
+  /// Begins a new batch. Its timestamp deltas count from `base_timestamp`, or else from the first record's.
+  void clear(std::optional<Timestamp> base_timestamp = std::nullopt);
+
+  bool empty() const { return count_ == 0; }
+  int32_t count() const { return count_; }
+  /// Of the whole batch, uncompressed.
+  size_t size() const { return bytes_.size(); }
+  size_t memory_bytes() const { return bytes_.capacity(); }
+
+  /// The size of a batch that holds only `record`.
+  static size_t size_alone(const Record& record) {
+    return batch_layout::records + with_length(body_size(record, 0, 0));
+  }
+
+  /// Adds `record` at the next offset, unless the batch would then be larger than `max_bytes`.
+  bool add_within(size_t max_bytes, const Record& record) { return encode(record, count_, max_bytes); }
+  void add(const Record& record) { add_at(count_, record); }
+  /// Leaves a gap, as compaction does. The deltas must rise.
+  void add_at(int32_t offset_delta, const Record& record) { encode(record, offset_delta, SIZE_MAX); }
+
+  /// The sealed batch. It lies in this builder or, compressed, in `scratch`, until one of them changes.
+  std::span<char> finish(const Compression& compression, ByteBuffer& scratch);
+
+ private:
+  static size_t with_length(size_t size) { return varint_size(static_cast<int64_t>(size)) + size; }
+  static size_t field_size(const NullableBytes& field) { return field ? with_length(field->size()) : 1; }
+
+  static size_t body_size(const Record& record, int64_t timestamp_delta, int32_t offset_delta) {
+    return 1 + varint_size(timestamp_delta) + varint_size(offset_delta) + field_size(record.key) +
+           field_size(record.value) + varint_size(record.headers.count) + record.headers.encoded.size();
+  }
+
+  static char* store_field(char* to, const NullableBytes& field) {
+    return field ? std::ranges::copy(*field, store_varint(to, std::ssize(*field))).out : store_varint(to, -1);
+  }
+
+  bool encode(const Record& record, int32_t offset_delta, size_t max_bytes) {
+    const Timestamp base_timestamp = base_timestamp_.value_or(record.timestamp);
+    const auto timestamp_delta =
+        static_cast<int64_t>(uint64_t{0} + epoch_ms(record.timestamp) - epoch_ms(base_timestamp));
+    const size_t body = body_size(record, timestamp_delta, offset_delta);
+    const size_t total = with_length(body);
+    if (bytes_.size() + total > max_bytes) return false;
+
+    char* to = store_varint(bytes_.room(total), static_cast<int64_t>(body));
+    *to++ = 0;  // Attributes: none is defined.
+    to = store_varint(to, timestamp_delta);
+    to = store_varint(to, offset_delta);
+    to = store_field(to, record.key);
+    to = store_field(to, record.value);
+    std::ranges::copy(record.headers.encoded, store_varint(to, record.headers.count));
+    bytes_.commit(total);
+
+    ++count_;
+    last_offset_delta_ = offset_delta;
+    base_timestamp_ = base_timestamp;
+    max_timestamp_ = std::max(max_timestamp_, record.timestamp);
+    return true;
+  }
+
+  ByteBuffer bytes_;
+  int32_t count_ = 0;
+  int32_t last_offset_delta_ = 0;
+  std::optional<Timestamp> base_timestamp_;
+  Timestamp max_timestamp_ = no_timestamp;
+};
+
+}  // namespace klog

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/base/types.h"
+#include "libklog/base/units.h"
+
+namespace klog {
+
+/// No batch may be larger than this, as stored or once inflated. It bounds what a false length can cost.
+constexpr size_t max_batch_bytes = 128 * mib;
+
+/// The numbers are those in a batch's attributes.
+enum class Codec : uint8_t { none = 0, gzip = 1, snappy = 2, lz4 = 3, zstd = 4 };
+
+struct Compression {
+  Codec codec = Codec::none;
+  std::optional<int> level = {};  ///< Without one, the codec's own default.
+};
+
+std::string_view codec_name(Codec codec);
+
+/// "zstd" or "zstd:9".
+Compression parse_compression(std::string_view text);
+
+/// Appends `input` to `out`, compressed and framed as Kafka's Java client frames it.
+void compress(const Compression& compression, Bytes input, ByteBuffer& out);
+
+/// Appends the content of `input` to `out`, whichever client framed it. Throws ErrorCode::damaged, or
+/// ErrorCode::too_large as soon as `out` would hold more than `limit` bytes.
+void decompress(Codec codec, Bytes input, ByteBuffer& out, size_t limit = max_batch_bytes);
+
+}  // namespace klog

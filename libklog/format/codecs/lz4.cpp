@@ -1,0 +1,53 @@
+#include <lz4frame.h>
+
+#include <memory>
+#include <new>
+
+#include "libklog/format/codecs/codecs.h"
+
+namespace klog {
+namespace {
+
+LZ4F_dctx* fresh_decompression_context() {
+  thread_local const std::unique_ptr<LZ4F_dctx, decltype(&LZ4F_freeDecompressionContext)> context(
+      [] {
+        LZ4F_dctx* created = nullptr;
+        if (LZ4F_isError(LZ4F_createDecompressionContext(&created, LZ4F_VERSION)) != 0)
+          throw std::bad_alloc();
+        return created;
+      }(),
+      LZ4F_freeDecompressionContext);
+  LZ4F_resetDecompressionContext(context.get());
+  return context.get();
+}
+
+}  // namespace
+
+void lz4_compress(Bytes input, int level, ByteBuffer& out) {
+  LZ4F_preferences_t preferences{};
+  preferences.frameInfo.blockSizeID = LZ4F_max64KB;
+  preferences.frameInfo.blockMode = LZ4F_blockIndependent;  // Kafka reads no other.
+  preferences.compressionLevel = level;
+  const size_t room = LZ4F_compressFrameBound(input.size(), &preferences);
+  const size_t size = LZ4F_compressFrame(out.room(room), room, input.data(), input.size(), &preferences);
+  if (LZ4F_isError(size) != 0)
+    fail(ErrorCode::io, "lz4 cannot compress a batch: {}", LZ4F_getErrorName(size));
+  out.commit(size);
+}
+
+void lz4_decompress(Bytes input, InflatedOutput& out) {
+  LZ4F_dctx* context = fresh_decompression_context();
+  while (true) {
+    const std::span<char> room = out.room();
+    size_t written = room.size();
+    size_t taken = input.size();
+    const size_t wanted = LZ4F_decompress(context, room.data(), &written, input.data(), &taken, nullptr);
+    if (LZ4F_isError(wanted) != 0) fail(ErrorCode::damaged, "bad lz4 data: {}", LZ4F_getErrorName(wanted));
+    out.commit(written);
+    input.remove_prefix(taken);
+    if (wanted == 0 && input.empty()) return;
+    if (written == 0 && taken == 0) fail(ErrorCode::damaged, "bad lz4 data: it ends early");
+  }
+}
+
+}  // namespace klog

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "libklog/base/types.h"
+
+namespace klog {
+
+enum class Role : int8_t {
+  leader = 0,    ///< Takes appends. A partition outside any cluster is its own leader.
+  follower = 1,  ///< Holds a copy, and refuses writers.
+};
+
+/// The content of klog.state: the facts about a partition that its segments cannot tell.
+///
+/// The file holds two copies, each in a sector of its own, which are overwritten in place one after the
+/// other. So a change needs no free space, a power cut leaves the old state or the new, and one bad sector
+/// loses nothing.
+struct PartitionState {
+  static constexpr size_t copy_bytes = 512;
+  static constexpr size_t copies = 2;
+
+  int64_t revision = 0;  ///< Rises with each change; 0 until the file has been written.
+  /// Rises before any change other than an append, a roll, retention or compaction. Whoever remembers a
+  /// position in a segment must then find it again by offset.
+  int64_t generation = 0;
+  Offset log_start;  ///< Records below it are deleted, even if a segment still holds them.
+  /// From here on no offset is missing, so a gap is damage. Raise it before making one.
+  Offset gaps_below = Offset::max();
+  /// Compaction has merged segments below this offset. Only there may a segment overlap its successors.
+  Offset merged_below;
+  LeaderEpoch leader_epoch;
+  Role role = Role::leader;
+  bool sync_failed = false;  ///< The disk may have dropped data, so writers refuse until a repair.
+
+  /// One copy, padded to copy_bytes.
+  std::string encode() const;
+  /// The newest intact copy in a whole file; the defaults for one that was never written; nothing if it is
+  /// damaged.
+  static std::optional<PartitionState> decode(Bytes file);
+  /// Nothing if this copy is damaged.
+  static std::optional<PartitionState> decode_copy(Bytes copy);
+
+  bool operator==(const PartitionState&) const = default;
+};
+
+}  // namespace klog

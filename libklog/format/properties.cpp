@@ -1,0 +1,40 @@
+#include "libklog/format/properties.h"
+
+#include "libklog/base/error.h"
+#include "libklog/base/escape.h"
+#include "libklog/base/text.h"
+#include "libklog/base/utf8.h"
+
+namespace klog {
+
+std::pair<std::string, std::string> parse_assignment(std::string_view text) {
+  const size_t equals = text.find('=');
+  if (equals == std::string_view::npos || equals == 0)
+    fail(ErrorCode::invalid_argument, "{} is not NAME=VALUE", quote(text));
+  return {std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
+}
+
+Properties parse_properties(Bytes file, char separator) {
+  const std::string text = decode_text(file);
+  Properties properties;
+  int64_t number = 0;
+  for (std::string_view line : split(text, '\n')) {
+    ++number;
+    line = trim(line);
+    if (line.empty() || line.starts_with('#')) continue;
+    const size_t at = line.find(separator);
+    if (at == std::string_view::npos) {
+      fail(ErrorCode::bad_input, "line {}: {} is not NAME{}VALUE", number, quote(line), separator);
+    }
+    properties[std::string(trim(line.substr(0, at)))] = trim(line.substr(at + 1));
+  }
+  return properties;
+}
+
+std::string encode_properties(const Properties& properties) {
+  std::string text;
+  for (const auto& [name, value] : properties) text += fmt::format("{}={}\n", name, value);
+  return text;
+}
+
+}  // namespace klog
