@@ -1,0 +1,2 @@
+klog_add_library(klog_storage)
+target_link_libraries(klog_storage PUBLIC klog_format)

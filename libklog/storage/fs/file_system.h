@@ -1,0 +1,146 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "libklog/base/error.h"
+#include "libklog/base/types.h"
+#include "libklog/base/waiting.h"
+
+// The one seam between klog and the disk. Tests put a file system behind it that loses power and fails calls.
+// Every failure is an Error that names the path. All of it may be called from any thread.
+
+namespace klog {
+
+using Path = std::filesystem::path;
+using FileTime = std::chrono::sys_time<std::chrono::nanoseconds>;
+
+enum class FileType { file, directory, other };
+
+/// Tells a file from the one that has replaced it, even if that got the same inode number.
+struct FileId {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  FileTime born = {};
+
+  bool operator==(const FileId&) const = default;
+};
+
+struct FileInfo {
+  FileType type = FileType::other;
+  FileId id;
+  int64_t size = 0;
+  FileTime modified;
+  /// Changes whenever unsynced writes to this file may have been lost: at a reboot, or when it is mounted
+  /// again.
+  uint64_t cache_stamp = 0;
+};
+
+struct DirectoryEntry {
+  std::string name;
+  FileType type;  ///< Of what a symbolic link points to.
+};
+
+enum class OpenMode {
+  read,  ///< An existing file. A symbolic link is followed only with read_through_link.
+  read_through_link,
+  write,   ///< An existing file, to read and to write.
+  create,  ///< Like write. A missing file is made, with the owner, group and permissions of its directory.
+  lock,    ///< Like create, but only those who may write a new file may read it: a reader could lock it too.
+};
+
+enum class LockMode { shared, exclusive };
+
+/// One of a file's independent locks, counted from 0. Kafka's lock on a whole file conflicts with all of
+/// them.
+using LockSlot = int32_t;
+
+/// An open regular file.
+class File {
+ public:
+  virtual ~File() = default;
+
+  virtual const Path& path() const = 0;
+  virtual FileInfo info() = 0;
+
+  /// Returns fewer bytes than `into` holds only at the end of the file.
+  virtual size_t read(FilePosition position, std::span<char> into) = 0;
+  /// Skips what is known to be a hole. Nothing if only a hole follows.
+  virtual std::optional<FilePosition> next_data(FilePosition position) = 0;
+
+  /// If it throws, any first part of `bytes` may have been written.
+  virtual void write(FilePosition position, Bytes bytes) = 0;
+  virtual void truncate(FilePosition size) = 0;
+  virtual void set_modified(FileTime time) = 0;
+  /// Makes content and size durable, but not the file's name.
+  virtual void sync() = 0;
+
+  // A lock belongs to this open file, and ends with it or with its process.
+  virtual bool try_lock(LockSlot slot, LockMode mode) = 0;
+  virtual void lock(LockSlot slot, LockMode mode) = 0;
+  virtual void unlock(LockSlot slot) noexcept = 0;
+  /// The process id of another holder, if there is one; 0 if it is not known.
+  virtual std::optional<int> lock_holder(LockSlot slot) = 0;
+};
+
+/// Waits for changes in directories, so that nobody has to poll. For one thread.
+class Watcher {
+ public:
+  virtual ~Watcher() = default;
+
+  /// From now on, a change to an entry of `directory`, or to the directory itself, ends a wait().
+  /// Returns false if there is no such directory.
+  virtual bool watch(const Path& directory) = 0;
+
+  /// The watched directories that may have changed since the last call; none if the limit came first.
+  virtual std::vector<Path> wait(const WaitLimit& limit) = 0;
+};
+
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  /// Null if the file, or for a mode that creates it its directory, does not exist.
+  virtual std::unique_ptr<File> try_open(const Path& path, OpenMode mode) = 0;
+  /// A file in `directory` that has no name, and vanishes when it is closed.
+  virtual std::unique_ptr<File> open_scratch(const Path& directory) = 0;
+
+  /// Follows symbolic links.
+  virtual std::optional<FileInfo> info(const Path& path) = 0;
+  /// The entries at one instant, in no order.
+  virtual std::optional<std::vector<DirectoryEntry>> try_list(const Path& directory) = 0;
+  virtual int64_t free_bytes(const Path& directory) = 0;
+
+  /// Returns false if it exists. With `inherit`, it takes the owner, group and permissions of its parent.
+  virtual bool make_directory(const Path& path, bool inherit) = 0;
+  /// Replaces a file at `to`.
+  virtual void rename(const Path& from, const Path& to) = 0;
+  /// A file or an empty directory. Returns false if it does not exist.
+  virtual bool remove(const Path& path) = 0;
+  /// With all that it holds, following no symbolic link.
+  virtual void remove_tree(const Path& directory) = 0;
+  /// Makes the creations, renames and removals in `directory` durable.
+  virtual void sync_directory(const Path& directory) = 0;
+
+  virtual std::unique_ptr<Watcher> watcher(const Notify& notify) = 0;
+
+  // These two make a missing file an ErrorCode::not_found.
+  std::unique_ptr<File> open(const Path& path, OpenMode mode);
+  std::vector<DirectoryEntry> list(const Path& directory);
+
+  bool exists(const Path& path) { return info(path).has_value(); }
+};
+
+/// The machine's own.
+FileSystem& real_file_system();
+
+/// The directory that holds `path`: "." for a bare name.
+Path parent_of(const Path& path);
+
+}  // namespace klog

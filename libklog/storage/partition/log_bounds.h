@@ -1,0 +1,17 @@
+#pragma once
+
+#include "libklog/storage/partition/partition.h"
+
+// Where a partition begins and ends, found without a lock and without reading more than its last batches.
+
+namespace klog {
+
+struct LogEnd {
+  Offset offset;         ///< The next one to be assigned, as far as can be told.
+  bool damaged = false;  ///< There is damage near the end, so the log may have gone further.
+};
+
+Offset find_log_start(const Partition& partition);
+LogEnd find_log_end(const Partition& partition);
+
+}  // namespace klog

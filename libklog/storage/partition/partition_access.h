@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "libklog/storage/fs/file_lock.h"
+#include "libklog/storage/partition/partition.h"
+#include "libklog/storage/write_claim.h"
+
+namespace klog {
+
+/// The locks in klog.lock. Take them in this order, and only one partition's write lock at a time.
+enum class PartitionLock : LockSlot {
+  maintenance = 2,  ///< Retention, trim, compaction, repair and deletion exclude each other.
+  sync = 1,         ///< One sync at a time, so that it serves all who wait and none misses its failure.
+  write = 0,        ///< Assigning offsets, writing, and any change to the state or the set of segments.
+};
+
+/// A partition's locks and its state: what anyone needs who changes it. It reads no segment and needs no free
+/// space, so it also opens on a damaged partition and on a full disk. One holder of locks, so for one thread.
+class PartitionAccess {
+ public:
+  /// The partition's directory must exist.
+  PartitionAccess(Partition partition, WriteClaim claim, Notify notify = ignore_notice);
+
+  const Partition& partition() const { return partition_; }
+  const Notify& notify() const { return notify_; }
+
+  /// Once the partition has been deleted, these are an ErrorCode::not_found.
+  FileLock lock(PartitionLock which);
+  std::optional<FileLock> try_lock(PartitionLock which);
+
+  PartitionState state() { return read_state(*state_file_); }
+
+  /// Durably replaces the state with a changed copy of it. The caller has held the write lock since state().
+  void store(PartitionState state);
+  /// The same without a sync, for the first state: if it is lost, the defaults take its place.
+  void store_first(PartitionState state);
+
+ private:
+  void check_not_deleted();
+
+  Partition partition_;
+  WriteClaim claim_;
+  Notify notify_;
+  std::unique_ptr<File> lock_file_;
+  FileId lock_file_id_;
+  std::unique_ptr<File> state_file_;
+};
+
+}  // namespace klog

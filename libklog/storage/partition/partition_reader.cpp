@@ -1,0 +1,237 @@
+#include "libklog/storage/partition/partition_reader.h"
+
+#include <algorithm>
+
+#include "libklog/base/scope_exit.h"
+#include "libklog/format/record_decoder.h"
+#include "libklog/storage/partition/log_tail.h"
+#include "libklog/storage/segment/index_lookup.h"
+
+namespace klog {
+
+PartitionReader::PartitionReader(Partition partition, ReadEvents events)
+    : partition_(std::move(partition)), events_(std::move(events)) {}
+
+void PartitionReader::seek(Offset offset) {
+  rest();
+  position_ = offset;
+  has_begun_ = false;
+}
+
+Offset PartitionReader::seek_end() {
+  seek(Offset::max());  // That leads to the last entry of the last index.
+  const bool opened = open_at_position();
+  position_ = opened ? scanner_->next_offset() : Offset(0);
+  while (next()) {
+  }
+  return position_ = std::max(position_, deleted_below_);
+}
+
+void PartitionReader::rest() {
+  scanner_.reset();
+  file_.reset();
+  segments_.clear();
+}
+
+Damage PartitionReader::as_damage(const Batch& batch, std::string cause) const {
+  return {segment_->log,
+          last_batch_,
+          last_batch_ + batch.size(),
+          {batch.base_offset(), batch.next_offset()},
+          std::move(cause)};
+}
+
+std::optional<FetchedBatch> PartitionReader::next() {
+  while (scanner_ || open_at_position()) {
+    const auto batch = scanner_->peek();
+    if (!batch) {
+      if (!get_past_stop()) break;
+    } else if (intrudes_on_successor(*batch)) {
+      report(scanner_->skip_damage(BatchCheck::bad_offsets));
+    } else {
+      last_batch_ = scanner_->position();
+      scanner_->pass(*batch);
+      if (batch->next_offset() > position_)
+        return FetchedBatch{*batch, std::exchange(position_, batch->next_offset())};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Timestamp> PartitionReader::seek_time(Timestamp time) {
+  rest();
+  sought_time_ = time;
+  const ScopeExit forget([&] { sought_time_.reset(); });
+  RecordDecoder decoder;
+  while (const auto fetched = next()) {
+    // Some clients leave the header's timestamp out, although their records have one.
+    const Timestamp newest = fetched->batch.max_timestamp();
+    if (fetched->batch.is_control() || (newest < time && newest != no_timestamp)) continue;
+    position_ = fetched->from;
+    decoder.open(fetched->batch);
+    for (Record record; decoder.next(record);) {
+      if (record.offset < position_ || record.timestamp < time) continue;
+      seek(record.offset);
+      return record.timestamp;
+    }
+    position_ = fetched->batch.next_offset();
+  }
+  return std::nullopt;
+}
+
+/// The order matters: each thing read is at least as new as the one before it.
+void PartitionReader::look_at_directory() {
+  state_ = partition_.state();
+  hint_ = partition_.hint(state_);
+  const auto last =
+      hint_ && position_ >= hint_->end.base ? hinted_last_segment(partition_, *hint_) : std::nullopt;
+  const bool suffices = last && (!scanner_ || scanner_->base() == last->base);
+  segments_ = suffices ? std::vector{*last} : partition_.segments();
+  deleted_below_ = partition_.deleted_below(state_, has_begun_ ? ignore_notice : events_.notice);
+  gaps_below_ = partition_.gaps_below(state_);
+
+  const auto directory = partition_.fs().info(partition_.directory());
+  if (directory_id_ && (!directory || directory->id != *directory_id_)) {
+    fail(ErrorCode::not_found, "{} was deleted while it was being read", partition_.directory());
+  }
+  if (directory) directory_id_ = directory->id;
+}
+
+bool PartitionReader::open_at_position() {
+  for (bool opened = false; !opened;) {
+    look_at_directory();
+    if (segments_.empty()) {
+      if (const auto damage = judge_empty(partition_, hint_)) report(*damage);
+      has_begun_ = true;
+      return false;
+    }
+    const Offset start = std::max(deleted_below_, segments_.front().base);
+    if (position_ < start && has_begun_ && events_.lost) events_.lost(partition_.id(), {position_, start});
+    position_ = std::max(position_, start);
+    const Segment& segment = segment_holding(position_);
+    opened = open(segment);
+    if (!opened && partition_.is_lone_file()) fail_system(ENOENT, "open", segment.log);
+  }
+  has_begun_ = true;
+  return true;
+}
+
+/// Returns false if the segment has gone since it was listed.
+bool PartitionReader::open(const Segment& segment) {
+  FileSystem& fs = partition_.fs();
+  auto file =
+      fs.try_open(segment.log, partition_.is_lone_file() ? OpenMode::read_through_link : OpenMode::read);
+  if (!file) return false;
+  scanner_.emplace(*file, segment.base, gaps_below_);
+  file_ = std::move(file);
+  segment_ = segment;
+  if (partition_.is_lone_file()) return true;
+  jump_towards_offset(fs, segment, *scanner_, position_);
+  if (sought_time_) {
+    jump_towards_time(fs, segment, *scanner_, *sought_time_);
+    position_ = std::max(position_, scanner_->next_offset());
+  }
+  return true;
+}
+
+const Segment& PartitionReader::segment_holding(Offset offset) const {
+  return *std::prev(std::ranges::upper_bound(segments_, offset, {}, &Segment::base));
+}
+
+const Segment* PartitionReader::successor() const {
+  const auto found = std::ranges::upper_bound(segments_, scanner_->base(), {}, &Segment::base);
+  return found == segments_.end() ? nullptr : &*found;
+}
+
+/// A batch that has jumped over a gap into the next segment's offsets has a damaged base offset, unless a
+/// compaction has put it there and not yet removed that segment.
+bool PartitionReader::intrudes_on_successor(const Batch& batch) {
+  const auto intrudes = [&] {
+    const Segment* next = successor();
+    return next != nullptr && batch.last_offset() >= std::max(next->base, state_.merged_below) &&
+           !segment_->is_swap();
+  };
+  if (batch.base_offset() == scanner_->next_offset() || !intrudes()) return false;
+  segments_ = partition_.segments();
+  state_.merged_below = partition_.state().merged_below;
+  return intrudes();
+}
+
+/// The scanner has met the end of its file, or bad bytes. Returns false if that is the end of the log for
+/// now.
+bool PartitionReader::get_past_stop() {
+  if (scanner_->stop() == BatchCheck::good && successor() != nullptr && enter_successor()) return true;
+
+  // Look at the directory first and at the bytes again afterwards: what was complete by then is complete now.
+  const int64_t generation = state_.generation;
+  look_at_directory();
+  if (successor() != nullptr) gaps_below_ = partition_.gaps_below(partition_.state());
+  scanner_->allow_gaps_below(gaps_below_);
+  if (state_.generation == generation && scanner_->peek()) return true;
+
+  const auto on_disk = partition_.fs().info(segment_->log);
+  if (state_.generation != generation || !on_disk || on_disk->id != file_->info().id) {
+    rest();
+    return true;
+  }
+
+  if (successor() == nullptr) return get_past_tail();
+  get_past_closed_end();
+  return true;
+}
+
+void PartitionReader::get_past_closed_end() {
+  const OffsetRange missing{scanner_->next_offset(), successor()->base};
+  if (scanner_->stop() != BatchCheck::good && !scanner_->rest_is_zero()) {
+    Damage damage = scanner_->skip_damage();
+    if (!scanner_->peek()) damage.offsets = missing;
+    report(damage);
+    return;
+  }
+  if (!missing.empty() && !scanner_->allows_gap_before(missing.end)) {
+    const FilePosition end = scanner_->position();
+    report({segment_->log, end, end, missing, "records are missing before the next segment"});
+  }
+  if (!enter_successor()) rest();
+}
+
+bool PartitionReader::get_past_tail() {
+  const auto damage = judge_tail(partition_, hint_, *scanner_);
+  const BatchCheck stop = scanner_->stop();
+  if (stop == BatchCheck::good && !damage) return false;
+  if (scanner_->peek()) return true;  // It was a write in progress.
+  if (damage) {
+    scanner_->skip_damage();
+    report(*damage);
+    return scanner_->peek().has_value();
+  }
+  // A batch cut short may be growing at this moment, but other bad bytes will stay.
+  const bool lasting = stop != BatchCheck::cut_short || partition_.is_lone_file();
+  if (lasting && !told_of_tail_ && !scanner_->rest_is_zero()) {
+    told_of_tail_ = true;
+    events_.notice(fmt::format("{} at byte {}: the log ends in an interrupted write: {}", segment_->log,
+                               scanner_->position(), describe(stop)));
+  }
+  return false;
+}
+
+/// Returns false if the successor has gone, or if offsets before it are missing that should not be.
+bool PartitionReader::enter_successor() {
+  // After a merge that is not finished, the position may lie beyond the very next segment.
+  const Segment& next = segment_holding(std::max(position_, successor()->base));
+  if (position_ < next.base && !scanner_->allows_gap_before(next.base)) return false;
+  return open(next);
+}
+
+void PartitionReader::report(const Damage& damage) {
+  const bool behind = !damage.offsets.empty() && damage.offsets.end <= position_;
+  if (behind) return;
+  if (!events_.skipped) {
+    rest();  // So that another call meets the damage again.
+    damage.raise();
+  }
+  events_.skipped(damage);
+  position_ = std::max(position_, damage.offsets.end);
+}
+
+}  // namespace klog

@@ -1,0 +1,211 @@
+#include "libklog/storage/partition/partition_writer.h"
+
+#include "libklog/format/checksum.h"
+#include "libklog/storage/partition/tail_recovery.h"
+
+namespace klog {
+
+PartitionWriter::PartitionWriter(PartitionAccess access, const TopicSettings& settings)
+    : access_(std::move(access)),
+      settings_(settings),
+      hint_file_(partition().fs().open(partition().directory() / file_name::hint, OpenMode::create)) {}
+
+PartitionWriter::Turn PartitionWriter::take_turn() {
+  Turn turn(*this, access_.lock(PartitionLock::write));
+  load_state();
+  const auto hint = read_hint(*hint_file_, state_);
+  if (nothing_to_recover(hint)) {
+    hint_ = *hint;
+    segment_->adopt(hint_.end);
+  } else {
+    recover(hint);
+  }
+  return turn;
+}
+
+void PartitionWriter::load_state() {
+  state_ = access_.state();
+  if (state_.sync_failed || sync_failed_) {
+    fail(ErrorCode::damaged,
+         "{}: a sync has failed, so the disk may have dropped records; run klog-check --repair",
+         partition().directory());
+  }
+}
+
+/// True if the last writer finished its turn, in the segment that is open here.
+bool PartitionWriter::nothing_to_recover(const std::optional<PartitionHint>& hint) {
+  if (!hint || !segment_ || !segment_->is_indexed() || hint->generation != hint_.generation) return false;
+  const SegmentProgress& end = hint->end;
+  return end.base == segment_->progress().base && end.size == FilePosition(segment_->log().info().size) &&
+         (end.empty() || !partition().fs().exists(Segment(partition().directory(), end.next_offset).log)) &&
+         partition().fs().exists(segment_->log().path());
+}
+
+void PartitionWriter::recover(const std::optional<PartitionHint>& hint) {
+  // The open segment stays until its successor is: a sync that is still owed needs it.
+  try {
+    segment_ = recover_tail(partition(), state_, hint, settings_.index_interval_bytes, access_.notify());
+  } catch (const Error&) {
+    hint_.generation = -1;  // The indexes may have been cut, so the next turn must not take the short way.
+    throw;
+  }
+  if (!hint) return begin_hint();
+  hint_ = *hint;
+  // Kafka may have cut the log since.
+  if (hint_.synced.next_offset > segment_->progress().next_offset) return begin_hint();
+  note_directory();
+  publish_hint();
+}
+
+/// Without a hint, a write that a power cut tears could not be told from damage. So it is on the disk first,
+/// and with it the names of the partition and the log directory, whose maker may have been killed before it
+/// synced them.
+void PartitionWriter::begin_hint() {
+  FileSystem& fs = partition().fs();
+  hint_.generation = -1;
+  sync_active_segment(/*with_its_name=*/true);
+  const Path log_directory = parent_of(partition().directory());
+  fs.sync_directory(log_directory);
+  unless_error(ErrorCode::not_permitted, [&] { fs.sync_directory(log_directory / ".."); });
+  hint_.synced = segment_->progress();
+  note_directory();
+  hint_.generation = state_.generation;
+  publish_hint();
+  hint_file_->sync();
+}
+
+void PartitionWriter::note_directory() {
+  if (const auto directory = partition().fs().info(partition().directory())) {
+    hint_.cache_stamp = directory->cache_stamp;
+    hint_.directory_modified_ns = directory->modified.time_since_epoch().count();
+  }
+}
+
+/// A hint that stays behind only costs the next writer a scan, which also brings the indexes up to date.
+void PartitionWriter::publish_hint() {
+  if (!segment_->is_indexed()) return;
+  hint_.end = segment_->progress();
+  succeeds([&] { hint_file_->write(FilePosition(0), hint_.encode()); });
+}
+
+OffsetRange PartitionWriter::append_in_turn(std::span<char> bytes) {
+  if (state_.role != Role::leader)
+    fail(ErrorCode::not_permitted, "{} is a follower's copy", partition().directory());
+  const SegmentProgress& progress = segment_->progress();
+  if (state_.revision == 0) {
+    // Writing it now also reserves its space, for the day that the disk is full.
+    if (!partition().belongs_to_kafka()) state_.gaps_below = progress.next_offset;
+    access_.store_first(state_);
+    load_state();
+  }
+
+  BatchEditor editor(bytes);
+  editor.set_base_offset(progress.next_offset);
+  editor.set_leader_epoch(std::max(state_.leader_epoch, progress.leader_epoch));
+  const Batch batch = editor.view();
+  if (settings_.log_append_time) {
+    editor.set_attributes(batch.attributes() | batch_attribute::log_append_time);
+    editor.set_max_timestamp(wall_clock());
+    editor.seal();
+  }
+  if (must_roll_before(batch)) roll();
+  segment_->append(batch, settings_.index_interval_bytes);
+  unsynced_ = Unsynced{unsynced_ ? unsynced_->generation : state_.generation, batch.next_offset()};
+  publish_hint();
+  return {batch.base_offset(), batch.next_offset()};
+}
+
+/// Kafka's rules.
+bool PartitionWriter::must_roll_before(const Batch& batch) const {
+  const SegmentProgress& progress = segment_->progress();
+  if (!progress.can_index(batch) || progress.size.value + batch.size() > settings_.segment_bytes) return true;
+  if (progress.offset_entries >= settings_.segment_index_bytes / OffsetIndexEntry::size) return true;
+  if (progress.time_entries >= settings_.segment_index_bytes / TimeIndexEntry::size - 1) return true;
+
+  if (batch.max_timestamp() < Timestamp()) return false;
+  if (progress.first_timestamp < Timestamp())
+    return true;  // Its age is unknown, so it could stay open for ever.
+  Duration max_age = settings_.segment_age;
+  if (const int64_t jitter_ms = std::min(settings_.segment_jitter, max_age).count(); jitter_ms > 0) {
+    max_age -= Duration(crc32c(fmt::format("{}/{}", partition().id(), progress.base)) %
+                        jitter_ms);  // The same for all writers.
+  }
+  return batch.max_timestamp() - progress.first_timestamp > max_age;
+}
+
+void PartitionWriter::roll() {
+  if (segment_->progress().empty()) return;
+  try {
+    sync_active_segment(hint_.synced.base != segment_->progress().base);
+  } catch (const Error&) {
+    mark_sync_failed();
+    throw;
+  }
+  segment_->close_indexes();
+
+  const SegmentProgress fresh(segment_->progress().next_offset);
+  ActiveSegment successor(partition().fs(), Segment(partition().directory(), fresh.base));
+  successor.resume(fresh, Offset::max(), settings_.index_interval_bytes);
+  partition().fs().sync_directory(partition().directory());
+  segment_ = std::move(successor);
+  hint_.synced = fresh;
+  note_directory();
+  publish_hint();
+}
+
+void PartitionWriter::sync() {
+  if (!unsynced_) return;
+  const FileLock syncing = access_.lock(PartitionLock::sync);
+  const auto check_and_read_hint = [&] {
+    load_state();
+    if (state_.generation != unsynced_->generation) {
+      unsynced_.reset();
+      fail(ErrorCode::io, "{} was repaired or truncated before the last records were synced",
+           partition().directory());
+    }
+    return read_hint(*hint_file_, state_);
+  };
+
+  // Note how far the log goes before the sync begins: only that much is sure to be covered by it.
+  SegmentProgress noted = segment_->progress();
+  std::optional<PartitionHint> hint;
+  {
+    const FileLock writing = access_.lock(PartitionLock::write);
+    hint = check_and_read_hint();
+  }
+  if (hint && hint->synced.next_offset >= unsynced_->end) return unsynced_.reset();
+  if (hint && hint->end.base == noted.base && hint->end.size > noted.size) noted = hint->end;
+
+  try {
+    sync_active_segment(!hint || hint->synced.base != noted.base);
+  } catch (const Error&) {
+    const FileLock writing = access_.lock(PartitionLock::write);
+    mark_sync_failed();
+    throw;
+  }
+
+  const FileLock writing = access_.lock(PartitionLock::write);
+  hint = check_and_read_hint();
+  unsynced_.reset();
+  if (hint && hint->synced.next_offset < noted.next_offset) {
+    hint->synced = noted;
+    succeeds([&] { hint_file_->write(FilePosition(0), hint->encode()); });
+  }
+}
+
+void PartitionWriter::sync_active_segment(bool with_its_name) {
+  segment_->log().sync();
+  if (with_its_name) partition().fs().sync_directory(partition().directory());
+}
+
+/// After a failed sync the kernel may drop the unwritten pages and report success from then on.
+void PartitionWriter::mark_sync_failed() {
+  sync_failed_ = true;
+  succeeds([&] {
+    PartitionState state = access_.state();
+    state.sync_failed = true;
+    access_.store(state);
+  });
+}
+
+}  // namespace klog

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "libklog/storage/partition/partition_access.h"
+#include "libklog/storage/segment/active_segment.h"
+#include "libklog/storage/topic/topic_settings.h"
+
+namespace klog {
+
+/// Appends to a partition, in turns with any number of other writers, and cleans up after those that were
+/// killed. For one thread.
+class PartitionWriter {
+ public:
+  /// Holds the write lock, and knows where the log ends. Do nothing slow while it lives.
+  class Turn {
+   public:
+    Offset next_offset() const { return writer_->segment_->progress().next_offset; }
+    /// Of the active segment.
+    const SegmentProgress& progress() const { return writer_->segment_->progress(); }
+
+    /// Gives a sealed v2 batch its offsets and stores it. If it throws, the batch is not in the log.
+    OffsetRange append(std::span<char> batch) { return writer_->append_in_turn(batch); }
+    /// Syncs and closes the active segment and begins the next, unless it is empty. It needs no free space.
+    void roll() { writer_->roll(); }
+
+   private:
+    friend class PartitionWriter;
+    Turn(PartitionWriter& writer, FileLock lock) : writer_(&writer), lock_(std::move(lock)) {}
+
+    PartitionWriter* writer_;
+    FileLock lock_;
+  };
+
+  PartitionWriter(PartitionAccess access, const TopicSettings& settings);
+
+  PartitionAccess& access() { return access_; }
+  void configure(const TopicSettings& settings) { settings_ = settings; }
+
+  /// Waits for the write lock. Damage at the end of the log, or an earlier failed sync, is an
+  /// ErrorCode::damaged.
+  Turn take_turn();
+  OffsetRange append(std::span<char> batch) { return take_turn().append(batch); }
+
+  /// Returns once all that this writer has appended is on the disk. Not during a turn.
+  void sync();
+
+ private:
+  /// What this writer has appended and not yet seen synced.
+  struct Unsynced {
+    int64_t generation;
+    Offset end;
+  };
+
+  const Partition& partition() const { return access_.partition(); }
+
+  void load_state();
+  bool nothing_to_recover(const std::optional<PartitionHint>& hint);
+  void recover(const std::optional<PartitionHint>& hint);
+  void begin_hint();
+  void note_directory();
+  void publish_hint();
+
+  OffsetRange append_in_turn(std::span<char> bytes);
+  bool must_roll_before(const Batch& batch) const;
+  void roll();
+  void sync_active_segment(bool with_its_name);
+  void mark_sync_failed();
+
+  PartitionAccess access_;
+  TopicSettings settings_;
+  std::unique_ptr<File> hint_file_;
+  PartitionState state_;
+  PartitionHint hint_;
+  std::optional<ActiveSegment> segment_;
+  std::optional<Unsynced> unsynced_;
+  bool sync_failed_ = false;  ///< Remembered here too, as a failing disk may not take the mark.
+};
+
+}  // namespace klog

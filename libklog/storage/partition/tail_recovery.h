@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "libklog/storage/partition/partition.h"
+#include "libklog/storage/segment/active_segment.h"
+
+namespace klog {
+
+/// Opens the last segment, or creates the first, and makes it fit for appending: indexes what a killed writer
+/// left unindexed, and moves an interrupted write to a side file. It scans on from the furthest point of
+/// `hint` that the files bear out. The caller holds the write lock. Damage is an ErrorCode::damaged, and
+/// stays as it is.
+ActiveSegment recover_tail(const Partition& partition, const PartitionState& state,
+                           const std::optional<PartitionHint>& hint, int64_t index_interval_bytes,
+                           const Notify& notify);
+
+}  // namespace klog

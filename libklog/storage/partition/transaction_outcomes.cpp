@@ -1,0 +1,39 @@
+#include "libklog/storage/partition/transaction_outcomes.h"
+
+namespace klog {
+
+TransactionOutcomes::TransactionOutcomes(const Partition& partition, bool skip_damage)
+    : ahead_(partition, skip_damage ? ReadEvents{.skipped = [](const Damage&) {}} : ReadEvents{}) {}
+
+std::optional<ControlType> TransactionOutcomes::of(const Batch& batch) {
+  constexpr int64_t offsets_worth_a_seek = 1000;
+  if (ahead_.position() <= batch.base_offset()) markers_.clear();
+  if (batch.base_offset() - ahead_.position() > offsets_worth_a_seek) ahead_.seek(batch.base_offset());
+
+  std::deque<Marker>& markers = markers_[batch.producer().id];
+  do {
+    while (!markers.empty() && markers.front().offset < batch.base_offset()) markers.pop_front();
+    if (!markers.empty()) return markers.front().type;
+  } while (read_next_marker());
+  return std::nullopt;
+}
+
+bool TransactionOutcomes::read_next_marker() {
+  while (const auto fetched = ahead_.next()) {
+    const Batch& batch = fetched->batch;
+    if (!batch.is_control() || !batch.is_transactional()) continue;
+    try {
+      decoder_.open(batch);
+      Record record;
+      // Compaction empties a marker once its transaction's records are gone.
+      const ControlType type = decoder_.next(record) ? control_type(record) : ControlType::commit;
+      markers_[batch.producer().id].push_back({batch.base_offset(), type});
+    } catch (const Error& error) {
+      ahead_.as_damage(batch, error.what()).raise();
+    }
+    return true;
+  }
+  return false;
+}
+
+}  // namespace klog

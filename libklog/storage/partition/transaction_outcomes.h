@@ -1,0 +1,36 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <unordered_map>
+
+#include "libklog/format/control_record.h"
+#include "libklog/format/record_decoder.h"
+#include "libklog/storage/partition/partition_reader.h"
+
+namespace klog {
+
+/// Finds out how transactions ended, by reading ahead to their markers. It needs no .txnindex, which a copy
+/// of a partition may lack, and costs nothing where there are no transactions.
+class TransactionOutcomes {
+ public:
+  /// With `skip_damage` it reads past damage in silence, since the reader behind it will tell.
+  TransactionOutcomes(const Partition& partition, bool skip_damage);
+
+  /// Of the transaction that `batch` belongs to; nothing while it is open. Ask in the order of the log.
+  std::optional<ControlType> of(const Batch& batch);
+
+ private:
+  struct Marker {
+    Offset offset;
+    ControlType type;
+  };
+
+  bool read_next_marker();
+
+  PartitionReader ahead_;
+  RecordDecoder decoder_;
+  std::unordered_map<int64_t, std::deque<Marker>> markers_;  ///< By producer, up to the position of ahead_.
+};
+
+}  // namespace klog

@@ -1,0 +1,54 @@
+#include "libklog/storage/segment/active_segment.h"
+
+namespace klog {
+
+ActiveSegment::ActiveSegment(FileSystem& fs, Segment segment)
+    : fs_(&fs),
+      segment_(std::move(segment)),
+      log_(fs.open(segment_.log, OpenMode::create)),
+      indexes_(fs, segment_.file(suffix::offset_index), segment_.file(suffix::time_index)),
+      progress_(segment_.base) {}
+
+SegmentScanner ActiveSegment::resume(const SegmentProgress& progress, Offset gaps_below,
+                                     int64_t index_interval_bytes) {
+  progress_ = progress;
+  indexes_.trim(progress_);
+  SegmentScanner scanner(*log_, segment_.base, gaps_below);
+  scanner.seek(progress_.size, progress_.next_offset);
+  while (const auto batch = scanner.next())
+    indexes_.add(progress_, progress_.add(*batch, index_interval_bytes));
+  flush_indexes();
+  return scanner;
+}
+
+void ActiveSegment::append(const Batch& batch, int64_t index_interval_bytes) {
+  try {
+    log_->write(progress_.size, batch.bytes());
+  } catch (const Error&) {
+    // These bytes are our own, and nobody can have read them. If they stay, the next writer moves them aside.
+    succeeds([&] { log_->truncate(progress_.size); });
+    throw;
+  }
+  indexes_.add(progress_, progress_.add(batch, index_interval_bytes));
+  flush_indexes();
+}
+
+void ActiveSegment::flush_indexes() {
+  indexed_ = succeeds([&] { indexes_.flush(progress_); });
+}
+
+void ActiveSegment::close_indexes() {
+  SegmentProgress closed = progress_;
+  indexes_.add(closed, closed.close());
+  indexed_ = false;  // The files no longer end where progress_ says.
+  const bool complete = succeeds([&] {
+    indexes_.flush(closed);
+    indexes_.trim(closed);
+    indexes_.sync();
+  });
+  if (complete) return;
+  fs_->remove(segment_.file(suffix::offset_index));
+  fs_->remove(segment_.file(suffix::time_index));
+}
+
+}  // namespace klog

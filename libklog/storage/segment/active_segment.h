@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "libklog/format/segment_progress.h"
+#include "libklog/storage/segment/index_writer.h"
+#include "libklog/storage/segment/segment.h"
+#include "libklog/storage/segment/segment_scanner.h"
+
+namespace klog {
+
+/// The last segment of a partition, open for writing. Its user holds the write lock.
+///
+/// A failure to write an index fails no append, since the batch is stored by then. It shows in is_indexed().
+class ActiveSegment {
+ public:
+  /// Creates the files that are missing. Call resume() before anything else.
+  ActiveSegment(FileSystem& fs, Segment segment);
+
+  const SegmentProgress& progress() const { return progress_; }
+  File& log() const { return *log_; }
+  bool is_indexed() const { return indexed_; }
+
+  /// Whether the indexes reach as far as `progress` says, so that one could resume from there.
+  bool indexes_hold(const SegmentProgress& progress) { return indexes_.holds(progress); }
+  /// Takes up from `progress`, and indexes the good batches after it. Returns the scanner where it has
+  /// stopped.
+  SegmentScanner resume(const SegmentProgress& progress, Offset gaps_below, int64_t index_interval_bytes);
+  /// Takes over what another writer has reached, with nothing left to index.
+  void adopt(const SegmentProgress& progress) { progress_ = progress; }
+
+  /// If it throws, the batch is not in the log.
+  void append(const Batch& batch, int64_t index_interval_bytes);
+
+  /// Completes and syncs the indexes. If that fails it removes them: Kafka rebuilds a missing index, but
+  /// trusts a wrong one.
+  void close_indexes();
+
+ private:
+  void flush_indexes();
+
+  FileSystem* fs_;
+  Segment segment_;
+  std::unique_ptr<File> log_;
+  IndexWriter indexes_;
+  SegmentProgress progress_;
+  bool indexed_ = true;
+};
+
+}  // namespace klog

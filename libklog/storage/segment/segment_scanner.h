@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/format/batch.h"
+#include "libklog/storage/fs/file_system.h"
+#include "libklog/storage/segment/damage.h"
+
+namespace klog {
+
+/// Reads a segment's batches in order, and gives out only whole ones with a good CRC and plausible offsets.
+/// It stops at anything else; whether that is damage or a write in progress is for its caller to judge.
+class SegmentScanner {
+ public:
+  /// `file` must outlive the scanner. Offsets may be missing only below `gaps_below`.
+  SegmentScanner(File& file, Offset base, Offset gaps_below = Offset::max())
+      : file_(&file), base_(base), next_offset_(base), gaps_below_(gaps_below) {}
+
+  /// The batch at position(), without moving on. It is valid until the next call that is not const.
+  /// After a stop, the next call reads the file afresh.
+  std::optional<Batch> peek();
+  /// Moves past the batch that peek() has just given.
+  void pass(const Batch& batch);
+  std::optional<Batch> next();
+
+  /// Why the last peek() gave nothing: `good` at the end of the file.
+  BatchCheck stop() const { return stop_; }
+
+  File& file() const { return *file_; }
+  Offset base() const { return base_; }
+  FilePosition position() const { return position_; }
+  /// The offset after the last batch passed.
+  Offset next_offset() const { return next_offset_; }
+
+  /// `position` is the start of a batch, and `next_offset` the least that it may begin with.
+  void seek(FilePosition position, Offset next_offset);
+  /// Jumps to a position that only a cache vouches for. Stays where it is unless a good batch lies there that
+  /// ends at `offset`, or, where Kafka indexed several batches as one, before it.
+  bool try_jump(FilePosition position, Offset offset);
+
+  void allow_gaps_below(Offset offset) { gaps_below_ = offset; }
+  bool allows_gap_before(Offset offset) const { return offset <= gaps_below_; }
+
+  /// Whether only zeros follow position(), as in a file that Kafka preallocated.
+  bool rest_is_zero();
+
+  /// After a stop at bad bytes: moves to the next good batch, or else to the end, and says what lay between.
+  Damage skip_damage() { return skip_damage(stop_); }
+  /// The same for a batch that peek() gave, and the caller rejects.
+  Damage skip_damage(BatchCheck cause);
+
+ private:
+  Bytes window(size_t wanted);
+  void forget_buffer();
+  BatchCheck load();
+  BatchCheck check_order(const Batch& batch);
+  bool try_resume(FilePosition position, Offset min_offset);
+  bool search(FilePosition from, FilePosition until, Offset min_offset);
+
+  File* file_;
+  Offset base_;
+  FilePosition position_;
+  Offset next_offset_;
+  Offset gaps_below_;
+  BatchCheck stop_ = BatchCheck::good;
+  bool checked_ = false;  ///< The buffer holds a good batch at position_.
+
+  ByteBuffer buffer_;
+  size_t consumed_ = 0;  ///< position_, within the buffer.
+  size_t read_ahead_ = 0;
+};
+
+}  // namespace klog

@@ -1,0 +1,99 @@
+#include "libklog/storage/topic/log_directory.h"
+
+#include <set>
+
+#include "libklog/base/text.h"
+#include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/topic/topic_file.h"
+
+namespace klog {
+namespace {
+
+std::optional<TopicPartition> partition_in(const DirectoryEntry& entry) {
+  return entry.type == FileType::directory ? parse_partition_name(entry.name) : std::nullopt;
+}
+
+std::string kafka_topic_id(const Partition& partition) {
+  std::string id;
+  succeeds([&] {
+    const auto metadata =
+        read_whole_file(partition.fs(), partition.directory() / file_name::partition_metadata);
+    id = parse_properties(metadata.value_or(""), ':')["topic_id"];
+  });
+  return id;
+}
+
+}  // namespace
+
+std::vector<std::string> LogDirectory::topic_names() const {
+  std::set<std::string> names;
+  for (const DirectoryEntry& entry : fs_->list(path_)) {
+    if (auto id = partition_in(entry)) {
+      names.insert(std::move(id->topic));
+    } else if (entry.type == FileType::file && entry.name.ends_with(suffix::topic)) {
+      std::string name = entry.name.substr(0, entry.name.size() - suffix::topic.size());
+      if (is_topic_name(name)) names.insert(std::move(name));
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+Path LogDirectory::topic_file(std::string_view name) const {
+  return entry(fmt::format("{}{}", name, suffix::topic));
+}
+
+std::optional<Topic> LogDirectory::find_topic(std::string_view name) const {
+  if (!is_topic_name(name)) return std::nullopt;
+  const Path path = topic_file(name);
+  auto file = read_whole_file(*fs_, path, OpenMode::read_through_link);
+  if (!file) {
+    auto kafkas = find_kafka_topic(name);
+    // A new topic gets its file before its partitions, so these may be the first of one that is just being
+    // made.
+    if (kafkas) file = read_whole_file(*fs_, path, OpenMode::read_through_link);
+    if (!file) return kafkas;
+  }
+  return parse_file(path, [&] { return parse_topic_file(name, *file); });
+}
+
+std::optional<Topic> LogDirectory::find_kafka_topic(std::string_view name) const {
+  Topic topic{.name = std::string(name), .has_policy = false};
+  for (const DirectoryEntry& entry : fs_->try_list(path_).value_or(std::vector<DirectoryEntry>())) {
+    const auto id = entry.name.starts_with(name) ? partition_in(entry) : std::nullopt;
+    if (id && id->topic == name && id->partition < INT32_MAX) topic.partitions.push_back(id->partition);
+  }
+  if (topic.partitions.empty()) return std::nullopt;
+  std::ranges::sort(topic.partitions);
+  topic.id = kafka_topic_id(partition({topic.name, topic.partitions.front()}));
+  return topic;
+}
+
+Topic LogDirectory::topic(std::string_view name) const {
+  if (auto found = find_topic(name)) return std::move(*found);
+  check_topic_name(name);
+  if (!fs_->exists(path_))
+    fail(ErrorCode::not_found, "there is no topic {}: the directory {} does not exist", name, path_);
+  const std::vector<std::string> names = topic_names();
+  if (names.empty()) fail(ErrorCode::not_found, "there is no topic {} in {}", name, path_);
+  const std::vector<std::string_view> candidates(names.begin(), names.end());
+  fail(ErrorCode::not_found, "there is no topic {} in {}; the nearest is {}", name, path_,
+       nearest(name, candidates));
+}
+
+Properties LogDirectory::defaults() const {
+  const Path path = entry(file_name::defaults);
+  const auto file = read_whole_file(*fs_, path, OpenMode::read_through_link);
+  return file ? parse_file(path, [&] { return parse_defaults_file(*file); }) : Properties();
+}
+
+int32_t LogDirectory::default_partition_count() const {
+  return parse_integer<int32_t>(defaults()["num.partitions"]).value_or(1);
+}
+
+TopicSettings LogDirectory::settings_of(const Topic& topic) const {
+  Properties settings = topic.settings;
+  if (topic.has_policy) settings.merge(defaults());
+  return TopicSettings(settings);
+}
+
+}  // namespace klog

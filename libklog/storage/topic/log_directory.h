@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "libklog/storage/partition/partition.h"
+#include "libklog/storage/topic/topic.h"
+#include "libklog/storage/topic/topic_settings.h"
+
+namespace klog {
+
+/// Reads what topics a log directory has. It is cheap to copy, and remembers nothing; TopicEditor changes
+/// them.
+class LogDirectory {
+ public:
+  LogDirectory(FileSystem& fs, Path path) : fs_(&fs), path_(std::move(path)) {}
+
+  FileSystem& fs() const { return *fs_; }
+  const Path& path() const { return path_; }
+  /// An entry of the directory, as short as the user would write it.
+  Path entry(std::string_view name) const { return path_ == "." ? Path(name) : path_ / name; }
+
+  /// Sorted. Those with a topic file, and those that only have partitions.
+  std::vector<std::string> topic_names() const;
+
+  std::optional<Topic> find_topic(std::string_view name) const;
+  /// A missing one is an ErrorCode::not_found.
+  Topic topic(std::string_view name) const;
+  Path topic_file(std::string_view name) const;
+
+  Partition partition(const TopicPartition& id) const { return {*fs_, entry(fmt::format("{}", id)), id}; }
+
+  /// What applies to each topic that does not say otherwise.
+  Properties defaults() const;
+  int32_t default_partition_count() const;
+  TopicSettings settings_of(const Topic& topic) const;
+
+ private:
+  std::optional<Topic> find_kafka_topic(std::string_view name) const;
+
+  FileSystem* fs_;
+  Path path_;
+};
+
+}  // namespace klog

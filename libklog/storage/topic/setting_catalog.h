@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "libklog/format/properties.h"
+
+// Every topic setting of Kafka 4, whether klog acts on it or only keeps it, and klog's own.
+
+namespace klog {
+
+/// With more, the longest topic name would not fit a directory's name.
+constexpr int32_t max_partitions = 100'000;
+
+enum class SettingType { size, duration, integer, ratio, one_of, some_of, text };
+
+struct Setting {
+  std::string_view name;
+  SettingType type;
+  std::string_view default_value;
+  int64_t min = 0;
+  int64_t max = INT64_MAX;
+  std::string_view choices = {};  ///< With commas between them.
+  bool only_for_directory = false;
+};
+
+/// In the order of their names.
+std::span<const Setting> all_settings();
+
+/// An unknown name is an ErrorCode::invalid_argument that suggests the nearest.
+const Setting& find_setting(std::string_view name);
+
+enum class SettingScope { topic, directory };
+
+/// The value as Kafka would spell it: "7d" becomes "604800000". A bad one is an ErrorCode::invalid_argument.
+std::string normalize_setting(std::string_view name, std::string_view value,
+                              SettingScope scope = SettingScope::topic);
+Properties normalize_settings(const Properties& settings, SettingScope scope = SettingScope::topic);
+
+}  // namespace klog

@@ -1,0 +1,159 @@
+#include "libklog/storage/topic/topic_editor.h"
+
+#include "libklog/base/base64.h"
+#include "libklog/base/random.h"
+#include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/partition_access.h"
+#include "libklog/storage/topic/setting_catalog.h"
+#include "libklog/storage/topic/topic_file.h"
+
+namespace klog {
+namespace {
+
+WriteClaim create_and_claim(const LogDirectory& directory) {
+  make_directories(directory.fs(), directory.path());
+  return {directory.fs(), directory.path()};
+}
+
+/// As Kafka's: 16 random bytes, which on a command line must not look like a flag.
+std::string new_topic_id() {
+  while (true) {
+    ByteBuffer id;
+    append_base64(random_bytes(16), id, Base64::url);
+    if (!id.view().starts_with('-')) return std::string(id.view());
+  }
+}
+
+void apply(const TopicChange& change, SettingScope scope, Properties& settings) {
+  for (const std::string& name : change.unset) settings.erase(std::string(find_setting(name).name));
+  for (const auto& [name, value] : change.set) settings[name] = normalize_setting(name, value, scope);
+}
+
+/// Kafka's metrics cannot tell '.' from '_' in a topic's name.
+bool collide(std::string_view one, std::string_view other) {
+  const auto fold = [](char letter) { return letter == '.' ? '_' : letter; };
+  return std::ranges::equal(one, other, {}, fold, fold);
+}
+
+}  // namespace
+
+TopicEditor::TopicEditor(LogDirectory directory, const Notify& notify)
+    : directory_(std::move(directory)),
+      notify_(notify),
+      claim_(create_and_claim(directory_)),
+      lock_file_(directory_.fs().open(directory_.entry(file_name::topics_lock), OpenMode::lock)),
+      lock_(*lock_file_, 0, LockMode::exclusive, notify) {}
+
+void TopicEditor::check(std::string_view name, const TopicChange& change) {
+  check_topic_name(name);
+  normalize_settings(change.set);
+  if (change.partitions && (*change.partitions < 1 || *change.partitions > max_partitions)) {
+    fail(ErrorCode::invalid_argument, "a topic has 1 to {} partitions, not {}", max_partitions,
+         *change.partitions);
+  }
+}
+
+Topic TopicEditor::create(std::string_view name, const TopicChange& change) {
+  check(name, change);
+  check_name_is_free(name);
+  Topic topic{.name = std::string(name), .id = new_topic_id()};
+  topic.set_partition_count(change.partitions.value_or(directory_.default_partition_count()));
+  apply(change, SettingScope::topic, topic.settings);
+  store(topic);
+  return topic;
+}
+
+void TopicEditor::check_name_is_free(std::string_view name) const {
+  for (const std::string& other : directory_.topic_names()) {
+    if (other == name)
+      fail(ErrorCode::already_exists, "the topic {} already exists in {}", name, directory_.path());
+    if (collide(other, name)) {
+      fail(ErrorCode::invalid_argument,
+           "the name {} collides with the topic {}: Kafka does not tell '.' from '_'", name, other);
+    }
+  }
+}
+
+Topic TopicEditor::alter(std::string_view name, const TopicChange& change) {
+  check(name, change);
+  Topic topic = directory_.topic(name);
+  if (!topic.has_policy) {
+    if (!change.set.contains("cleanup.policy")) {
+      fail(ErrorCode::invalid_argument,
+           "{} has no klog settings, and with any it would fall under the default retention; set "
+           "cleanup.policy too",
+           name);
+    }
+    if (topic.partition_count() != std::ssize(topic.partitions)) {
+      fail(ErrorCode::unsupported, "{} holds only some partitions of {}, so it cannot hold its settings",
+           directory_.path(), name);
+    }
+    topic.has_policy = true;
+    if (topic.id.empty()) topic.id = new_topic_id();
+  }
+  if (change.partitions && *change.partitions < topic.partition_count()) {
+    fail(ErrorCode::invalid_argument, "{} has {} partitions, and none can be taken away", name,
+         topic.partition_count());
+  }
+  topic.set_partition_count(change.partitions.value_or(topic.partition_count()));
+  apply(change, SettingScope::topic, topic.settings);
+  store(topic);
+  return topic;
+}
+
+void TopicEditor::alter_defaults(const TopicChange& change) {
+  Properties defaults = directory_.defaults();
+  apply(change, SettingScope::directory, defaults);
+  if (change.partitions) {
+    defaults["num.partitions"] =
+        normalize_setting("num.partitions", fmt::to_string(*change.partitions), SettingScope::directory);
+  }
+  replace_whole_file(directory_.fs(), directory_.entry(file_name::defaults), encode_defaults_file(defaults));
+}
+
+void TopicEditor::store(const Topic& topic) {
+  FileSystem& fs = directory_.fs();
+  replace_whole_file(fs, directory_.topic_file(topic.name), encode_topic_file(topic));
+  for (const int32_t number : topic.partitions) {
+    fs.make_directory(directory_.partition({topic.name, number}).directory(), /*inherit=*/true);
+  }
+  fs.sync_directory(directory_.path());
+}
+
+void TopicEditor::complete(const Topic& topic, int32_t partition) {
+  if (directory_.topic(topic.name).id != topic.id)
+    fail(ErrorCode::not_found, "the topic {} was deleted", topic.name);
+  directory_.fs().make_directory(directory_.partition({topic.name, partition}).directory(), /*inherit=*/true);
+}
+
+void TopicEditor::remove(std::string_view name) {
+  FileSystem& fs = directory_.fs();
+  check_topic_name(name);
+  // By the listing, so that a topic whose file is damaged can be deleted too.
+  bool exists = fs.exists(directory_.topic_file(name));
+  for (const DirectoryEntry& entry : fs.list(directory_.path())) {
+    const auto id = entry.type == FileType::directory ? parse_partition_name(entry.name) : std::nullopt;
+    if (!id || id->topic != name) continue;
+    remove_partition(directory_.partition(*id));
+    exists = true;
+  }
+  if (!exists) directory_.topic(name);
+
+  // The partitions go first: left without the file, they would come back as a topic.
+  fs.sync_directory(directory_.path());
+  fs.remove(directory_.topic_file(name));
+  for (const DirectoryEntry& entry : fs.list(directory_.path())) {
+    if (is_doomed_partition_name(entry.name)) fs.remove_tree(directory_.entry(entry.name));
+  }
+  fs.sync_directory(directory_.path());
+}
+
+/// Whoever takes one of the partition's locks after this finds that it has gone.
+void TopicEditor::remove_partition(const Partition& partition) {
+  PartitionAccess access(partition, claim_, notify_);
+  const FileLock maintaining = access.lock(PartitionLock::maintenance);
+  const FileLock writing = access.lock(PartitionLock::write);
+  directory_.fs().rename(partition.directory(), directory_.entry(doomed_partition_name(partition.id())));
+}
+
+}  // namespace klog

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libklog/storage/fs/file_lock.h"
+#include "libklog/storage/topic/log_directory.h"
+#include "libklog/storage/write_claim.h"
+
+namespace klog {
+
+/// For a new topic, or a change to one. The values are as the user wrote them.
+struct TopicChange {
+  std::optional<int32_t> partitions = {};
+  Properties set = {};
+  std::vector<std::string> unset = {};
+};
+
+/// Creates, alters and deletes the topics of a log directory. It keeps other editors out while it lives, but
+/// not writers or readers.
+///
+/// A topic exists, and has a partition, from the moment that its file says so. The directories follow, and a
+/// writer makes one that a crash has left out.
+class TopicEditor {
+ public:
+  /// Creates the log directory if it is missing.
+  explicit TopicEditor(LogDirectory directory, const Notify& notify = ignore_notice);
+
+  /// Throws what create() would about the name and the values, so that a caller can find out before anything
+  /// exists.
+  static void check(std::string_view name, const TopicChange& change);
+
+  Topic create(std::string_view name, const TopicChange& change);
+  Topic alter(std::string_view name, const TopicChange& change);
+  void alter_defaults(const TopicChange& change);
+  /// It needs no free space. If it is interrupted, the topic may be left with empty partitions: run it again.
+  void remove(std::string_view name);
+
+  /// Makes the directory of a partition that `topic` has, unless the topic has been deleted since.
+  void complete(const Topic& topic, int32_t partition);
+
+ private:
+  void store(const Topic& topic);
+  void check_name_is_free(std::string_view name) const;
+  void remove_partition(const Partition& partition);
+
+  LogDirectory directory_;
+  Notify notify_;
+  WriteClaim claim_;
+  std::unique_ptr<File> lock_file_;
+  FileLock lock_;
+};
+
+}  // namespace klog

@@ -1,0 +1,65 @@
+#include "libklog/storage/topic/topic_file.h"
+
+#include "libklog/base/error.h"
+#include "libklog/base/escape.h"
+#include "libklog/base/text.h"
+#include "libklog/format/envelope.h"
+#include "libklog/storage/topic/setting_catalog.h"
+
+namespace klog {
+namespace {
+
+constexpr int64_t version = 1;
+
+std::string take(Properties& properties, const std::string& name) {
+  auto line = properties.extract(name);
+  if (!line) fail(ErrorCode::bad_input, "the line {}=... is missing", name);
+  return std::move(line.mapped());
+}
+
+int64_t take_number(Properties& properties, const std::string& name, int64_t max) {
+  const std::string text = take(properties, name);
+  const auto number = parse_integer<int64_t>(text);
+  if (!number || *number < 1 || *number > max)
+    fail(ErrorCode::bad_input, "{} cannot be {}", name, quote(text));
+  return *number;
+}
+
+Properties parse_versioned(Bytes file) {
+  Properties properties = parse_properties(file);
+  check_format_version(take_number(properties, "version", INT64_MAX), version);
+  return properties;
+}
+
+/// A bad setting in a file is not the fault of whoever runs the tool.
+Properties checked(const Properties& settings, SettingScope scope) {
+  try {
+    return normalize_settings(settings, scope);
+  } catch (const Error& error) {
+    throw Error(ErrorCode::bad_input, error.what());
+  }
+}
+
+}  // namespace
+
+// The count stands last, so that a file that was cut short is refused instead of read with other settings.
+std::string encode_topic_file(const Topic& topic) {
+  return fmt::format("version={}\nid={}\n{}partitions={}\n", version, topic.id,
+                     encode_properties(topic.settings), topic.partition_count());
+}
+
+Topic parse_topic_file(std::string_view name, Bytes file) {
+  Properties properties = parse_versioned(file);
+  Topic topic{.name = std::string(name), .id = take(properties, "id")};
+  topic.set_partition_count(static_cast<int32_t>(take_number(properties, "partitions", max_partitions)));
+  topic.settings = checked(properties, SettingScope::topic);
+  return topic;
+}
+
+std::string encode_defaults_file(const Properties& defaults) {
+  return fmt::format("version={}\n{}", version, encode_properties(defaults));
+}
+
+Properties parse_defaults_file(Bytes file) { return checked(parse_versioned(file), SettingScope::directory); }
+
+}  // namespace klog

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "libklog/storage/topic/topic.h"
+
+// The text of NAME.topic and of klog.defaults. People may edit both, so they are checked as they are read.
+
+namespace klog {
+
+std::string encode_topic_file(const Topic& topic);
+Topic parse_topic_file(std::string_view name, Bytes file);
+
+std::string encode_defaults_file(const Properties& defaults);
+Properties parse_defaults_file(Bytes file);
+
+}  // namespace klog

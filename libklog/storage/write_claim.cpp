@@ -1,0 +1,23 @@
+#include "libklog/storage/write_claim.h"
+
+#include "libklog/format/file_names.h"
+
+namespace klog {
+
+WriteClaim::WriteClaim(FileSystem& fs, const Path& log_directory) {
+  const Path path = log_directory / file_name::kafka_lock;
+  // Kafka unlinks the file when it stops, so the one that we have locked may no longer be the one that
+  // counts.
+  for (std::optional<FileInfo> named; !named || named->id != kafka_lock_->info().id; named = fs.info(path)) {
+    kafka_lock_ = fs.open(path, OpenMode::lock);
+    if (!kafka_lock_->try_lock(0, LockMode::shared)) {
+      const int holder = kafka_lock_->lock_holder(0).value_or(0);
+      fail(ErrorCode::busy, "Kafka is running on {} ({} holds {}); stop it, or write through it",
+           log_directory, holder > 0 ? fmt::format("process {}", holder) : "it", path);
+    }
+  }
+  // With this mark in place, Kafka would start without looking at what has changed.
+  if (fs.remove(log_directory / file_name::kafka_clean_shutdown)) fs.sync_directory(log_directory);
+}
+
+}  // namespace klog
