@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libklog/client/target.h"
+#include "libklog/storage/topic/topic.h"
+#include "libklog/storage/topic/topic_editor.h"
+
+namespace klog {
+
+struct PartitionDescription {
+  OffsetRange offsets;
+  int64_t bytes = 0;  ///< Of its segments' logs.
+  int64_t segments = 0;
+  // Outside a cluster, a partition has no brokers.
+  std::optional<int32_t> leader = {};
+  std::vector<int32_t> replicas = {};
+  std::vector<int32_t> in_sync = {};
+};
+
+/// Lists, describes and changes the topics of one target.
+class Admin {
+ public:
+  virtual ~Admin() = default;
+
+  /// Those that the target selects, sorted, each with the partitions that it selects.
+  virtual std::vector<Topic> topics() = 0;
+  /// What applies to a topic that does not say otherwise.
+  virtual Properties defaults() = 0;
+  virtual PartitionDescription describe(const TopicPartition& id) = 0;
+
+  virtual void create(const std::string& topic, const TopicChange& change) = 0;
+  virtual void alter(const std::string& topic, const TopicChange& change) = 0;
+  virtual void alter_defaults(const TopicChange& change) = 0;
+  virtual void remove(const std::string& topic) = 0;
+};
+
+std::unique_ptr<Admin> make_admin(FileSystem& fs, const Target& target, const Notify& notify);
+
+}  // namespace klog

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "libklog/client/target.h"
+#include "libklog/storage/topic/topic.h"
+#include "libklog/storage/topic/topic_editor.h"
+#include "libklog/storage/topic/topic_settings.h"
+
+namespace klog {
+
+/// Takes sealed batches to the partitions of one topic. For one thread.
+class BatchSink {
+ public:
+  /// A batch is as durable as was asked. Each partition's come in the order of their writes.
+  using Acknowledge = std::function<void(int32_t partition, OffsetRange offsets)>;
+
+  virtual ~BatchSink() = default;
+
+  virtual const Topic& topic() const = 0;
+  virtual const TopicSettings& settings() const = 0;
+  /// Takes notice of new partitions and settings.
+  virtual void refresh() = 0;
+  /// Where records that go round robin should begin, so that many short runs spread evenly too.
+  virtual int32_t next_in_turn() = 0;
+
+  virtual void on_acknowledged(Acknowledge acknowledge) = 0;
+
+  /// It may change the batch's header. If it throws, the batch may or may not count in stored().
+  virtual void write(int32_t partition, std::span<char> batch) = 0;
+  /// Returns once all that is stored has been acknowledged.
+  virtual void settle() = 0;
+  /// The input is complete.
+  virtual void finish() { settle(); }
+
+  /// How many records are in the log.
+  virtual int64_t stored() const = 0;
+};
+
+enum class SyncPolicy {
+  on_settle,  ///< klog-append's --sync exit.
+  each_batch,
+  never,
+};
+
+struct SinkOptions {
+  bool create = true;
+  TopicChange new_topic = {};  ///< Only for a topic that is missing.
+  SyncPolicy sync = SyncPolicy::on_settle;
+  /// Hold all batches back until finish(), and store them only if this is the partition's next offset then.
+  /// Otherwise it is an ErrorCode::condition_failed.
+  std::optional<Offset> expected_offset = {};
+  Notify notify = ignore_notice;
+};
+
+/// `target` is a topic or a partition.
+std::unique_ptr<BatchSink> make_batch_sink(FileSystem& fs, const Target& target, const SinkOptions& options);
+
+}  // namespace klog

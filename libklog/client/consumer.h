@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libklog/base/waiting.h"
+#include "libklog/client/target.h"
+#include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/partition/visible_reader.h"
+
+namespace klog {
+
+/// A place in one partition, from which batches are read. It begins at the partition's start.
+class Cursor {
+ public:
+  virtual ~Cursor() = default;
+
+  virtual const TopicPartition& id() const = 0;
+
+  /// Where the records that may be seen now end.
+  virtual LogEnd find_end() = 0;
+  /// Every record before the offset that this returns is older than `time`.
+  virtual Offset find_time(Timestamp time) = 0;
+
+  /// An offset below the partition's start stands for the start.
+  virtual void seek(Offset offset) = 0;
+  /// Nothing if there is no more for now. The batch is valid until the next call.
+  virtual std::optional<FetchedBatch> next() = 0;
+  /// No record before it is still to come.
+  virtual Offset position() const = 0;
+
+  /// The last batch has a good CRC but cannot be decoded. Throws, unless damage is to be skipped.
+  virtual void reject(const Batch& batch, const Error& cause) = 0;
+
+  /// It will not be needed for a while, so it may give up its file and its memory.
+  virtual void rest() = 0;
+};
+
+/// The partitions of some targets, and news of them. For one thread.
+class Consumer {
+ public:
+  /// The consumer owns the cursors. A removed one lives until the next poll().
+  struct Changes {
+    std::vector<Cursor*> added;
+    std::vector<Cursor*> readable;  ///< These may have more.
+    std::vector<Cursor*> removed;
+
+    bool empty() const { return added.empty() && readable.empty() && removed.empty(); }
+  };
+
+  virtual ~Consumer() = default;
+
+  /// The first call adds all partitions, in order, without waiting. Later ones wait for a change, and return
+  /// none only if the limit came first.
+  virtual Changes poll(const WaitLimit& limit) = 0;
+};
+
+struct ConsumerOptions {
+  Isolation isolation = Isolation::committed;
+  ReadEvents events = {};
+};
+
+std::unique_ptr<Consumer> make_consumer(FileSystem& fs, const std::vector<Target>& targets,
+                                        const ConsumerOptions& options);
+
+}  // namespace klog

@@ -1,0 +1,63 @@
+#include "libklog/client/admin.h"
+#include "libklog/client/local/local_target.h"
+#include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/topic/setting_catalog.h"
+
+namespace klog {
+namespace {
+
+class LocalAdmin final : public Admin {
+ public:
+  LocalAdmin(FileSystem& fs, const Target& target, Notify notify)
+      : target_(fs, target), notify_(std::move(notify)) {}
+
+  std::vector<Topic> topics() override {
+    std::vector<Topic> topics;
+    for (const std::string& name : target_.topic_names()) {
+      if (Topic topic = target_.topic(name); !topic.partitions.empty()) topics.push_back(std::move(topic));
+    }
+    return topics;
+  }
+
+  Properties defaults() override { return target_.directory().defaults(); }
+
+  PartitionDescription describe(const TopicPartition& id) override {
+    const Partition partition = target_.partition(id);
+    const Offset start = find_log_start(partition);
+    PartitionDescription description{.offsets = {start, std::max(start, find_log_end(partition).offset)}};
+    for (const Segment& segment : partition.segments()) {
+      if (const auto file = partition.fs().info(segment.log)) {
+        description.bytes += file->size;
+        ++description.segments;
+      }
+    }
+    return description;
+  }
+
+  // A mistake in these two must show before the editor creates the log directory.
+  void create(const std::string& topic, const TopicChange& change) override {
+    TopicEditor::check(topic, change);
+    editor().create(topic, change);
+  }
+  void alter_defaults(const TopicChange& change) override {
+    normalize_settings(change.set, SettingScope::directory);
+    editor().alter_defaults(change);
+  }
+
+  void alter(const std::string& topic, const TopicChange& change) override { editor().alter(topic, change); }
+  void remove(const std::string& topic) override { editor().remove(topic); }
+
+ private:
+  TopicEditor editor() const { return TopicEditor(target_.directory(), notify_); }
+
+  LocalTarget target_;
+  Notify notify_;
+};
+
+}  // namespace
+
+std::unique_ptr<Admin> make_admin(FileSystem& fs, const Target& target, const Notify& notify) {
+  return std::make_unique<LocalAdmin>(fs, target, notify);
+}
+
+}  // namespace klog

@@ -1,0 +1,136 @@
+#include "libklog/client/local/local_sink.h"
+
+#include <sys/resource.h>
+
+#include <exception>
+
+#include "libklog/client/local/conditional_sink.h"
+
+namespace klog {
+namespace {
+
+size_t partitions_that_fit_the_file_limit() {
+  constexpr rlim_t files_per_partition = 6;
+  constexpr rlim_t files_for_all_else = 32;
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  return std::clamp<rlim_t>(
+      (std::max(limit.rlim_cur, files_for_all_else) - files_for_all_else) / files_per_partition, 1, 2048);
+}
+
+Topic find_or_create(const LogDirectory& directory, const Target& target, const SinkOptions& options) {
+  TopicEditor::check(target.topic, options.new_topic);
+  if (!options.create) return directory.topic(target.topic);
+  if (auto topic = directory.find_topic(target.topic)) return std::move(*topic);
+  if (options.expected_offset > Offset(0)) {
+    fail(ErrorCode::condition_failed, "{} does not exist, so its next offset is not {}", target.path,
+         *options.expected_offset);
+  }
+  const int32_t count = options.new_topic.partitions.value_or(directory.default_partition_count());
+  if (target.partition >= count) {
+    fail(ErrorCode::invalid_argument, "the new topic {} would have no partition {}; add --partitions {}",
+         target.topic, *target.partition, int64_t{*target.partition} + 1);
+  }
+  TopicEditor editor(directory, options.notify);
+  // Another writer may have been first.
+  if (auto topic = directory.find_topic(target.topic)) return std::move(*topic);
+  return editor.create(target.topic, options.new_topic);
+}
+
+}  // namespace
+
+LocalSink::LocalSink(FileSystem& fs, const Target& target, SinkOptions options)
+    : directory_(fs, target.log_directory),
+      options_(std::move(options)),
+      topic_(find_or_create(directory_, target, options_)),
+      claim_(fs, directory_.path()),
+      settings_(directory_.settings_of(topic_)),
+      max_open_(partitions_that_fit_the_file_limit()) {}
+
+std::optional<FileInfo> LocalSink::topic_file_info() const {
+  return directory_.fs().info(directory_.topic_file(topic_.name));
+}
+
+void LocalSink::refresh() {
+  const auto file = topic_file_info();
+  if (!file || (topic_file_ && file->id == topic_file_->id && file->modified == topic_file_->modified))
+    return;
+  Topic topic = directory_.topic(topic_.name);
+  if (topic_.has_policy && topic.id != topic_.id)
+    fail(ErrorCode::not_found, "the topic {} was deleted", topic_.name);
+  topic_file_ = file;
+  topic_ = std::move(topic);
+  settings_ = directory_.settings_of(topic_);
+  for (auto& [number, partition] : open_) partition.writer.configure(settings_);
+}
+
+/// After N records have gone round robin, it is the turn of partition N modulo their number.
+int32_t LocalSink::next_in_turn() {
+  uint64_t records = 0;
+  for (const int32_t number : topic_.partitions) {
+    const Partition partition = directory_.partition({topic_.name, number});
+    succeeds([&] {
+      if (const auto hint = partition.hint(partition.state())) records += hint->end.next_offset.value;
+    });
+  }
+  return static_cast<int32_t>(records % topic_.partition_count());
+}
+
+PartitionWriter& LocalSink::writer_of(int32_t partition) {
+  auto found = open_.lower_bound(partition);
+  if (found != open_.end() && found->first == partition) return found->second.writer;
+  if (open_.size() >= max_open_) {
+    // Writes tend to go round, so the partition just before this one is the last to be needed again.
+    const auto evicted = std::prev(found == open_.begin() ? open_.end() : found);
+    settle(evicted->first, evicted->second);
+    open_.erase(evicted);
+  }
+  Partition place = directory_.partition({topic_.name, partition});
+  if (!directory_.fs().exists(place.directory()))
+    TopicEditor(directory_, options_.notify).complete(topic_, partition);
+  PartitionWriter writer(PartitionAccess(std::move(place), claim_, options_.notify), settings_);
+  return open_.emplace(partition, OpenPartition{std::move(writer)}).first->second.writer;
+}
+
+void LocalSink::write(int32_t partition, std::span<char> batch) {
+  note_stored(partition, writer_of(partition).append(batch));
+  if (options_.sync != SyncPolicy::on_settle) settle(partition, open_.at(partition));
+}
+
+void LocalSink::note_stored(int32_t partition, OffsetRange offsets) {
+  stored_ += offsets.size();
+  std::vector<OffsetRange>& waiting = open_.at(partition).unacknowledged;
+  if (!waiting.empty() && waiting.back().end == offsets.start) {
+    waiting.back().end = offsets.end;
+  } else {
+    waiting.push_back(offsets);
+  }
+}
+
+void LocalSink::settle() {
+  // One partition's failure must not leave the others unsynced.
+  std::exception_ptr first_failure;
+  for (auto& [number, partition] : open_) {
+    try {
+      settle(number, partition);
+    } catch (const Error&) {
+      if (!first_failure) first_failure = std::current_exception();
+    }
+  }
+  if (first_failure) std::rethrow_exception(first_failure);
+}
+
+void LocalSink::settle(int32_t number, OpenPartition& partition) {
+  const std::vector<OffsetRange> waiting = std::exchange(partition.unacknowledged, {});
+  if (waiting.empty()) return;
+  if (options_.sync != SyncPolicy::never) partition.writer.sync();
+  if (!acknowledge_) return;
+  for (const OffsetRange offsets : waiting) acknowledge_(number, offsets);
+}
+
+std::unique_ptr<BatchSink> make_batch_sink(FileSystem& fs, const Target& target, const SinkOptions& options) {
+  if (options.expected_offset) return std::make_unique<ConditionalSink>(fs, target, options);
+  return std::make_unique<LocalSink>(fs, target, options);
+}
+
+}  // namespace klog

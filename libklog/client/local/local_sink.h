@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "libklog/client/batch_sink.h"
+#include "libklog/storage/partition/partition_writer.h"
+#include "libklog/storage/topic/log_directory.h"
+
+namespace klog {
+
+/// Writes batches straight into a log directory.
+class LocalSink : public BatchSink {
+ public:
+  LocalSink(FileSystem& fs, const Target& target, SinkOptions options);
+
+  const Topic& topic() const override { return topic_; }
+  const TopicSettings& settings() const override { return settings_; }
+  void refresh() override;
+  int32_t next_in_turn() override;
+  void on_acknowledged(Acknowledge acknowledge) override { acknowledge_ = std::move(acknowledge); }
+  void write(int32_t partition, std::span<char> batch) override;
+  void settle() override;
+  int64_t stored() const override { return stored_; }
+
+ protected:
+  const LogDirectory& directory() const { return directory_; }
+  /// Valid until the next call.
+  PartitionWriter& writer_of(int32_t partition);
+  /// Counts a batch that was appended through writer_of(), and acknowledges it at the next settle().
+  void note_stored(int32_t partition, OffsetRange offsets);
+
+ private:
+  struct OpenPartition {
+    PartitionWriter writer;
+    std::vector<OffsetRange> unacknowledged = {};
+  };
+
+  void settle(int32_t number, OpenPartition& partition);
+  std::optional<FileInfo> topic_file_info() const;
+
+  LogDirectory directory_;
+  SinkOptions options_;
+  Topic topic_;
+  WriteClaim claim_;
+  TopicSettings settings_;
+  std::optional<FileInfo> topic_file_;  ///< As it was before topic_ was read.
+  std::map<int32_t, OpenPartition> open_;
+  size_t max_open_;
+  Acknowledge acknowledge_;
+  int64_t stored_ = 0;
+};
+
+}  // namespace klog

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "libklog/format/record.h"
+#include "libklog/storage/topic/topic.h"
+#include "libklog/storage/topic/topic_settings.h"
+
+namespace klog {
+
+/// What a topic's settings demand of each record. A breach is an ErrorCode::bad_input or
+/// ErrorCode::too_large.
+class RecordRules {
+ public:
+  explicit RecordRules(Notify notify) : notify_(std::move(notify)) {}
+
+  /// Call it before the first check, and again as time passes and settings change.
+  void update(const Topic& topic, const TopicSettings& settings, Timestamp now);
+
+  /// No batch may be larger.
+  size_t max_bytes() const { return max_bytes_; }
+
+  void check(const Record& record) {
+    if (record.timestamp < unremarkable_from_ || record.timestamp > latest_ || (needs_key_ && !record.key))
+        [[unlikely]] {
+      check_closely(record);
+    }
+  }
+
+  /// For a record whose batch would have `batch_bytes`.
+  [[noreturn]] void refuse_size(const Record& record, size_t batch_bytes) const;
+
+ private:
+  void check_closely(const Record& record);
+
+  Notify notify_;
+  size_t max_bytes_ = 0;
+  bool needs_key_ = false;
+  Timestamp earliest_;
+  Timestamp latest_;
+  Timestamp retained_from_;
+  Timestamp unremarkable_from_;
+  Duration retention_{};
+  bool has_warned_ = false;
+};
+
+/// Ends a sentence that begins "... is over": it names the limit, and the setting to raise if there is one.
+std::string describe_size_limit(size_t max_bytes);
+
+}  // namespace klog

@@ -1,0 +1,150 @@
+#include "libklog/client/target.h"
+
+#include <algorithm>
+
+#include "libklog/base/escape.h"
+#include "libklog/storage/topic/log_directory.h"
+
+namespace klog {
+namespace {
+
+using Kind = Target::Kind;
+
+Path path_of(std::string_view text) {
+  if (text.empty()) fail(ErrorCode::invalid_argument, "the target is empty");
+  if (text.find("://") != std::string_view::npos) {
+    fail(ErrorCode::invalid_argument, "{} is a URL, and this klog works only on paths", quote(text));
+  }
+  while (text.size() > 1 && text.ends_with('/')) text.remove_suffix(1);
+  return text;
+}
+
+/// The same directory by a path that ends in its name, where "." or ".." hides it.
+Path with_name(const Path& directory) {
+  if (directory.filename() != "." && directory.filename() != "..") return directory;
+  std::error_code ignored;
+  const Path full = std::filesystem::canonical(directory, ignored);
+  return full.empty() ? directory : full;
+}
+
+Target in_parent(Kind kind, const Path& path, const TopicPartition& id) {
+  return {.kind = kind,
+          .path = path,
+          .log_directory = parent_of(path),
+          .topic = id.topic,
+          .partition = id.partition};
+}
+
+bool holds_partition_files(const std::vector<DirectoryEntry>& entries) {
+  return std::ranges::any_of(entries, [](const DirectoryEntry& entry) {
+    return parse_segment_file_name(entry.name) || entry.name == file_name::lock ||
+           entry.name == file_name::partition_metadata;
+  });
+}
+
+bool has_topic_file(FileSystem& fs, const Path& path, std::string_view topic) {
+  return fs.exists(LogDirectory(fs, parent_of(path)).topic_file(topic));
+}
+
+Target parse_directory(FileSystem& fs, const Path& written) {
+  const Path path = with_name(written);
+  const std::string name = path.filename();
+  const auto id = parse_partition_name(name);
+  if (id && has_topic_file(fs, path, id->topic)) return in_parent(Kind::partition, path, *id);
+  if (has_topic_file(fs, path, name)) return parse_as_topic(path.native());
+
+  // Log directories, too, have names like kafka-1.
+  const std::vector<DirectoryEntry> entries = fs.list(path);
+  if (!holds_partition_files(entries) && !(id && entries.empty() && id->partition == 0))
+    return parse_as_directory(written.native());
+  return id ? in_parent(Kind::partition, path, *id) : in_parent(Kind::copy, path, {name, 0});
+}
+
+Target parse_file(const Path& path) {
+  const Path directory = with_name(parent_of(path));
+  const auto id = parse_partition_name(directory.filename().native());
+  Target target = in_parent(Kind::file, path, id.value_or(TopicPartition{path.filename(), 0}));
+  target.log_directory = parent_of(directory);
+  return target;
+}
+
+/// Nothing if there is nothing of that name.
+std::optional<Target> parse_existing(FileSystem& fs, const Path& path) {
+  const std::string name = path.filename();
+  const auto info = fs.info(path);
+  if (info && info->type == FileType::directory) return parse_directory(fs, path);
+  if (has_topic_file(fs, path, name)) return parse_as_topic(path.native());
+  if (info) return parse_file(path);
+
+  const LogDirectory directory(fs, parent_of(path));
+  if (directory.find_topic(name)) return parse_as_topic(path.native());
+  const auto id = parse_partition_name(name);
+  const auto topic = id ? directory.find_topic(id->topic) : std::nullopt;
+  if (topic && topic->has_partition(id->partition)) return in_parent(Kind::partition, path, *id);
+  return std::nullopt;
+}
+
+Target parse_new(const Path& path) {
+  check_topic_name(path.filename().native());
+  const auto id = parse_partition_name(path.filename().native());
+  if (!id) return parse_as_topic(path.native());
+  if (id->partition == 0) return in_parent(Kind::partition, path, *id);
+  fail(ErrorCode::invalid_argument,
+       "{0} does not exist, and could be a topic or a partition; for the topic, run 'klog-topic create {0}' "
+       "first; for the "
+       "partition, give {1} at least {2} partitions (--partitions {2}) and write to it with -p {3}",
+       path, path.parent_path() / id->topic, int64_t{id->partition} + 1, id->partition);
+}
+
+}  // namespace
+
+void Target::select_partition(int32_t number) {
+  if (partition && *partition != number) {
+    fail(ErrorCode::invalid_argument, "{} is partition {}, not {}", path, *partition, number);
+  }
+  partition = number;
+}
+
+Target parse_target(FileSystem& fs, std::string_view text) {
+  const Path path = path_of(text);
+  if (auto target = parse_existing(fs, path)) return std::move(*target);
+  const LogDirectory directory(fs, parent_of(path));
+  const std::string name = path.filename();
+  if (const auto id = parse_partition_name(name); id && directory.find_topic(id->topic)) {
+    fail(ErrorCode::not_found, "{} does not exist: the topic {} has no partition {}", path, id->topic,
+         id->partition);
+  }
+  if (fs.exists(directory.path()) && !directory.topic_names().empty()) {
+    directory.topic(name);  // It names the nearest topic, unless this one has just been made.
+    return parse_as_topic(text);
+  }
+  fail(ErrorCode::not_found, "there is no topic, directory or file {}", path);
+}
+
+Target parse_target_to_write(FileSystem& fs, std::string_view text) {
+  const Path path = path_of(text);
+  auto target = parse_existing(fs, path);
+  if (!target) return parse_new(path);
+  switch (target->kind) {
+    case Kind::directory:
+      fail(ErrorCode::invalid_argument, "{0} is a directory; name a topic in it, like {0}/TOPIC", path);
+    case Kind::copy:
+      fail(ErrorCode::invalid_argument, "{} is not named like a partition, so it can only be read", path);
+    case Kind::file:
+      fail(ErrorCode::invalid_argument, "{} is a file; name a topic to write to, like DIRECTORY/TOPIC", path);
+    default: return std::move(*target);
+  }
+}
+
+Target parse_as_topic(std::string_view text) {
+  const Path path = path_of(text);
+  check_topic_name(path.filename().native());
+  return {.kind = Kind::topic, .path = path, .log_directory = parent_of(path), .topic = path.filename()};
+}
+
+Target parse_as_directory(std::string_view text) {
+  const Path path = path_of(text);
+  return {.kind = Kind::directory, .path = path, .log_directory = path};
+}
+
+}  // namespace klog

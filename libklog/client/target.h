@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "libklog/client/topic_pattern.h"
+#include "libklog/storage/fs/file_system.h"
+
+namespace klog {
+
+/// The data that a tool works on, as every tool names it.
+struct Target {
+  enum class Kind {
+    directory,  ///< data
+    topic,      ///< data/orders
+    partition,  ///< data/orders-2
+    copy,       ///< A partition's directory under a name that is no partition's. Only for reading.
+    file,       ///< data/orders-2/00000000000000000000.log, wherever it was copied to. Only for reading.
+  };
+
+  Kind kind;
+  Path path;  ///< As it was written.
+  Path log_directory = {};
+  std::string topic = {};
+  std::optional<int32_t> partition = {};    ///< Set for a topic or a directory, it narrows them.
+  std::optional<TopicPattern> topics = {};  ///< Narrows a directory.
+
+  /// Narrows it to one partition. It is an ErrorCode::invalid_argument if it names another already.
+  void select_partition(int32_t number);
+};
+
+/// What a path means depends on what is there. A missing one is an ErrorCode::not_found.
+Target parse_target(FileSystem& fs, std::string_view text);
+
+/// The same for a writer: the topic may be missing, and the target must be a topic or a partition.
+Target parse_target_to_write(FileSystem& fs, std::string_view text);
+
+// These two take the text at its word, whatever is there.
+Target parse_as_topic(std::string_view text);
+Target parse_as_directory(std::string_view text);
+
+}  // namespace klog
