@@ -1,0 +1,14 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_subdirectory(shared)
+
+# Each other folder is a tool: append/ becomes klog-append.
+file(GLOB mains CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */main.cpp)
+foreach(main IN LISTS mains)
+  cmake_path(GET main PARENT_PATH folder)
+  string(REPLACE klog-klog klog tool klog-${folder})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${tool} ${sources})
+  target_link_libraries(${tool} PRIVATE klog_tools)
+  target_precompile_headers(${tool} REUSE_FROM klog_base)
+endforeach()

@@ -1,0 +1,82 @@
+#include "libklog/base/text.h"
+#include "libklog/client/scan.h"
+#include "tools/read/options.h"
+#include "tools/shared/cli/interrupt.h"
+#include "tools/shared/cli/messages.h"
+#include "tools/shared/cli/tool.h"
+#include "tools/shared/output/output.h"
+
+namespace klog {
+namespace {
+
+class Printer final : public RecordSink {
+ public:
+  explicit Printer(const RecordFormat& format) : format_(format) {}
+
+  void take(const TopicPartition& id, const Record& record) override {
+    format_.append(id, record, output_.buffer());
+    output_.end_item();
+  }
+  void take(const Batch& batch) override { output_.write(batch.bytes()); }
+  void flush() override { output_.flush(); }
+
+ private:
+  const RecordFormat& format_;
+  Output output_;
+};
+
+ExitStatus read(const ReadOptions& options) {
+  std::vector<Target> targets = options.targets.resolve_all();
+  for (Target& target : targets) {
+    if (options.partition) target.select_partition(*options.partition);
+  }
+
+  Printer printer(options.format);
+  bool met_damage = false;
+  // Flushing first keeps a message in its place among the records.
+  const auto notice = [&](const std::string& message) {
+    printer.flush();
+    warn(message);
+  };
+  ReadEvents events{.notice = notice, .lost = [&](const TopicPartition& id, OffsetRange offsets) {
+                      notice(fmt::format("{}: lost {}, deleted before being read", id, offsets));
+                    }};
+  if (options.skip_damaged) {
+    events.skipped = [&](const Damage& damage) {
+      met_damage = true;
+      notice(damage.describe() + "; skipped");
+    };
+  }
+
+  Interrupt interrupt;
+  interrupt.on_closed_output();
+  const WaitLimit limit{options.timeout ? deadline_after(*options.timeout) : no_deadline,
+                        interrupt.descriptor()};
+  int64_t count = 0;
+  try {
+    count = scan(*make_consumer(real_file_system(), targets, {options.isolation, events}), options.selection,
+                 printer, limit);
+  } catch (const Error&) {
+    printer.flush();  // What came before the error is good.
+    throw;
+  }
+
+  tell(count_of(count, "record") + " read");
+  if (met_damage) return ExitStatus::damaged;
+  if (options.timeout && options.selection.count != INT64_MAX && count < options.selection.count) {
+    fail(ErrorCode::condition_failed, "only {} of {} came within {}", count,
+         count_of(options.selection.count, "record"), format_duration(*options.timeout));
+  }
+  return ExitStatus::done;
+}
+
+}  // namespace
+}  // namespace klog
+
+int main(int argc, char** argv) {
+  klog::ReadOptions options;
+  return klog::run_tool("klog-read", argc, argv, [&](klog::Command& command) {
+    options.declare(command);
+    command.run = [&] { return klog::read(options); };
+  });
+}

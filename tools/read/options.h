@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "libklog/client/scan.h"
+#include "tools/shared/cli/common_options.h"
+#include "tools/shared/output/record_format.h"
+
+namespace klog {
+
+struct ReadOptions {
+  TargetArgument targets;
+  std::optional<int32_t> partition;
+  Selection selection;
+  Isolation isolation = Isolation::committed;
+  std::optional<Duration> timeout;
+  bool skip_damaged = false;
+  RecordFormat format;
+
+  void declare(Command& command);
+};
+
+}  // namespace klog

@@ -1,0 +1,8 @@
+find_package(CLI11 REQUIRED)
+# Through pkg-config, as its CMake package would add definitions that the precompiled header does not have.
+pkg_check_modules(simdjson REQUIRED simdjson)
+
+klog_add_library(klog_tools)
+target_link_libraries(klog_tools PUBLIC klog_client PRIVATE CLI11::CLI11 ${simdjson_LINK_LIBRARIES})
+target_include_directories(klog_tools SYSTEM PRIVATE ${simdjson_INCLUDE_DIRS})
+set_source_files_properties(cli/tool.cpp PROPERTIES COMPILE_DEFINITIONS KLOG_VERSION="${PROJECT_VERSION}")

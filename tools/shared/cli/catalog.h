@@ -1,0 +1,20 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace klog {
+
+struct ToolSummary {
+  std::string_view name;  ///< Without "klog-".
+  std::string_view summary;
+};
+
+/// The suite, in the order that `klog` lists it.
+inline constexpr auto tool_catalog = std::to_array<ToolSummary>({
+    {"append", "Store each line of the input as a record of a topic."},
+    {"read", "Print the records of topics, and follow new ones."},
+    {"topic", "Create, list, describe, alter and delete topics."},
+});
+
+}  // namespace klog

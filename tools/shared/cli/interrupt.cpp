@@ -1,0 +1,60 @@
+#include "tools/shared/cli/interrupt.h"
+
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+
+#include "libklog/base/error.h"
+
+namespace klog {
+namespace {
+
+std::atomic<int> signal_received = 0;
+int signal_event = -1;  // Never closed: a signal may come at any time.
+
+void note_signal(int number) {
+  const int saved = errno;
+  signal_received = number;
+  ::eventfd_write(signal_event, 1);
+  errno = saved;
+}
+
+}  // namespace
+
+Interrupt::Interrupt() : epoll_(::epoll_create1(EPOLL_CLOEXEC)) {
+  if (!epoll_) fail_system(errno, "create", "an epoll descriptor");
+}
+
+void Interrupt::on_closed_output() {
+  // Errors and hang-ups are reported without being asked for. A file cannot be watched, and does not close.
+  epoll_event nothing_else{};
+  ::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, STDOUT_FILENO, &nothing_else);
+}
+
+void Interrupt::on_stop_signals() {
+  signal_event = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  epoll_event readable{.events = EPOLLIN, .data = {}};
+  if (::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, signal_event, &readable) != 0)
+    fail_system(errno, "watch for", "signals");
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action{};
+    ::sigaction(number, nullptr, &action);
+    if (number == SIGHUP && action.sa_handler == SIG_IGN) continue;  // Under nohup.
+    action.sa_handler = note_signal;
+    action.sa_flags = 0;
+    ::sigaction(number, &action, nullptr);
+  }
+}
+
+int Interrupt::stop_signal() { return signal_received; }
+
+void Interrupt::obey_stop_signal() {
+  if (stop_signal() == 0) return;
+  std::signal(stop_signal(), SIG_DFL);
+  std::raise(stop_signal());
+}
+
+}  // namespace klog

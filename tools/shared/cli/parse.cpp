@@ -1,0 +1,109 @@
+// The only file that includes CLI11, which is slow to compile.
+
+#include "tools/shared/cli/parse.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "libklog/base/error.h"
+#include "libklog/base/escape.h"
+#include "libklog/base/text.h"
+
+namespace klog {
+namespace {
+
+/// CLI11 would read an argument like [a,b] as a list. A zero byte, which no argument can hold, hides the
+/// bracket.
+std::string guarded(const std::string& word) { return word.starts_with('[') ? '\0' + word : word; }
+std::string unguarded(const std::string& word) { return word.substr(word.starts_with('\0') ? 1 : 0); }
+
+CLI::Option* declare(CLI::App& app, const Option& option) {
+  const auto take_all = [&option](const CLI::results_t& values) {
+    try {
+      for (const std::string& value : values) option.take(unguarded(value));
+    } catch (const Error& error) {
+      throw Error(ErrorCode::invalid_argument, error.what()).within(option.name());
+    }
+    return true;
+  };
+  const std::string names =
+      option.is_positional() ? option.value_name : fmt::format("{}", fmt::join(option.names, ","));
+  if (option.value_name.empty())
+    return app.add_flag_callback(names, [take_all] { take_all({""}); })->disable_flag_override();
+  CLI::Option* declared = app.add_option(names, take_all)->required(option.is_required);
+  if (option.is_repeatable) declared->take_all();
+  if (option.is_repeatable && option.is_positional()) declared->expected(-1)->allow_extra_args();
+  if (!option.is_repeatable && !option.is_positional()) declared->take_last();
+  return declared;
+}
+
+[[noreturn]] void refuse_unknown(const Command& command, const std::string& word) {
+  std::vector<std::string_view> names{"--help"};
+  for (const Option& option : command.options) {
+    if (!option.is_positional()) names.push_back(option.name());
+  }
+  if (!word.starts_with("--")) fail(ErrorCode::invalid_argument, "{} is not an option", quote(word));
+  fail(ErrorCode::invalid_argument, "{} is not an option; did you mean {}?", quote(word),
+       nearest(word.substr(0, std::min<size_t>(word.find('='), 100)), names));
+}
+
+/// In the order that CLI11 wants. It would give "--key=" the next word as its value, so that becomes two
+/// words.
+std::vector<std::string> prepared(const Command& command, const std::vector<std::string>& words) {
+  std::vector<std::string> result;
+  bool is_literal = false;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    is_literal = is_literal || word == "--";
+    const bool ends_empty = word.starts_with("--") && word.find('=') == word.size() - 1;
+    const Option* option =
+        is_literal ? nullptr : command.find_option(word.substr(0, word.size() - (ends_empty ? 1 : 0)));
+    if (option == nullptr || option->value_name.empty()) {
+      result.push_back(guarded(word));
+    } else if (ends_empty) {
+      result.insert(result.end(), {option->name(), ""});
+    } else if (i + 1 < words.size()) {
+      result.insert(result.end(), {word, words[++i]});
+    } else {
+      fail(ErrorCode::invalid_argument, "{} needs a value: {} {}", word, word, option->value_name);
+    }
+  }
+  std::ranges::reverse(result);
+  return result;
+}
+
+void check_nothing_is_left(const Command& command, const CLI::App& app) {
+  for (const std::string& word : app.remaining()) {
+    if (word == "--") continue;
+    if (word.size() > 1 && word.starts_with('-')) refuse_unknown(command, word);
+    fail(ErrorCode::invalid_argument, "{} is one argument too many", quote(unguarded(word)));
+  }
+}
+
+}  // namespace
+
+Request parse_words(const Command& command, const std::vector<std::string>& words) {
+  CLI::App app;
+  app.allow_extras();
+  app.set_version_flag("--version", "");
+  for (const Option& option : command.options) declare(app, option);
+  for (const Option& option : command.options) {
+    for (const std::string& other : option.excluded) app.get_option(option.name())->excludes(other);
+    for (const std::string& other : option.needed) app.get_option(option.name())->needs(other);
+  }
+  try {
+    app.parse(prepared(command, words));
+  } catch (const CLI::CallForHelp&) {
+    return Request::help;
+  } catch (const CLI::CallForVersion&) {
+    return Request::version;
+  } catch (const CLI::ParseError& error) {
+    check_nothing_is_left(command, app);
+    throw Error(ErrorCode::invalid_argument, error.what());
+  }
+  check_nothing_is_left(command, app);
+  return Request::run;
+}
+
+}  // namespace klog

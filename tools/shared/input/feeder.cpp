@@ -1,0 +1,70 @@
+#include "tools/shared/input/feeder.h"
+
+#include "tools/shared/cli/messages.h"
+#include "tools/shared/input/input_file.h"
+
+namespace klog {
+namespace {
+
+/// An oversized line is worth measuring, but it may have no end.
+constexpr Duration patience_with_oversize{500};
+
+}  // namespace
+
+bool Feeder::feed(const std::string& path, int interrupt) {
+  const std::string source = path == "-" ? "" : path;
+  InputFile input(path, parser_.framing().kind == Framing::Kind::lines);
+  Splitter splitter(parser_.framing(), 0);
+  Deadline give_up = no_deadline;
+  for (auto result = InputFile::Result::more; result != InputFile::Result::ended;) {
+    try {
+      if (has_passed(give_up)) throw oversized(fmt::format("at least {}", splitter.oversize_so_far()));
+      result = input.read(splitter.make_room(), {std::min(producer_.deadline(), give_up), interrupt});
+    } catch (const Error& error) {
+      throw is_bad_item(error) ? located(error, source, splitter.count() + 1) : error;
+    }
+    if (result == InputFile::Result::interrupted) return false;
+    if (result == InputFile::Result::ended) splitter.end_input();
+    producer_.tick();
+    drain(splitter, source);
+    if (splitter.oversize_so_far() > 0 && !skip_bad_)
+      give_up = std::min(give_up, deadline_after(patience_with_oversize));
+  }
+  return true;
+}
+
+void Feeder::drain(Splitter& splitter, const std::string& source) {
+  splitter.set_max_bytes(parser_.max_item_bytes(producer_.max_record_bytes()));
+  const Timestamp now = wall_clock();
+  while (true) {
+    Splitter::Item item;
+    try {
+      if (!splitter.next(item)) return;
+    } catch (const Error& error) {
+      throw located(error, source, splitter.count() + 1);
+    }
+    try {
+      if (item.oversize > 0) throw oversized(fmt::to_string(item.oversize));
+      parser_.send(item.bytes, now, producer_);
+    } catch (const Error& error) {
+      if (!is_bad_item(error)) throw;
+      if (!skip_bad_) throw located(error, source, splitter.count());
+      warn(fmt::format("{}; skipped", located(error, source, splitter.count()).what()));
+      ++skipped_;
+    }
+  }
+}
+
+Error Feeder::located(const Error& error, const std::string& source, int64_t number) const {
+  if (parser_.framing().kind == Framing::Kind::whole)
+    return error.within(source.empty() ? "standard input" : source);
+  return error.within(
+      fmt::format("{}{}{} {}", source, source.empty() ? "" : ", ", parser_.framing().noun(), number));
+}
+
+Error Feeder::oversized(const std::string& size) const {
+  return {ErrorCode::too_large, fmt::format("it has {} bytes, which is over {}", size,
+                                            describe_size_limit(producer_.max_record_bytes()))};
+}
+
+}  // namespace klog

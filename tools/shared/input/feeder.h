@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "libklog/client/producer.h"
+#include "tools/shared/input/record_parser.h"
+#include "tools/shared/input/splitter.h"
+
+namespace klog {
+
+/// Feeds inputs to a producer, and says where a bad item stands.
+class Feeder {
+ public:
+  /// With `skip_bad`, a bad item gets a warning instead of being an ErrorCode::bad_input or
+  /// ErrorCode::too_large.
+  Feeder(RecordParser& parser, Producer& producer, bool skip_bad)
+      : parser_(parser), producer_(producer), skip_bad_(skip_bad) {}
+
+  /// Reads a file, or "-", to its end. Returns false if `interrupt` came first; an unfinished item is then
+  /// dropped.
+  bool feed(const std::string& path, int interrupt);
+
+  /// Sends the items that are complete. `source` names the input in messages.
+  void drain(Splitter& splitter, const std::string& source);
+
+  int64_t skipped() const { return skipped_; }
+
+ private:
+  Error located(const Error& error, const std::string& source, int64_t number) const;
+  Error oversized(const std::string& size) const;
+
+  RecordParser& parser_;
+  Producer& producer_;
+  bool skip_bad_;
+  int64_t skipped_ = 0;
+};
+
+/// Whether it is the fault of one item of input, so that all before it can still be stored.
+inline bool is_bad_item(const Error& error) {
+  return error.code() == ErrorCode::bad_input || error.code() == ErrorCode::too_large;
+}
+
+}  // namespace klog

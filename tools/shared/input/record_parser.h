@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "libklog/client/producer.h"
+#include "libklog/format/record.h"
+#include "tools/shared/cli/command.h"
+#include "tools/shared/input/json_line.h"
+#include "tools/shared/input/splitter.h"
+
+namespace klog {
+
+/// How an input becomes records. Without any option, each line is a value.
+class RecordParser {
+ public:
+  /// Adds the options for framing, keys, headers and timestamps.
+  void declare(Command& command);
+
+  const Framing& framing() const { return framing_; }
+  /// An item larger than this cannot give a record of at most `max_record_bytes`.
+  size_t max_item_bytes(size_t max_record_bytes) const;
+
+  /// Sends what one item holds, which may be nothing. A bad item is an ErrorCode::bad_input or
+  /// ErrorCode::too_large.
+  void send(const NullableBytes& item, Timestamp now, Producer& producer) {
+    Record record{
+        .timestamp = timestamp_.value_or(now), .key = key_, .value = item, .headers = headers_.view()};
+    looks_inside() ? parse_and_send(record, producer) : producer.send(record);
+  }
+
+ private:
+  bool is_json() const { return json_ || key_field_ || time_field_; }
+  bool looks_inside() const {
+    return key_delimiter_ || tombstones_ || is_json() || framing_.kind == Framing::Kind::batches;
+  }
+
+  void declare_framing(Command& command);
+  void parse_and_send(Record& record, Producer& producer);
+  void split_key(Record& record) const;
+  void take_fields(Record& record);
+  std::optional<int32_t> take_json_record(Record& record);
+  JsonLine& parsed(Bytes line);
+
+  Framing framing_;
+  std::optional<std::string> key_;
+  std::optional<Timestamp> timestamp_;
+  HeaderList headers_;
+
+  std::optional<std::string> key_delimiter_;
+  std::optional<std::string> key_field_;
+  std::optional<std::string> time_field_;
+  bool tombstones_ = false;
+  bool json_ = false;
+  bool keep_partition_ = false;
+
+  std::optional<JsonLine> json_line_;
+  HeaderList json_headers_;
+};
+
+}  // namespace klog

@@ -1,0 +1,84 @@
+#include "tools/shared/input/splitter.h"
+
+#include "libklog/base/error.h"
+#include "libklog/format/batch.h"
+
+namespace klog {
+
+using Kind = Framing::Kind;
+
+std::string_view Framing::noun() const {
+  if (kind == Kind::batches) return "batch";
+  return kind == Kind::lines || (kind == Kind::delimited && delimiter == "\n") ? "line" : "record";
+}
+
+ByteBuffer& Splitter::make_room() {
+  buffer_.drop_front(std::exchange(start_, 0));
+  return buffer_;
+}
+
+bool Splitter::next_in_general(Item& item) {
+  return framing_.kind == Kind::length_prefixed || framing_.kind == Kind::batches ? next_sized(item)
+                                                                                  : next_delimited(item);
+}
+
+bool Splitter::next_delimited(Item& item) {
+  const Bytes text = rest();
+  const Bytes delimiter = framing_.delimiter;
+  const bool is_whole = framing_.kind == Kind::whole;
+  const size_t end = is_whole ? Bytes::npos : text.find(delimiter, searched_);
+  if (end == Bytes::npos && !ended_) {
+    // The last bytes may be the first of a delimiter, or the CR of a CRLF.
+    searched_ = text.size() - std::min(text.size(), delimiter.size());
+    if (dropped_ > 0 || searched_ > max_bytes_) {
+      dropped_ += static_cast<int64_t>(searched_);
+      start_ += std::exchange(searched_, 0);
+    }
+    return false;
+  }
+  if (end == Bytes::npos && (is_whole ? count_ > 0 : text.empty())) return false;
+
+  Bytes bytes = text.substr(0, end);
+  take(end == Bytes::npos ? text.size() : end + delimiter.size());
+  if (framing_.kind == Kind::lines && end != Bytes::npos && bytes.ends_with('\r')) bytes.remove_suffix(1);
+  const int64_t size = dropped_ + std::ssize(bytes);
+  item = dropped_ > 0 || bytes.size() > max_bytes_ ? Item{std::nullopt, size} : Item{bytes};
+  position_ += std::exchange(dropped_, 0);
+  searched_ = 0;
+  return true;
+}
+
+bool Splitter::next_sized(Item& item) {
+  const int64_t skipped = std::min(to_skip_, std::ssize(rest()));
+  to_skip_ -= skipped;
+  start_ += skipped;
+  position_ += skipped;
+  const Bytes bytes = rest();
+  if (bytes.empty()) return false;
+
+  const bool is_batch = framing_.kind == Kind::batches;
+  const size_t prefix = is_batch ? 0 : sizeof(int32_t);
+  if (bytes.size() >= (is_batch ? batch_prefix_bytes : prefix)) {
+    if (const BatchCheck check = check_batch_prefix(bytes); is_batch && check != BatchCheck::good) {
+      fail(ErrorCode::bad_input, "{}", describe(check));
+    }
+    const int64_t size =
+        is_batch ? static_cast<int64_t>(claimed_batch_size(bytes)) : load_big_endian<int32_t>(bytes.data());
+    if (size < -1) fail(ErrorCode::bad_input, "its length is {}; is the input really length-prefixed?", size);
+    if (size == -1 || std::cmp_greater(size, max_bytes_)) {
+      to_skip_ = std::max<int64_t>(size, 0);
+      item = {std::nullopt, to_skip_};
+      take(prefix);
+      return true;
+    }
+    if (bytes.size() >= prefix + size) {
+      item = {bytes.substr(prefix, size)};
+      take(prefix + size);
+      return true;
+    }
+  }
+  if (ended_) fail(ErrorCode::bad_input, "the input ends in the middle of it, after {} bytes", bytes.size());
+  return false;
+}
+
+}  // namespace klog

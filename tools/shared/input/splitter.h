@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "libklog/base/byte_buffer.h"
+
+namespace klog {
+
+/// How an input is cut into items.
+struct Framing {
+  enum class Kind {
+    lines,            ///< LF or CRLF ends each.
+    delimited,        ///< Exactly `delimiter` ends each.
+    length_prefixed,  ///< Each follows its length; -1 is a null.
+    whole,            ///< The input is one.
+    batches,          ///< Each is a record batch.
+  };
+
+  Kind kind = Kind::lines;
+  std::string delimiter = "\n";
+
+  /// "line", "record" or "batch", for messages.
+  std::string_view noun() const;
+};
+
+/// Cuts bytes into items as they arrive. It holds no item that is over the limit, but only counts its bytes.
+class Splitter {
+ public:
+  Splitter(Framing framing, size_t max_bytes) : framing_(std::move(framing)), max_bytes_(max_bytes) {}
+
+  struct Item {
+    NullableBytes bytes;
+    int64_t oversize = 0;  ///< For an item over the limit, its size; `bytes` is null then.
+  };
+
+  void set_max_bytes(size_t max_bytes) { max_bytes_ = max_bytes; }
+
+  /// Append new input to it. That invalidates the items given out so far.
+  ByteBuffer& make_room();
+  void end_input() { ended_ = true; }
+
+  /// False if no further item is complete. Input that has lost its framing is an ErrorCode::bad_input.
+  bool next(Item& item) {
+    // The common case, a whole line of ordinary size, in a few instructions.
+    if (framing_.kind == Framing::Kind::lines && searched_ == 0 && dropped_ == 0 && !rest().empty()) {
+      const Bytes text = rest();
+      const size_t end = text.find('\n');
+      if (end <= max_bytes_) {
+        item = {text.substr(0, end > 0 && text[end - 1] == '\r' ? end - 1 : end)};
+        take(end + 1);
+        return true;
+      }
+    }
+    return next_in_general(item);
+  }
+
+  /// How many items have been given out.
+  int64_t count() const { return count_; }
+  /// How many bytes of the input they took, delimiters included.
+  int64_t position() const { return position_; }
+  /// While the end of an item over the limit has not come: its bytes so far. Otherwise 0.
+  int64_t oversize_so_far() const { return dropped_; }
+
+ private:
+  Bytes rest() const { return buffer_.view().substr(start_); }
+  void take(size_t size) {
+    start_ += size;
+    position_ += static_cast<int64_t>(size);
+    ++count_;
+  }
+
+  bool next_in_general(Item& item);
+  bool next_delimited(Item& item);
+  bool next_sized(Item& item);
+
+  Framing framing_;
+  size_t max_bytes_;
+  ByteBuffer buffer_;
+  size_t start_ = 0;
+  size_t searched_ = 0;  ///< So much of rest() holds no delimiter.
+  int64_t dropped_ = 0;  ///< Of the oversized item that is being looked through for its end.
+  int64_t to_skip_ = 0;  ///< Of the oversized item that has been given out.
+  bool ended_ = false;
+  int64_t count_ = 0;
+  int64_t position_ = 0;
+};
+
+}  // namespace klog

@@ -1,0 +1,30 @@
+#include "tools/shared/output/output.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "libklog/base/error.h"
+
+namespace klog {
+
+void Output::flush() {
+  Bytes rest = buffer_.view();
+  buffer_.clear();  // After a failure, what is left must not be written a second time.
+  while (!rest.empty()) {
+    const ssize_t count = ::write(STDOUT_FILENO, rest.data(), rest.size());
+    if (count >= 0) {
+      rest.remove_prefix(count);
+    } else if (errno == EPIPE) {
+      throw OutputClosed();
+    } else if (errno == EAGAIN) {
+      pollfd writable{STDOUT_FILENO, POLLOUT, 0};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      fail_system(errno, "write to", "standard output");
+    }
+  }
+}
+
+}  // namespace klog

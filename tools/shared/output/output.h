@@ -1,0 +1,35 @@
+#pragma once
+
+#include <exception>
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/base/units.h"
+
+namespace klog {
+
+/// Nobody reads stdout any more. That is no failure: run_tool() ends quietly.
+struct OutputClosed : std::exception {};
+
+/// Standard output, buffered. Its user must flush(): a destructor could not report a failure.
+class Output {
+ public:
+  /// Add to it directly, then call end_item().
+  ByteBuffer& buffer() { return buffer_; }
+
+  /// Writes happen only here, so that lines of several processes on one file do not cut into each other.
+  void end_item() {
+    if (buffer_.size() >= 128 * kib) flush();
+  }
+
+  void write(Bytes item) {
+    buffer_.append(item);
+    end_item();
+  }
+
+  void flush();
+
+ private:
+  ByteBuffer buffer_;
+};
+
+}  // namespace klog

@@ -1,0 +1,113 @@
+#include "tools/shared/output/record_format.h"
+
+#include "libklog/base/escape.h"
+#include "tools/shared/cli/common_options.h"
+#include "tools/shared/output/json_writer.h"
+
+namespace klog {
+namespace {
+
+int64_t size_or_minus_one(const NullableBytes& bytes) { return bytes ? std::ssize(*bytes) : -1; }
+
+}  // namespace
+
+void RecordFormat::declare(Command& command) {
+  command.option("-K,--key-delimiter", "SEP", "Print the key and SEP before each value.",
+                 store(key_delimiter_, parse_separator));
+  command.option("-D,--delimiter", "SEP", "End each record with SEP instead of a newline.",
+                 store(delimiter_, parse_separator));
+  command.flag("-0", "End each record with a zero byte.", [this] { delimiter_.assign(1, '\0'); })
+      .excludes({"-D"});
+  command
+      .flag("--length-prefixed", "Print each value after its length: 4 bytes, big-endian, -1 for null.",
+            [this] { style_ = Style::length_prefixed; })
+      .excludes({"-D", "-0"});
+  command
+      .option("-F,--format", "FORMAT",
+              "Print FORMAT for each record, with %t topic, %p partition, %o offset, %T timestamp, %k key, "
+              "%s value, "
+              "%K and %S their sizes, %R the value's size in binary, and %h headers.",
+              [this](const std::string& format) {
+                pieces_ = parse_tokens(format);
+                style_ = Style::tokens;
+              })
+      .excludes({"-K", "-D", "-0", "--length-prefixed"});
+  command.flag("--json", "Print each whole record as a line of JSON.", [this] { style_ = Style::json; })
+      .excludes({"-K", "-D", "-0", "--length-prefixed", "-F", "--null"});
+  command.option("--null", "TEXT", "Print TEXT for a null key or value, instead of nothing.",
+                 store(null_text_));
+}
+
+std::vector<RecordFormat::Piece> RecordFormat::parse_tokens(const std::string& format) {
+  constexpr std::string_view tokens = "tpoTkKsShR%";
+  std::vector<Piece> pieces;
+  std::string_view rest = format;
+  for (size_t at = rest.find('%'); at != std::string_view::npos; at = rest.find('%')) {
+    if (at + 1 == rest.size() || tokens.find(rest[at + 1]) == std::string_view::npos) {
+      fail(ErrorCode::invalid_argument,
+           "{} is not a token; use %t %p %o %T %k %K %s %S %h %R, or %% for a percent sign",
+           quote(rest.substr(at, 2)));
+    }
+    pieces.push_back({unescape(rest.substr(0, at)), rest[at + 1]});
+    rest.remove_prefix(at + 2);
+  }
+  pieces.push_back({unescape(rest)});
+  return pieces;
+}
+
+void RecordFormat::append_styled(const TopicPartition& id, const Record& record, ByteBuffer& out) const {
+  if (style_ == Style::length_prefixed) return append_length_prefixed(record, out);
+  if (style_ == Style::json) {
+    JsonWriter json(out);
+    json.begin_object()
+        .name("topic")
+        .string(id.topic)
+        .name("partition")
+        .number(id.partition)
+        .record_members(record)
+        .end_object();
+    return out.append('\n');
+  }
+  for (const Piece& piece : pieces_) {
+    out.append(piece.text);
+    append_field(piece.token, id, record, out);
+  }
+}
+
+void RecordFormat::append_length_prefixed(const Record& record, ByteBuffer& out) const {
+  const size_t start = out.size() + sizeof(int32_t);
+  out.put<int32_t>(-1);
+  if (!record.value && !key_delimiter_ && null_text_.empty()) return;
+  append_key_and_value(record, out);
+  store_big_endian(out.data() + start - sizeof(int32_t), static_cast<int32_t>(out.size() - start));
+}
+
+void RecordFormat::append_field(char token, const TopicPartition& id, const Record& record,
+                                ByteBuffer& out) const {
+  switch (token) {
+    case 't': return out.append(id.topic);
+    case 'p': return append_decimal(id.partition, out);
+    case 'o': return append_decimal(record.offset.value, out);
+    case 'T': return append_decimal(epoch_ms(record.timestamp), out);
+    case 'k': return out.append(record.key.value_or(null_text_));
+    case 'K': return append_decimal(size_or_minus_one(record.key), out);
+    case 's': return out.append(record.value.value_or(null_text_));
+    case 'S': return append_decimal(size_or_minus_one(record.value), out);
+    case 'R': return out.put<int32_t>(static_cast<int32_t>(size_or_minus_one(record.value)));
+    case 'h': return append_headers(record.headers, out);
+    case '%': return out.append('%');
+    default: return;
+  }
+}
+
+void RecordFormat::append_headers(const Headers& headers, ByteBuffer& out) const {
+  bool is_first = true;
+  headers.for_each([&](const Header& header) {
+    if (!std::exchange(is_first, false)) out.append(',');
+    out.append(header.key);
+    out.append('=');
+    out.append(header.value.value_or(null_text_));
+  });
+}
+
+}  // namespace klog

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/format/record.h"
+#include "tools/shared/cli/command.h"
+
+namespace klog {
+
+/// How a record becomes bytes of output.
+class RecordFormat {
+ public:
+  /// Adds -K, -D, -0, --length-prefixed, -F, --json and --null.
+  void declare(Command& command);
+
+  void append(const TopicPartition& id, const Record& record, ByteBuffer& out) const {
+    if (style_ != Style::delimited) return append_styled(id, record, out);
+    append_key_and_value(record, out);
+    delimiter_.size() == 1 ? out.append(delimiter_.front()) : out.append(delimiter_);
+  }
+
+ private:
+  enum class Style { delimited, length_prefixed, json, tokens };
+
+  /// Text, then the field that a token names; 0 for none.
+  struct Piece {
+    std::string text;
+    char token = 0;
+  };
+
+  static std::vector<Piece> parse_tokens(const std::string& format);
+
+  void append_key_and_value(const Record& record, ByteBuffer& out) const {
+    if (key_delimiter_) {
+      out.append(record.key.value_or(null_text_));
+      out.append(*key_delimiter_);
+    }
+    out.append(record.value.value_or(null_text_));
+  }
+  void append_styled(const TopicPartition& id, const Record& record, ByteBuffer& out) const;
+  void append_length_prefixed(const Record& record, ByteBuffer& out) const;
+  void append_field(char token, const TopicPartition& id, const Record& record, ByteBuffer& out) const;
+  void append_headers(const Headers& headers, ByteBuffer& out) const;
+
+  Style style_ = Style::delimited;
+  std::string delimiter_ = "\n";
+  std::optional<std::string> key_delimiter_;
+  std::string null_text_;
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace klog

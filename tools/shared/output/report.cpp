@@ -1,0 +1,89 @@
+#include "tools/shared/output/report.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "libklog/base/escape.h"
+#include "tools/shared/output/json_writer.h"
+
+namespace klog {
+namespace {
+
+bool wants_colour() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  return ::isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0') &&
+         terminal != nullptr && std::string_view(terminal) != "dumb";
+}
+
+std::string heading_of(std::string_view name) {
+  std::string heading(name);
+  for (char& letter : heading) letter = letter == '_' ? '-' : static_cast<char>(std::toupper(letter));
+  return heading;
+}
+
+size_t width_of(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+}  // namespace
+
+Cell::Cell(std::string_view string) : text(printable(string)) {
+  ByteBuffer out;
+  JsonWriter(out).string(string);
+  json = out.view();
+}
+
+Cell::Cell(const std::vector<int32_t>& numbers) : json(fmt::format("[{}]", fmt::join(numbers, ","))) {
+  if (!numbers.empty()) text = json.substr(1, json.size() - 2);
+}
+
+Cell Cell::size(int64_t bytes) {
+  Cell cell(bytes);
+  cell.text = format_size(bytes);
+  return cell;
+}
+
+Cell Cell::of(std::string text, std::string json) {
+  Cell cell;
+  cell.text = std::move(text);
+  cell.json = std::move(json);
+  return cell;
+}
+
+Report::Report(Output& output, std::vector<Column> columns, bool json)
+    : output_(output), columns_(std::move(columns)), json_(json) {}
+
+void Report::add(const std::vector<Cell>& row) {
+  if (!json_) return rows_.push_back(row);
+  JsonWriter json(output_.buffer());
+  json.begin_object();
+  for (size_t i = 0; i < columns_.size(); ++i) json.name(columns_[i].name).raw(row.at(i).json);
+  json.end_object();
+  output_.write("\n");
+}
+
+void Report::finish() {
+  std::vector<std::string> lines(rows_.empty() ? 0 : rows_.size() + 1);
+  for (size_t i = 0; i < columns_.size() && !lines.empty(); ++i) {
+    if (!columns_[i].in_table) continue;
+    std::vector<std::string> texts{heading_of(columns_[i].name)};
+    for (const std::vector<Cell>& row : rows_) texts.push_back(row.at(i).text);
+    const size_t width = width_of(std::ranges::max(texts, {}, width_of));
+    const bool to_the_right =
+        std::ranges::any_of(rows_, [&](const std::vector<Cell>& row) { return row[i].is_number; });
+    for (size_t line = 0; line < lines.size(); ++line) {
+      const std::string padding(width - width_of(texts[line]), ' ');
+      lines[line] += (to_the_right ? padding + texts[line] : texts[line] + padding) + "  ";
+    }
+  }
+  for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
+  if (!lines.empty() && wants_colour()) lines.front() = "\x1b[1m" + lines.front() + "\x1b[0m";
+  for (const std::string& line : lines) output_.write(line + "\n");
+  rows_.clear();
+  output_.flush();
+}
+
+}  // namespace klog

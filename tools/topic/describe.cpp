@@ -1,0 +1,123 @@
+#include "libklog/base/escape.h"
+#include "libklog/base/text.h"
+#include "libklog/client/admin.h"
+#include "libklog/storage/topic/setting_catalog.h"
+#include "tools/shared/cli/common_options.h"
+#include "tools/shared/cli/messages.h"
+#include "tools/shared/cli/tool.h"
+#include "tools/shared/output/json_writer.h"
+#include "tools/shared/output/report.h"
+#include "tools/topic/subcommands.h"
+
+namespace klog {
+namespace {
+
+struct DescribeOptions {
+  TargetArgument target;
+  bool all = false;
+  bool json = false;
+};
+
+struct ShownSetting {
+  const Setting* setting;
+  std::string value;
+  std::string_view origin;
+};
+
+/// Those that someone has set, and those that decide what is kept.
+std::vector<ShownSetting> settings_to_show(const Topic& topic, const Properties& defaults, bool all) {
+  std::vector<ShownSetting> shown;
+  if (!topic.has_policy) return shown;
+  for (const Setting& setting : all_settings()) {
+    const std::string_view name = setting.name;
+    if (setting.only_for_directory) continue;
+    if (const auto own = topic.settings.find(name); own != topic.settings.end()) {
+      shown.push_back({&setting, own->second, "topic"});
+    } else if (const auto inherited = defaults.find(name); inherited != defaults.end()) {
+      shown.push_back({&setting, inherited->second, "directory"});
+    } else if (all || name == "cleanup.policy" || name.starts_with("retention.") || name == "segment.bytes") {
+      shown.push_back({&setting, std::string(setting.default_value), "built-in"});
+    }
+  }
+  return shown;
+}
+
+std::string settings_as_json(const std::vector<ShownSetting>& settings) {
+  ByteBuffer out;
+  JsonWriter json(out);
+  json.begin_object();
+  for (const ShownSetting& shown : settings) json.name(shown.setting->name).string(shown.value);
+  json.end_object();
+  return std::string(out.view());
+}
+
+std::string for_people(const ShownSetting& shown) {
+  const auto number = parse_integer<int64_t>(shown.value);
+  if (!number || *number < 1000) return "";
+  if (*number == INT64_MAX) return "unlimited, ";
+  if (shown.setting->type == SettingType::duration) return format_duration(Duration(*number)) + ", ";
+  return shown.setting->type == SettingType::size ? format_size(*number) + ", " : "";
+}
+
+void print_heading(const Topic& topic, const std::vector<ShownSetting>& settings, Output& output) {
+  output.write(fmt::format("Topic {}\n", printable(topic.name)));
+  if (!topic.has_policy) output.write("  No klog settings: its policy is not known.\n");
+  for (const ShownSetting& shown : settings) {
+    output.write(fmt::format("  {:<50} ({}{})\n", fmt::format("{}={}", shown.setting->name, shown.value),
+                             for_people(shown), shown.origin));
+  }
+  output.write("\n");
+}
+
+ExitStatus describe(const DescribeOptions& options) {
+  const auto admin = make_admin(real_file_system(), options.target.resolve(), warn);
+  const Properties defaults = admin->defaults();
+  Output output;
+  Report report(output,
+                {{"topic", false},
+                 {"partition"},
+                 {"start"},
+                 {"end"},
+                 {"bytes"},
+                 {"segments"},
+                 {"leader", false},
+                 {"replicas", false},
+                 {"isr", false},
+                 {"settings", false}},
+                options.json);
+  ExitStatus status = ExitStatus::done;
+  bool is_first = true;
+  for (const Topic& topic : admin->topics()) {
+    const std::vector<ShownSetting> settings = settings_to_show(topic, defaults, options.all);
+    if (!options.json && !std::exchange(is_first, false)) output.write("\n");
+    if (!options.json) print_heading(topic, settings, output);
+    for (const int32_t number : topic.partitions) {
+      PartitionDescription partition;
+      try {
+        partition = admin->describe({topic.name, number});
+      } catch (const Error& error) {
+        warn(error.what());
+        status = exit_status_of(error);
+        continue;
+      }
+      report.add({topic.name, number, partition.offsets.start, partition.offsets.end,
+                  Cell::size(partition.bytes), partition.segments, partition.leader, partition.replicas,
+                  partition.in_sync, Cell::of("", settings_as_json(settings))});
+    }
+    report.finish();
+  }
+  return status;
+}
+
+}  // namespace
+
+void declare_describe(Command& tool) {
+  Command& command = tool.subcommand("describe", "Show settings, and each partition's offsets and size.");
+  const auto options = std::make_shared<DescribeOptions>();
+  options->target.declare(command, "A topic, a partition or a log directory.");
+  command.flag("--all", "Show every setting, also those that nobody has set.", options->all);
+  declare_json(command, options->json);
+  command.run = [options] { return describe(*options); };
+}
+
+}  // namespace klog

@@ -1,0 +1,18 @@
+#include "tools/shared/cli/tool.h"
+#include "tools/topic/subcommands.h"
+
+int main(int argc, char** argv) {
+  return klog::run_tool("klog-topic", argc, argv, [](klog::Command& tool) {
+    klog::declare_create(tool);
+    klog::declare_list(tool);
+    klog::declare_describe(tool);
+    klog::declare_alter(tool);
+    klog::declare_delete(tool);
+    tool.epilogue = R"(
+Examples:
+  klog-topic create data/orders --partitions 8 -c retention.ms=30d
+  klog-topic describe data/orders
+  klog-topic alter data --defaults -c segment.bytes=256M
+)";
+  });
+}
