@@ -1,0 +1,44 @@
+#include "tests/support/inode.h"
+
+namespace klog::test {
+
+void Inode::Change::apply_to(Content& content) const {
+  if (size) content.data.resize(*size);
+  if (!bytes.empty()) {
+    content.data.resize(std::max(content.data.size(), position + bytes.size()));
+    content.data.replace(position, bytes.size(), bytes);
+  }
+  for (const auto& [name, inode] : entries) {
+    content.entries[name] = inode;
+    if (!inode) content.entries.erase(name);
+  }
+}
+
+void Inode::change(Change next) {
+  next.apply_to(seen_);
+  unsynced_.push_back(std::move(next));
+}
+
+void Inode::write(size_t position, Bytes bytes) {
+  constexpr size_t sector = 512;
+  while (!bytes.empty()) {
+    const Bytes part = bytes.substr(0, sector - position % sector);
+    change({.position = position, .bytes = std::string(part)});
+    position += part.size();
+    bytes.remove_prefix(part.size());
+  }
+}
+
+void Inode::sync() {
+  for (const Change& next : unsynced_) next.apply_to(on_disk_);
+  unsynced_.clear();
+}
+
+void Inode::lose_power(std::mt19937* chance) {
+  std::erase_if(unsynced_, [&](const Change&) { return chance == nullptr || (*chance)() % 2 == 0; });
+  sync();
+  seen_ = on_disk_;
+  for (const auto& [name, inode] : seen_.entries) inode->lose_power(chance);
+}
+
+}  // namespace klog::test
