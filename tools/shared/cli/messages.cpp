@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "libklog/base/escape.h"
+#include "tools/shared/output/progress_bar.h"
 
 namespace klog {
 namespace {
@@ -17,6 +18,7 @@ bool verbose = false;
 void set_program_name(std::string_view name) { program_name = name; }
 
 void warn(const std::string& message) {
+  ProgressBar::erase();
   std::fputs(fmt::format("{}: {}\n", program_name, printable(message)).c_str(), stderr);
 }
 

@@ -6,10 +6,12 @@
 #include <cerrno>
 
 #include "libklog/base/error.h"
+#include "tools/shared/output/progress_bar.h"
 
 namespace klog {
 
 void Output::flush() {
+  ProgressBar::erase();
   Bytes rest = buffer_.view();
   buffer_.clear();  // After a failure, what is left must not be written a second time.
   while (!rest.empty()) {
