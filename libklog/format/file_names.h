@@ -42,6 +42,8 @@ constexpr std::string_view state = "klog.state";
 /// Begins the name of a side file: bytes that were taken out of a segment, and are kept for a person to look
 /// at.
 constexpr std::string_view side_file_prefix = "klog.aside.";
+/// Begins the name of a segment's file that compaction or repair is still writing.
+constexpr std::string_view rewrite_prefix = "klog.new.";
 // In either: a file on its way to another name. A crash may leave it, and its next user overwrites it.
 constexpr std::string_view temporary = "klog.tmp";
 }  // namespace file_name
