@@ -1,0 +1,182 @@
+#include "libklog/format/offsets_topic.h"
+
+#include <cstdlib>
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/base/byte_reader.h"
+#include "libklog/base/escape.h"
+#include "libklog/base/utf8.h"
+
+namespace klog {
+namespace {
+
+constexpr int16_t commit_key_version = 1;
+constexpr int16_t group_key_version = 2;
+constexpr int16_t written_commit_version = 3;
+constexpr int16_t flexible_value_version = 4;  ///< Of both kinds of value, and the newest.
+
+/// Reads Kafka's strings and arrays. In a flexible version their lengths are varints, one too high.
+class FieldReader : public ByteReader {
+ public:
+  using ByteReader::ByteReader;
+
+  int16_t value_version() {
+    const auto version = get<int16_t>();
+    if (version < 0) fail(ErrorCode::damaged, "the value's version is {}", version);
+    if (version > flexible_value_version) {
+      fail(ErrorCode::unsupported, "the value has version {}, and klog reads up to {}", version,
+           flexible_value_version);
+    }
+    flexible_ = version == flexible_value_version;
+    return version;
+  }
+
+  std::string string() { return std::string(bytes(length<int16_t>())); }
+  std::optional<std::string> nullable_string() {
+    return std::optional<std::string>(nullable_bytes(length<int16_t>()));
+  }
+  std::string blob() { return std::string(nullable_bytes(length<int32_t>()).value_or("")); }
+  int64_t count() { return length<int32_t>(); }
+  Timestamp time() { return from_epoch_ms(get<int64_t>()); }
+
+  void skip_tagged_fields() {
+    for (uint64_t left = flexible_ ? unsigned_varint() : 0; left > 0; --left) {
+      unsigned_varint();
+      bytes(static_cast<int64_t>(unsigned_varint()));
+    }
+  }
+
+ private:
+  template <typename Fixed>
+  int64_t length() {
+    return flexible_ ? static_cast<int64_t>(unsigned_varint() - 1) : get<Fixed>();
+  }
+
+  bool flexible_ = false;
+};
+
+void put_string(std::string_view text, ByteBuffer& out) {
+  if (text.size() > INT16_MAX) fail(ErrorCode::too_large, "{} is longer than 32767 bytes", quote(text));
+  out.put<int16_t>(static_cast<int16_t>(text.size()));
+  out.append(text);
+}
+
+GroupMember read_member(FieldReader& fields, int16_t version) {
+  GroupMember member;
+  member.id = fields.string();
+  if (version >= 3) member.instance_id = fields.nullable_string();
+  member.client_id = fields.string();
+  member.client_host = fields.string();
+  if (version >= 1) member.rebalance_timeout_ms = fields.get<int32_t>();
+  member.session_timeout_ms = fields.get<int32_t>();
+  member.subscription = fields.blob();
+  member.assignment = fields.blob();
+  fields.skip_tagged_fields();
+  return member;
+}
+
+/// Java's String.hashCode(), which runs over UTF-16 units.
+int32_t java_hash(std::string_view text) {
+  constexpr CodePoint replacement{0xfffd, 1};
+  uint32_t hash = 0;
+  const auto add = [&](uint32_t unit) { hash = 31 * hash + unit; };
+  while (!text.empty()) {
+    const auto [code, size] = first_code_point(text).value_or(replacement);
+    text.remove_prefix(size);
+    if (code < 0x10000) {
+      add(code);
+    } else {
+      add(0xd800 + ((code - 0x10000) >> 10));
+      add(0xdc00 + (code & 0x3ff));
+    }
+  }
+  return static_cast<int32_t>(hash);
+}
+
+}  // namespace
+
+int32_t offsets_partition_of(std::string_view group, int32_t partitions) {
+  const int32_t hash = java_hash(group);
+  return hash == INT32_MIN ? 0 : std::abs(hash) % partitions;
+}
+
+std::string OffsetCommitKey::encode() const {
+  ByteBuffer out;
+  out.put<int16_t>(commit_key_version);
+  put_string(group, out);
+  put_string(partition.topic, out);
+  out.put<int32_t>(partition.partition);
+  return std::string(out.view());
+}
+
+std::string GroupMetadataKey::encode() const {
+  ByteBuffer out;
+  out.put<int16_t>(group_key_version);
+  put_string(group, out);
+  return std::string(out.view());
+}
+
+OffsetsTopicKey decode_offsets_topic_key(Bytes key) {
+  FieldReader fields(key);
+  const auto version = fields.get<int16_t>();
+  if (version < 0) fail(ErrorCode::damaged, "the key's version is {}", version);
+  if (version > group_key_version) return OtherGroupKey{version};
+  if (version == group_key_version) return GroupMetadataKey{fields.string()};
+  OffsetCommitKey commit;
+  commit.group = fields.string();
+  commit.partition.topic = fields.string();
+  commit.partition.partition = fields.get<int32_t>();
+  return commit;
+}
+
+OffsetCommit OffsetCommit::decode(Bytes value) {
+  FieldReader fields(value);
+  const int16_t version = fields.value_version();
+  OffsetCommit commit;
+  commit.offset = Offset(fields.get<int64_t>());
+  if (version >= 3) commit.leader_epoch = LeaderEpoch(fields.get<int32_t>());
+  commit.metadata = fields.nullable_string().value_or("");
+  commit.commit_time = fields.time();
+  if (version == 1) commit.expiry_time = fields.time();
+  fields.skip_tagged_fields();
+  return commit;
+}
+
+std::string OffsetCommit::encode() const {
+  ByteBuffer out;
+  out.put<int16_t>(written_commit_version);
+  out.put<int64_t>(offset.value);
+  out.put<int32_t>(leader_epoch.value);
+  put_string(metadata, out);
+  out.put<int64_t>(epoch_ms(commit_time));
+  return std::string(out.view());
+}
+
+GroupMetadata GroupMetadata::decode(Bytes value) {
+  FieldReader fields(value);
+  const int16_t version = fields.value_version();
+  GroupMetadata group;
+  group.protocol_type = fields.string();
+  group.generation = fields.get<int32_t>();
+  group.protocol = fields.nullable_string();
+  group.leader = fields.nullable_string();
+  if (version >= 2) group.state_time = fields.time();
+  for (int64_t left = fields.count(); left > 0; --left) group.members.push_back(read_member(fields, version));
+  fields.skip_tagged_fields();
+  return group;
+}
+
+std::vector<TopicPartition> decode_consumer_assignment(Bytes assignment) {
+  std::vector<TopicPartition> partitions;
+  if (assignment.empty()) return partitions;
+  FieldReader fields(assignment);
+  fields.get<int16_t>();  // The version: all begin alike.
+  for (int64_t topics = fields.count(); topics > 0; --topics) {
+    const std::string topic = fields.string();
+    for (int64_t left = fields.count(); left > 0; --left)
+      partitions.push_back({topic, fields.get<int32_t>()});
+  }
+  return partitions;
+}
+
+}  // namespace klog

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "libklog/base/timestamp.h"
+#include "libklog/base/types.h"
+
+// The records of __consumer_offsets. Keys and values begin with their version, and a null value deletes its
+// key. Bytes that do not fit their version are an ErrorCode::damaged; a value of a version that Kafka 4 does
+// not know is an ErrorCode::unsupported.
+
+namespace klog {
+
+constexpr std::string_view offsets_topic = "__consumer_offsets";
+
+/// The partition of the topic that holds all of a group's records.
+int32_t offsets_partition_of(std::string_view group, int32_t partitions);
+
+/// Its value is an OffsetCommit.
+struct OffsetCommitKey {
+  std::string group;
+  TopicPartition partition;
+
+  /// Version 1. A name of more than 32,767 bytes is an ErrorCode::too_large.
+  std::string encode() const;
+  auto operator<=>(const OffsetCommitKey&) const = default;
+};
+
+/// Its value is a GroupMetadata.
+struct GroupMetadataKey {
+  std::string group;
+
+  std::string encode() const;
+  bool operator==(const GroupMetadataKey&) const = default;
+};
+
+/// Belongs to one of the kinds of group that came after the classic protocol.
+struct OtherGroupKey {
+  int16_t version = 0;
+
+  bool operator==(const OtherGroupKey&) const = default;
+};
+
+using OffsetsTopicKey = std::variant<OffsetCommitKey, GroupMetadataKey, OtherGroupKey>;
+
+OffsetsTopicKey decode_offsets_topic_key(Bytes key);
+
+struct OffsetCommit {
+  Offset offset{0};  ///< Of the next record to read.
+  LeaderEpoch leader_epoch{-1};
+  std::string metadata = {};
+  Timestamp commit_time = no_timestamp;
+  Timestamp expiry_time = no_timestamp;  ///< Only version 1 stores one.
+
+  static OffsetCommit decode(Bytes value);
+  /// Version 3.
+  std::string encode() const;
+  bool operator==(const OffsetCommit&) const = default;
+};
+
+struct GroupMember {
+  std::string id;
+  std::optional<std::string> instance_id;
+  std::string client_id;
+  std::string client_host;
+  int32_t rebalance_timeout_ms = -1;
+  int32_t session_timeout_ms = -1;
+  // The group's protocol type gives these two their meaning.
+  std::string subscription;
+  std::string assignment;
+};
+
+struct GroupMetadata {
+  std::string protocol_type;
+  int32_t generation = 0;
+  std::optional<std::string> protocol;
+  std::optional<std::string> leader;
+  Timestamp state_time = no_timestamp;  ///< When the group entered its present state.
+  std::vector<GroupMember> members;
+
+  static GroupMetadata decode(Bytes value);
+};
+
+/// What a GroupMember's assignment says in a group of the protocol type "consumer".
+std::vector<TopicPartition> decode_consumer_assignment(Bytes assignment);
+
+}  // namespace klog
