@@ -1,0 +1,192 @@
+klog-append(1)
+
+# NAME
+
+klog-append - store each line of the input as a record of a topic
+
+# SYNOPSIS
+
+*klog-append* [_OPTION_]... _TARGET_ [_FILE_]...
+
+# DESCRIPTION
+
+Reads each _FILE_, or standard input if there is none or it is *-*, and appends
+one record for each line to _TARGET_: a topic or one partition. A missing topic
+is created. Any number of writers may share a partition, and the records of each
+stay in order. *klog*(1) describes targets, sizes, durations and times.
+
+Input is text as people save it. LF and CRLF both end a line, the last line needs
+no end, a UTF-8 byte-order mark is dropped, and UTF-16 with a mark is converted.
+Other bytes pass unchanged. An empty line is an empty record, except with *-K*,
+*--key-field*, *--time-field* or *--json*, where it is skipped.
+
+On a bad line, everything before it is stored, and the message names the line,
+the cause and how many records went in. A line over the topic's
+_max.message.bytes_ is a bad line.
+
+On SIGINT, SIGTERM or SIGHUP it stores and syncs the whole lines that it has
+read, and then ends by that signal.
+
+# OPTIONS
+
+## Keys, headers and timestamps
+
+*-K*, *--key-delimiter* _SEP_
+	The key is what stands before the first _SEP_, and the value what follows.
+
+*-k*, *--key* _KEY_
+	One key for all records.
+
+*--key-field* _POINTER_
+	Lines are JSON, and the key is the field at this JSON Pointer, such as
+	_/user/id_. A string gives its text, and anything else its JSON. The value
+	is the line, unchanged.
+
+*--time-field* _POINTER_
+	Lines are JSON, and the timestamp is this field: RFC 3339 or a common
+	spelling of it, or epoch seconds, milliseconds, microseconds or nanoseconds.
+
+*--timestamp* _TIME_
+	The timestamp of all records. Default: now. There is one warning if records
+	are already older than the topic's retention.
+
+*-Z*, *--tombstones*
+	Store an empty value as null, which deletes its key at compaction.
+
+*-H*, *--header* _NAME_=_VALUE_
+	Add a header to all records. Repeatable.
+
+## Input
+
+*-D*, *--delimiter* _SEP_
+	Split on exactly these bytes, and change nothing else.
+
+*-0*
+	Split on zero bytes.
+
+*--whole*
+	Each file is one record.
+
+*--length-prefixed*
+	Each value follows its length: 4 bytes, big-endian, -1 for null.
+
+*--json*
+	The input is what *klog-read --json* prints. Keys, values, headers and
+	timestamps survive, whatever their bytes.
+
+*--keep-partition*
+	With *--json*, put each record in the partition that it names.
+
+*--raw*
+	The input is record batches, as *klog-read --raw* prints them. They get new
+	offsets and lose their producer fields. Control batches are dropped.
+
+*--skip-bad*
+	Warn about a bad line and go on, instead of stopping.
+
+## Topic and partition
+
+*-p*, *--partition* _N_
+	Put all records in this partition.
+
+*--partitioner* _NAME_
+	How a key chooses its partition: *murmur2* (the default, as in Kafka's Java
+	client), *crc32* (as in librdkafka) or *round-robin*, which ignores it.
+	Records without a key go round robin, one by one.
+
+*--partitions* _N_
+	Give a new topic _N_ partitions. An existing one is not altered.
+
+*-c*, *--setting* _NAME_=_VALUE_
+	Give a new topic this setting; see *klog-topic*(1). Repeatable.
+
+*--no-create*
+	Fail if the topic does not exist.
+
+## Writing
+
+*-z*, *--compression* _CODEC_[:_LEVEL_]
+	*none* (the default), *gzip* (levels 1 to 9), *snappy*, *lz4* (1 to 17) or
+	*zstd* (up to 22). A topic's _compression.type_ takes precedence.
+
+*--batch-size* _SIZE_
+	Write a batch when it has this size before compression. Default: 256K, or
+	less with more than 16 partitions.
+
+*--linger* _DURATION_
+	Write a batch when it has waited this long. Default: 5ms.
+
+*--sync* _WHEN_
+	*exit* (the default) syncs at the end, and once a second while there is
+	unsynced data. *batch* syncs after each batch. *never* leaves it to the
+	kernel, so a power cut may lose the last records.
+
+*--acks* 0|1|all
+	For URLs. On a path it is refused: use *--sync*.
+
+*--expect-offset* _N_
+	Append all input in one piece if the partition's next offset is _N_.
+	Otherwise write nothing, and exit 4.
+
+*--print-offsets*
+	Print the partition, a tab and the offset of each record, in input order,
+	once it is as durable as *--sync* asks.
+
+## General
+
+*-v*, *--verbose*
+	Say on standard error how many records were stored.
+
+*-h*, *--help*
+	Show the help.
+
+*--version*
+	Show the version.
+
+# EXIT STATUS
+
+*0*
+	Every record is on disk.
+
+*1*
+	Bad input, a full disk or another failure. The message says how many records
+	were stored.
+
+*2*
+	Wrong usage.
+
+*3*
+	The end of the partition is damaged.
+
+*4*
+	The next offset is not that of *--expect-offset*.
+
+# EXAMPLES
+
+Store a file, compressed:
+
+```
+klog-append data/accounts -z zstd /etc/passwd
+```
+
+Spread JSON lines over 8 partitions by a field:
+
+```
+echo '{"id":7,"total":12.5}' | klog-append data/orders --partitions 8 --key-field /id
+```
+
+Copy a topic with its keys, headers, timestamps and partitions:
+
+```
+klog-read data/orders --json | klog-append copy/orders --partitions 8 --json --keep-partition
+```
+
+Append only if nobody else has:
+
+```
+echo opened | klog-append data/account-events --expect-offset 0
+```
+
+# SEE ALSO
+
+*klog*(1), *klog-read*(1), *klog-topic*(1)

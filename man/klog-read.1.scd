@@ -1,0 +1,188 @@
+klog-read(1)
+
+# NAME
+
+klog-read - print the records of topics, and follow new ones
+
+# SYNOPSIS
+
+*klog-read* [_OPTION_]... _TARGET_...
+
+# DESCRIPTION
+
+Prints each value and a newline, from the earliest record to the end as it was at
+the start, one partition after the other. A _TARGET_ is a topic, a partition, a
+segment file or a log directory. *klog*(1) describes targets, durations and times.
+
+Reading takes no lock and writes nothing, so it works on a read-only mount and on
+the files of a running Kafka broker. Only whole batches with a good checksum are
+printed.
+
+# OPTIONS
+
+## Which records
+
+*--topics* _REGEX_
+	In a log directory, only the topics whose whole name matches this extended
+	regular expression.
+
+*-p*, *--partition* _N_
+	Only this partition.
+
+*-f*, *--follow*
+	At the end, wait for more: across new segments, new partitions, retention
+	and compaction. Records that are deleted before they are read are named on
+	standard error.
+
+*--from* _OFFSET_
+	Begin at this offset in each partition. Also *earliest* or *latest*.
+
+*--to* _OFFSET_
+	Stop before this offset in each partition.
+
+*--since* _TIME_
+	Only records with this timestamp or a later one.
+
+*--until* _TIME_
+	Only records with an earlier timestamp.
+
+*--tail* _N_
+	Only the last _N_ records of each partition, of those that the other options
+	select.
+
+*-n*, *--count* _N_
+	Stop after _N_ records in all.
+
+*--timeout* _DURATION_
+	Stop after this long. Exit 4 if *--count* was not reached.
+
+*--merge*
+	Merge the partitions by timestamp. Each keeps its own order.
+
+*-k*, *--key* _KEY_
+	Only this key, in whichever partition.
+
+*--latest*
+	Only the newest value of each key that is not deleted.
+
+*--isolation* _LEVEL_
+	*committed* (the default) hides aborted and open transactions.
+	*uncommitted* reads to the end of the files.
+
+*--skip-damaged*
+	Name damaged bytes, go on at the next good batch, and exit 3 at the end.
+	Without it, reading stops there with 3.
+
+## Output
+
+*-K*, *--key-delimiter* _SEP_
+	Print the key and _SEP_ before each value.
+
+*-D*, *--delimiter* _SEP_
+	End each record with _SEP_ instead of a newline.
+
+*-0*
+	End each record with a zero byte.
+
+*--length-prefixed*
+	Print each value after its length: 4 bytes, big-endian, -1 for null.
+
+*-F*, *--format* _FORMAT_
+	Print _FORMAT_ for each record, and nothing after it. See *FORMAT*.
+
+*--json*
+	Print one JSON object a line, with _topic_, _partition_, _offset_,
+	_timestamp_ (epoch milliseconds, -1 for none), _key_, _value_ and _headers_
+	(a list of objects with _key_ and _value_). Bytes that are not UTF-8 go in
+	_key\_base64_ or _value\_base64_ instead.
+
+*--null* _TEXT_
+	Print _TEXT_ for a null key or value, instead of nothing.
+
+*--raw*
+	Print the record batches as they are stored. A batch is printed whole, even
+	if only a part of it is selected.
+
+## General
+
+*-v*, *--verbose*
+	Say on standard error how many records were read.
+
+*-h*, *--help*
+	Show the help.
+
+*--version*
+	Show the version.
+
+# FORMAT
+
+The tokens are those of *kcat*(1).
+
+*%t*, *%p*, *%o*
+	Topic, partition and offset.
+
+*%T*
+	Timestamp, in epoch milliseconds.
+
+*%k*, *%s*
+	Key and value.
+
+*%K*, *%S*
+	Their sizes in bytes, -1 for null.
+
+*%R*
+	The size of the value as 4 bytes, big-endian.
+
+*%h*
+	The headers, as _NAME_=_VALUE_ with commas between them.
+
+*%%*
+	A percent sign.
+
+# EXIT STATUS
+
+*0*
+	Done, or the output was a pipe that closed.
+
+*1*
+	Failed.
+
+*2*
+	Wrong usage.
+
+*3*
+	Damaged data was found. What was printed is good.
+
+*4*
+	Fewer than *--count* records came within *--timeout*.
+
+# EXAMPLES
+
+Store some records, and print the last two:
+
+```
+printf 'ann:1\\nbob:2\\nann:3\\n' | klog-append data/scores -K :
+klog-read data/scores --tail 2
+```
+
+Print the current value of each key:
+
+```
+klog-read data/scores --latest -K =
+```
+
+Print the last hour, with positions:
+
+```
+klog-read data/scores --since 1h --merge -F '%p:%o %k %s\\n'
+```
+
+Wait up to 30 seconds for a record at offset 2:
+
+```
+klog-read data/scores -f --from 2 -n 1 --timeout 30s
+```
+
+# SEE ALSO
+
+*klog*(1), *klog-append*(1), *klog-topic*(1)

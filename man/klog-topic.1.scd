@@ -1,0 +1,169 @@
+klog-topic(1)
+
+# NAME
+
+klog-topic - manage topics and their settings
+
+# SYNOPSIS
+
+*klog-topic* _COMMAND_ [_OPTION_]... _TARGET_
+
+# DESCRIPTION
+
+A topic _data/orders_ is the text file _data/orders.topic_, which holds its
+settings and its number of partitions, and the directories _data/orders-0_,
+_data/orders-1_ and so on. Topics may be changed while writers and readers run.
+*klog*(1) describes targets, sizes and durations.
+
+# COMMANDS
+
+## create
+
+Create a topic, and its log directory if that is missing. _TARGET_ is always
+taken as a topic, even if it ends like a partition.
+
+*--partitions* _N_
+	How many partitions it has. Default: the directory's _num.partitions_, or 1.
+
+*-c*, *--setting* _NAME_=_VALUE_
+	A setting. Repeatable.
+
+*--replicas* _N_
+	Copies of each partition. A path holds exactly 1.
+
+*--if-not-exists*
+	Leave a topic that exists as it is, without an error.
+
+*-v*, *--verbose*
+	Say on standard error what was done.
+
+## list
+
+Print the names of a log directory's topics.
+
+*--topics* _REGEX_
+	Only the topics whose whole name matches.
+
+*--json*
+	Print one object a line, with _topic_ and _partitions_.
+
+## describe
+
+Show the settings of a topic and where each comes from, and for each partition
+its first offset, its next offset, its size and its number of segments. _TARGET_
+may also be a partition or a log directory.
+
+*--topics* _REGEX_
+	In a log directory, only the topics whose whole name matches.
+
+*--all*
+	Show every setting, also those that nobody has set.
+
+*--json*
+	Print one object for each partition, with _topic_, _partition_, _start_,
+	_end_, _bytes_, _segments_, _leader_, _replicas_, _isr_ and _settings_.
+
+## alter
+
+Add partitions to a topic, or change settings.
+
+*--partitions* _N_
+	Raise the number of partitions to _N_. Stored records stay where they are,
+	so later records of a key may go to another partition.
+
+*-c*, *--setting* _NAME_=_VALUE_
+	Change a setting. Repeatable.
+
+*--unset* _NAME_
+	Let a setting fall back to its default. Repeatable.
+
+*--replicas* _N_
+	Copies of each partition. A path holds exactly 1.
+
+*--defaults*
+	_TARGET_ is a log directory. Change what applies to each of its topics that
+	does not say otherwise; *--partitions* applies to new topics.
+
+*-v*, *--verbose*
+	Say on standard error what was done.
+
+## delete
+
+Delete one topic, with all its records.
+
+*--if-exists*
+	A missing topic is no error.
+
+*-v*, *--verbose*
+	Say on standard error what was done.
+
+# OPTIONS
+
+*-h*, *--help*
+	Show the help of the tool, or of the command before it.
+
+*--version*
+	Show the version.
+
+# SETTINGS
+
+Settings have Kafka's names. A topic's own setting comes first, then the default
+of its log directory, then the built-in one. Sizes and durations may have units.
+These matter most; *describe --all* lists the rest.
+
+_cleanup.policy_ (delete)
+	*delete* for retention, *compact* to keep the newest record of each key, or
+	both with a comma. A compacted topic refuses records without a key.
+
+_retention.ms_ (7d), _retention.bytes_ (-1)
+	How old a segment and how large a partition may get before retention deletes
+	segments. -1 is no limit.
+
+_segment.bytes_ (1G), _segment.ms_ (7d)
+	The size, and the span of timestamps, at which a new segment begins.
+
+_max.message.bytes_ (1048588)
+	The largest batch, and so the largest record.
+
+_compression.type_ (producer)
+	*uncompressed*, *gzip*, *snappy*, *lz4* or *zstd* overrides each writer's
+	choice.
+
+_message.timestamp.type_ (CreateTime)
+	With *LogAppendTime*, a record's timestamp is the time of its append.
+
+# FILES
+
+_DIRECTORY_/_TOPIC_.topic
+	A topic's id, settings and number of partitions, as _NAME_=_VALUE_ lines.
+
+_DIRECTORY_/klog.defaults
+	The defaults of a log directory, in the same form.
+
+# EXIT STATUS
+
+*0*
+	Done.
+
+*1*
+	Failed.
+
+*2*
+	Wrong usage, such as an unknown setting.
+
+*3*
+	Damaged data was found.
+
+# EXAMPLES
+
+```
+klog-topic create data/orders --partitions 8 -c retention.ms=30d
+klog-topic alter data/orders --partitions 12 --unset retention.ms
+klog-topic alter data --defaults -c segment.bytes=256M
+klog-topic describe data/orders
+klog-topic delete data/orders
+```
+
+# SEE ALSO
+
+*klog*(1), *klog-append*(1), *klog-read*(1)

@@ -1,0 +1,120 @@
+klog(1)
+
+# NAME
+
+klog - Kafka's commit log as a Unix toolkit
+
+# SYNOPSIS
+
+*klog* _COMMAND_ [_ARGUMENT_]...
+
+# DESCRIPTION
+
+klog keeps records in append-only files in Apache Kafka's format. A _log
+directory_ holds _topics_. A topic has one or more _partitions_, each a directory
+of _segments_. A _record_ has a value, an optional key, headers and a timestamp,
+and its _offset_ is its number within its partition. Any number of processes may
+write and read at once. There is no daemon.
+
+*klog* _NAME_ runs *klog-*_NAME_: the one beside *klog*, or else one on *PATH*.
+*klog* alone lists the tools. This page holds what they have in common.
+
+# COMMANDS
+
+*append*
+	Store each line of the input as a record. See *klog-append*(1).
+
+*read*
+	Print records, and follow new ones. See *klog-read*(1).
+
+*topic*
+	Manage topics and their settings. See *klog-topic*(1).
+
+*help* [_NAME_]
+	List the tools, or show the help of one.
+
+# OPTIONS
+
+*-h*, *--help*
+	Show the help.
+
+*--version*
+	Show the version.
+
+# TARGETS
+
+_data/orders_
+	The topic _orders_ in the log directory _data_, with all its partitions.
+
+_data/orders-2_
+	One partition.
+
+_data/orders-2/00000000000000000000.log_
+	One segment, wherever it was copied to. For tools that only read.
+
+_data_
+	Every topic of a log directory.
+
+A topic's name has 1 to 249 letters, digits, dots, underscores and hyphens. A
+new path that ends in _-0_ makes that partition. A new path such as
+_data/logs-2026_ could be a topic or a partition, and is refused: make the topic
+with *klog-topic create* first.
+
+# VALUES
+
+_SIZE_
+	1048576, 1M or 1MiB (powers of 1024), or 1.5GB (powers of 1000).
+
+_DURATION_
+	500ms, 90s, 12h, 7d, 1w or 1h30m.
+
+_TIME_
+	2026-01-31T12:00:00Z, the same with a space, a bare date, *now*, a duration
+	meaning "ago", or @ and an epoch time: seconds up to 10 digits, else
+	milliseconds. Without a zone, it is local time.
+
+_SEP_, _FORMAT_
+	These understand \\n, \\r, \\t, \\0, \\\\ and \\xNN.
+
+# OUTPUT
+
+Data goes to standard output, and everything else to standard error. Success is
+silent. A tool whose output is a closed pipe ends quietly; any other failed write
+is an error.
+
+# EXIT STATUS
+
+*0*
+	Done.
+
+*1*
+	Failed.
+
+*2*
+	Wrong usage.
+
+*3*
+	Damaged data was found.
+
+*4*
+	A stated condition did not hold.
+
+# ENVIRONMENT
+
+*TZ*
+	The zone of times that name none.
+
+*NO_COLOR*
+	If set, reports on a terminal are plain text.
+
+# EXAMPLES
+
+```
+seq 100 | klog append data/numbers
+klog read data/numbers --tail 3
+klog topic describe data/numbers
+```
+
+# SEE ALSO
+
+*klog-append*(1), *klog-read*(1), *klog-topic*(1)
