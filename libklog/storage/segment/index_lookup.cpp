@@ -41,4 +41,8 @@ void jump_towards_time(FileSystem& fs, const Segment& segment, SegmentScanner& s
   if (!confirmed) scanner.seek(old_position, old_next_offset);
 }
 
+std::optional<TimeIndexEntry> last_time_entry(FileSystem& fs, const Segment& segment) {
+  return look_up<TimeIndexEntry>(fs, segment, suffix::time_index, [](const TimeIndexEntry&) { return true; });
+}
+
 }  // namespace klog

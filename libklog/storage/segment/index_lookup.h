@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libklog/format/index_entries.h"
 #include "libklog/storage/segment/segment.h"
 #include "libklog/storage/segment/segment_scanner.h"
 
@@ -13,5 +14,8 @@ void jump_towards_offset(FileSystem& fs, const Segment& segment, SegmentScanner&
 
 /// Moves `scanner` forward, passing only batches whose records are all older than `time`.
 void jump_towards_time(FileSystem& fs, const Segment& segment, SegmentScanner& scanner, Timestamp time);
+
+/// What the time index claims to be the largest timestamp so far. Nothing has checked it.
+std::optional<TimeIndexEntry> last_time_entry(FileSystem& fs, const Segment& segment);
 
 }  // namespace klog

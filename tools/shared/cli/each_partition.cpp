@@ -1,0 +1,84 @@
+#include "tools/shared/cli/each_partition.h"
+
+#include <algorithm>
+#include <array>
+
+#include "tools/shared/cli/messages.h"
+#include "tools/shared/cli/tool.h"
+
+namespace klog {
+namespace {
+
+ExitStatus complain(const Error& error) {
+  warn(error.what());
+  return exit_status_of(error);
+}
+
+std::optional<FileId> identity_of(const Partition& partition) {
+  const auto directory = partition.fs().info(partition.directory());
+  return directory ? std::optional(directory->id) : std::nullopt;
+}
+
+}  // namespace
+
+ExitStatus for_each_topic(const LocalTarget& target, const std::function<ExitStatus(const Topic&)>& visit) {
+  ExitStatus status = ExitStatus::done;
+  for (const std::string& name : target.topic_names()) {
+    try {
+      if (const Topic topic = target.topic(name); !topic.partitions.empty())
+        status = worst_of(status, visit(topic));
+    } catch (const Error& error) {
+      status = worst_of(status, complain(error));
+    }
+  }
+  return status;
+}
+
+ExitStatus for_each_partition(const LocalTarget& target, const Topic& topic,
+                              const std::function<ExitStatus(const Partition&)>& visit) {
+  ExitStatus status = ExitStatus::done;
+  for (const int32_t number : topic.partitions) {
+    const Partition partition = target.partition({topic.name, number});
+    status = worst_of(status, visit_partition(partition, [&] { return visit(partition); }));
+  }
+  return status;
+}
+
+ExitStatus for_each_partition(const LocalTarget& target,
+                              const std::function<ExitStatus(const Topic&, const Partition&)>& visit) {
+  return for_each_topic(target, [&](const Topic& topic) {
+    return for_each_partition(target, topic,
+                              [&](const Partition& partition) { return visit(topic, partition); });
+  });
+}
+
+ExitStatus visit_partition(const Partition& partition, const std::function<ExitStatus()>& visit) {
+  std::optional<FileId> before;
+  try {
+    before = identity_of(partition);
+    return visit();
+  } catch (const Error& error) {
+    bool has_gone = false;
+    if (error.code() == ErrorCode::not_found)
+      succeeds([&] { has_gone = !before || identity_of(partition) != before; });
+    return has_gone ? ExitStatus::done : complain(error);
+  }
+}
+
+ExitStatus worst_of(ExitStatus one, ExitStatus other) {
+  using enum ExitStatus;
+  constexpr std::array rising{done, condition_failed, failed, damaged, usage};
+  return *std::max(std::ranges::find(rising, one), std::ranges::find(rising, other));
+}
+
+void refuse_read_only(const Target& target) {
+  if (target.kind == Target::Kind::copy)
+    fail(ErrorCode::invalid_argument, "{} is not named like a partition, so it can only be read",
+         target.path);
+  if (target.kind == Target::Kind::file) {
+    fail(ErrorCode::invalid_argument, "{} is a file; name a partition, a topic or a log directory",
+         target.path);
+  }
+}
+
+}  // namespace klog
