@@ -14,6 +14,12 @@
 
 namespace klog {
 
+/// Returns the byte after the last one written. GCC 12's std::ranges::copy would go byte by byte.
+inline char* store_bytes(char* to, Bytes bytes) {
+  if (!bytes.empty()) std::memcpy(to, bytes.data(), bytes.size());
+  return to + bytes.size();
+}
+
 /// Owned bytes that grow at the end. Unlike std::string, it does not fill new room with zeros.
 class ByteBuffer {
  public:
@@ -52,7 +58,7 @@ class ByteBuffer {
   void commit(size_t count) { size_ += count; }
 
   void append(Bytes bytes) {
-    std::ranges::copy(bytes, room(bytes.size()));
+    store_bytes(room(bytes.size()), bytes);
     commit(bytes.size());
   }
   void append(char byte) {

@@ -42,7 +42,10 @@ class ByteReader {
     uint64_t byte = get<uint8_t>();
     if (byte < 0x80) return byte;
     uint64_t bits = byte & 0x7f;
-    for (int shift = 7; shift < 64; shift += 7) {
+    byte = get<uint8_t>();  // Spelled out, since two bytes are nearly as common as one.
+    bits |= (byte & 0x7f) << 7;
+    if (byte < 0x80) return bits;
+    for (int shift = 14; shift < 64; shift += 7) {
       byte = get<uint8_t>();
       bits |= (byte & 0x7f) << shift;
       if (byte < 0x80) return bits;

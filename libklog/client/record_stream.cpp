@@ -7,7 +7,7 @@ namespace klog {
 void RecordStream::select(OffsetRange range) {
   range_ = range;
   open_.reset();
-  has_head_ = false;
+  run_ = {};
   cursor_->seek(range.start);
 }
 
@@ -17,33 +17,53 @@ void RecordStream::thin_out(std::vector<Offset> kept, Offset end) {
 }
 
 Offset RecordStream::position() const {
-  if (has_head_) return head_.offset;
-  return open_ ? std::max(open_->from, head_.offset + 1) : cursor_->position();
+  if (!run_.empty()) return run_.front().offset;
+  return open_ ? open_->from : cursor_->position();
 }
 
 void RecordStream::rest() {
   if (open_) {
     cursor_->seek(position());
     open_.reset();
-    has_head_ = false;
+    run_ = {};
   }
   cursor_->rest();
   decoder_ = {};
+  decoded_ = std::vector<Record>();
 }
 
-bool RecordStream::load_head() {
-  while (open_ || open_next_batch()) {
-    try {
-      while (decoder_.next(head_)) {
-        if (head_.offset < open_->from || !filter_->accepts(head_)) continue;
-        if (head_.offset >= thinned_below_ || std::ranges::binary_search(kept_, head_.offset)) return true;
-      }
-    } catch (const Error& error) {
-      cursor_->reject(open_->batch, error);
-    }
-    open_.reset();
+std::span<const Record> RecordStream::peek_run() {
+  while (run_.empty() && (open_ || open_next_batch())) {
+    if (!decode_run()) open_.reset();
   }
-  return false;
+  if (run_.empty() || run_.back().offset < range_.end) return run_;
+  return {run_.begin(), std::ranges::lower_bound(run_, range_.end, {}, &Record::offset)};
+}
+
+bool RecordStream::is_wanted(const Record& record) const {
+  return record.offset >= open_->from && filter_->accepts(record) &&
+         (record.offset >= thinned_below_ || std::ranges::binary_search(kept_, record.offset));
+}
+
+/// Returns false at the end of the batch.
+bool RecordStream::decode_run() {
+  constexpr size_t run_records = 64;  // They and their bytes fit the processor's first cache.
+  decoded_.resize(run_records);
+  std::span<Record> run;
+  try {
+    run = std::span(decoded_).first(decoder_.next(decoded_));
+  } catch (const Error& error) {
+    cursor_->reject(open_->batch, error);
+  }
+  if (run.empty()) return false;
+  const Offset after_run = run.back().offset + 1;
+  if (!filter_->accepts_all() || run.front().offset < std::max(open_->from, thinned_below_)) {
+    run = {run.begin(),
+           std::ranges::remove_if(run, [&](const Record& record) { return !is_wanted(record); }).begin()};
+  }
+  run_ = run;
+  open_->from = std::max(open_->from, after_run);
+  return true;
 }
 
 bool RecordStream::open_next_batch() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct RecordFilter {
   std::optional<Timestamp> until = {};  ///< Exclusive.
   std::optional<std::string> key = {};
 
+  bool accepts_all() const { return !since && !until && !key; }
   bool accepts(const Record& record) const {
     return (!since || record.timestamp >= *since) && (!until || record.timestamp < *until) &&
            (!key || record.key == *key);
@@ -38,12 +40,15 @@ class RecordStream {
   /// Goes on from where it is.
   void extend_to(Offset end) { range_.end = end; }
 
-  /// The next record, or null if there is none for now. It is valid until pop().
+  /// The next few records; none if there are no more for now. They are valid until all have been popped.
+  std::span<const Record> peek_run();
+  void pop(size_t count = 1) { run_ = run_.subspan(count); }
+
+  /// The next one, or null.
   const Record* peek() {
-    if (!has_head_) has_head_ = load_head();
-    return has_head_ && head_.offset < range_.end ? &head_ : nullptr;
+    const std::span<const Record> run = peek_run();
+    return run.empty() ? nullptr : run.data();
   }
-  void pop() { has_head_ = false; }
 
   /// Instead of records: the next batch that reaches into the range, control batches too.
   std::optional<Batch> next_batch();
@@ -56,7 +61,8 @@ class RecordStream {
   void rest();
 
  private:
-  bool load_head();
+  bool is_wanted(const Record& record) const;
+  bool decode_run();
   bool open_next_batch();
 
   Cursor* cursor_;
@@ -69,9 +75,9 @@ class RecordStream {
   Offset thinned_below_;
 
   RecordDecoder decoder_;
-  std::optional<FetchedBatch> open_;  ///< The batch in the decoder.
-  Record head_;
-  bool has_head_ = false;
+  std::optional<FetchedBatch> open_;  ///< The batch in the decoder. `from` moves on as it is decoded.
+  std::vector<Record> decoded_;
+  std::span<const Record> run_;  ///< What is wanted of decoded_, and not popped yet.
 };
 
 }  // namespace klog

@@ -124,11 +124,13 @@ class Scan {
   }
 
   void deliver_records(RecordStream& stream, int64_t goal) {
-    for (; delivered_ < goal; ++delivered_) {
-      const Record* record = stream.peek();
-      if (record == nullptr) return;
-      sink_.take(stream.id(), *record);
-      stream.pop();
+    while (delivered_ < goal) {
+      std::span<const Record> run = stream.peek_run();
+      if (run.empty()) return;
+      run = run.first(std::min(std::ssize(run), goal - delivered_));
+      sink_.take(stream.id(), run);
+      stream.pop(run.size());
+      delivered_ += std::ssize(run);
     }
   }
 

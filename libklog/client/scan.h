@@ -26,7 +26,7 @@ class RecordSink {
  public:
   virtual ~RecordSink() = default;
 
-  virtual void take(const TopicPartition& id, const Record& record) = 0;
+  virtual void take(const TopicPartition& id, std::span<const Record> records) = 0;
   virtual void take(const Batch& batch) = 0;
   /// Called before each wait, and at the end.
   virtual void flush() = 0;

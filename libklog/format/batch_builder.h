@@ -48,7 +48,7 @@ class BatchBuilder {
   }
 
   static char* store_field(char* to, const NullableBytes& field) {
-    return field ? std::ranges::copy(*field, store_varint(to, std::ssize(*field))).out : store_varint(to, -1);
+    return field ? store_bytes(store_varint(to, std::ssize(*field)), *field) : store_varint(to, -1);
   }
 
   bool encode(const Record& record, int32_t offset_delta, size_t max_bytes) {
@@ -65,7 +65,7 @@ class BatchBuilder {
     to = store_varint(to, offset_delta);
     to = store_field(to, record.key);
     to = store_field(to, record.value);
-    std::ranges::copy(record.headers.encoded, store_varint(to, record.headers.count));
+    store_bytes(store_varint(to, record.headers.count), record.headers.encoded);
     bytes_.commit(total);
 
     ++count_;

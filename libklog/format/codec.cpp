@@ -12,7 +12,7 @@ namespace klog {
 namespace {
 
 void store(Bytes input, int /*level*/, ByteBuffer& out) { out.append(input); }
-void load(Bytes input, InflatedOutput& out) { std::ranges::copy(input, out.claim(input.size())); }
+void load(Bytes input, InflatedOutput& out) { store_bytes(out.claim(input.size()), input); }
 
 struct CodecEntry {
   std::string_view name;

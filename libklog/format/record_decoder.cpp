@@ -1,6 +1,31 @@
 #include "libklog/format/record_decoder.h"
 
 namespace klog {
+namespace {
+
+constexpr Bytes no_headers("\0", 1);
+
+[[gnu::always_inline]] inline void take_field(ByteReader& body, NullableBytes& field) {
+  if (const int64_t size = body.varint(); size == -1) {
+    field.reset();
+  } else {
+    field.emplace(body.bytes(size));
+  }
+}
+
+Headers checked_headers(Bytes encoded) {
+  ByteReader reader(encoded);
+  const int64_t count = reader.varint();
+  const Headers headers{static_cast<int32_t>(count), reader.rest()};
+  for (int64_t i = 0; i < count; ++i) {
+    reader.bytes(reader.varint());
+    reader.nullable_bytes(reader.varint());
+  }
+  if (count < 0 || !reader.empty()) fail(ErrorCode::damaged, "a record's headers do not fill its length");
+  return headers;
+}
+
+}  // namespace
 
 void RecordDecoder::open(const Batch& batch) {
   inflated_.clear();
@@ -27,20 +52,40 @@ void RecordDecoder::open(const Batch& batch) {
   append_time_ = batch.has_log_append_time() ? std::optional(batch.max_timestamp()) : std::nullopt;
 }
 
-bool RecordDecoder::next_after_v2(Record& record) {
-  if (legacy_) return legacy_->next(record);
-  if (!records_.empty())
-    fail(ErrorCode::damaged, "{} bytes follow the batch's last record", records_.remaining());
-  return false;
-}
+size_t RecordDecoder::next(std::span<Record> records) {
+  if (legacy_) return legacy_->next(records.front()) ? 1 : 0;
+  records = records.first(std::min<size_t>(records.size(), remaining_));
 
-void RecordDecoder::check_headers(int64_t count, Bytes encoded) {
-  ByteReader reader(encoded);
-  for (int64_t i = 0; i < count; ++i) {
-    reader.bytes(reader.varint());
-    reader.nullable_bytes(reader.varint());
+  // In locals, these can stay in registers while the records are written.
+  ByteReader rest = records_;
+  int64_t previous_delta = previous_delta_;
+  const int64_t last_delta = last_delta_;
+  const Offset base_offset = base_offset_;
+  const uint64_t base_timestamp_ms = base_timestamp_ms_;
+  for (Record& record : records) {
+    ByteReader body(rest.bytes(rest.varint()));
+    body.get<int8_t>();  // Attributes: none is defined.
+    record.timestamp = from_epoch_ms(static_cast<int64_t>(base_timestamp_ms + body.varint()));
+    const int64_t offset_delta = body.varint();
+    if (offset_delta <= previous_delta || offset_delta > last_delta) [[unlikely]] {
+      fail(ErrorCode::damaged, "the offsets of the batch's records are out of order");
+    }
+    previous_delta = offset_delta;
+    record.offset = base_offset + offset_delta;
+    take_field(body, record.key);
+    take_field(body, record.value);
+    record.headers = body.rest() == no_headers ? Headers() : checked_headers(body.rest());
   }
-  if (count < 0 || !reader.empty()) fail(ErrorCode::damaged, "a record's headers do not fill its length");
+  records_ = rest;
+  previous_delta_ = previous_delta;
+  remaining_ -= static_cast<int32_t>(records.size());
+
+  if (remaining_ == 0 && !rest.empty())
+    fail(ErrorCode::damaged, "{} bytes follow the batch's last record", rest.remaining());
+  if (append_time_) {
+    for (Record& record : records) record.timestamp = *append_time_;
+  }
+  return records.size();
 }
 
 }  // namespace klog

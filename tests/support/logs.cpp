@@ -14,8 +14,8 @@ std::optional<std::string> owned(const NullableBytes& bytes) {
 
 class Collector final : public RecordSink {
  public:
-  void take(const TopicPartition& /*id*/, const Record& record) override {
-    entries.push_back(Entry::of(record));
+  void take(const TopicPartition& /*id*/, std::span<const Record> records) override {
+    for (const Record& record : records) entries.push_back(Entry::of(record));
   }
   void take(const Batch& batch) override {
     std::ranges::copy(decode(batch.bytes()), std::back_inserter(entries));

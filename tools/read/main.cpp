@@ -13,8 +13,8 @@ class Printer final : public RecordSink {
  public:
   explicit Printer(const RecordFormat& format) : format_(format) {}
 
-  void take(const TopicPartition& id, const Record& record) override {
-    format_.append(id, record, output_.buffer());
+  void take(const TopicPartition& id, std::span<const Record> records) override {
+    format_.append(id, records, output_.buffer());
     output_.end_item();
   }
   void take(const Batch& batch) override { output_.write(batch.bytes()); }

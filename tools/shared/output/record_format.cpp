@@ -55,7 +55,39 @@ std::vector<RecordFormat::Piece> RecordFormat::parse_tokens(const std::string& f
   return pieces;
 }
 
-void RecordFormat::append_styled(const TopicPartition& id, const Record& record, ByteBuffer& out) const {
+void RecordFormat::append(const TopicPartition& id, std::span<const Record> records, ByteBuffer& out) const {
+  if (style_ == Style::delimited && delimiter_.size() == 1 && !key_delimiter_ && null_text_.empty()) {
+    return append_plain_lines(records, out);
+  }
+  for (const Record& record : records) append(id, record, out);
+}
+
+/// The default format, which has to keep up with cat.
+void RecordFormat::append_plain_lines(std::span<const Record> records, ByteBuffer& out) const {
+  size_t size = records.size();
+  for (const Record& record : records) size += record.value.value_or("").size();
+  char* to = out.room(size);
+  const char end = delimiter_.front();
+  for (const Record& record : records) {
+    if (record.value) to = store_bytes(to, *record.value);
+    *to++ = end;
+  }
+  out.commit(size);
+}
+
+void RecordFormat::append_key_and_value(const Record& record, ByteBuffer& out) const {
+  if (key_delimiter_) {
+    out.append(record.key.value_or(null_text_));
+    out.append(*key_delimiter_);
+  }
+  out.append(record.value.value_or(null_text_));
+}
+
+void RecordFormat::append(const TopicPartition& id, const Record& record, ByteBuffer& out) const {
+  if (style_ == Style::delimited) {
+    append_key_and_value(record, out);
+    return out.append(delimiter_);
+  }
   if (style_ == Style::length_prefixed) return append_length_prefixed(record, out);
   if (style_ == Style::json) {
     JsonWriter json(out);

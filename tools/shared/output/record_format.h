@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,11 +17,8 @@ class RecordFormat {
   /// Adds -K, -D, -0, --length-prefixed, -F, --json and --null.
   void declare(Command& command);
 
-  void append(const TopicPartition& id, const Record& record, ByteBuffer& out) const {
-    if (style_ != Style::delimited) return append_styled(id, record, out);
-    append_key_and_value(record, out);
-    delimiter_.size() == 1 ? out.append(delimiter_.front()) : out.append(delimiter_);
-  }
+  void append(const TopicPartition& id, std::span<const Record> records, ByteBuffer& out) const;
+  void append(const TopicPartition& id, const Record& record, ByteBuffer& out) const;
 
  private:
   enum class Style { delimited, length_prefixed, json, tokens };
@@ -33,14 +31,8 @@ class RecordFormat {
 
   static std::vector<Piece> parse_tokens(const std::string& format);
 
-  void append_key_and_value(const Record& record, ByteBuffer& out) const {
-    if (key_delimiter_) {
-      out.append(record.key.value_or(null_text_));
-      out.append(*key_delimiter_);
-    }
-    out.append(record.value.value_or(null_text_));
-  }
-  void append_styled(const TopicPartition& id, const Record& record, ByteBuffer& out) const;
+  void append_plain_lines(std::span<const Record> records, ByteBuffer& out) const;
+  void append_key_and_value(const Record& record, ByteBuffer& out) const;
   void append_length_prefixed(const Record& record, ByteBuffer& out) const;
   void append_field(char token, const TopicPartition& id, const Record& record, ByteBuffer& out) const;
   void append_headers(const Headers& headers, ByteBuffer& out) const;
