@@ -18,17 +18,21 @@ bool wants_colour() {
          terminal != nullptr && std::string_view(terminal) != "dumb";
 }
 
+size_t width_of(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+}  // namespace
+
 std::string heading_of(std::string_view name) {
   std::string heading(name);
   for (char& letter : heading) letter = letter == '_' ? '-' : static_cast<char>(std::toupper(letter));
   return heading;
 }
 
-size_t width_of(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+std::string emphasized(const std::string& text) {
+  return wants_colour() ? "\x1b[1m" + text + "\x1b[0m" : text;
 }
-
-}  // namespace
 
 Cell::Cell(std::string_view string) : text(printable(string)) {
   ByteBuffer out;
@@ -80,7 +84,7 @@ void Report::finish() {
     }
   }
   for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
-  if (!lines.empty() && wants_colour()) lines.front() = "\x1b[1m" + lines.front() + "\x1b[0m";
+  if (!lines.empty()) lines.front() = emphasized(lines.front());
   for (const std::string& line : lines) output_.write(line + "\n");
   rows_.clear();
   output_.flush();

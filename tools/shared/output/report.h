@@ -39,6 +39,11 @@ struct Cell {
 };
 // NOLINTEND(google-explicit-constructor)
 
+/// "LAST-OFFSET" for "last_offset".
+std::string heading_of(std::string_view name);
+/// Bold, if stdout is a terminal that wants colour.
+std::string emphasized(const std::string& text);
+
 /// Rows of values: a table for people, or one JSON object a line.
 class Report {
  public:

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "libklog/storage/fs/file_system.h"
+
+namespace klog {
+
+/// Reads a file of entries that all have one size, in order, up to the zeros with which Kafka pads an active
+/// index. Zeros that something follows count as entries.
+class EntryScanner {
+ public:
+  /// `file` must outlive the scanner.
+  EntryScanner(File& file, int64_t entry_bytes);
+
+  /// Valid until the next call. Nothing once no whole entry is left.
+  std::optional<Bytes> next();
+
+  FilePosition position() const { return position_; }
+  FilePosition file_end() const { return file_end_; }
+  /// After the last entry: whether the rest is a part of one, and not padding.
+  bool is_cut_short() const { return (file_end_ - position_) % entry_bytes_ != 0; }
+
+ private:
+  File* file_;
+  int64_t entry_bytes_;
+  FilePosition file_end_;
+  FilePosition data_end_;  ///< Only zeros lie from here on.
+  FilePosition position_;
+  std::string buffer_;
+  size_t consumed_ = 0;
+};
+
+}  // namespace klog
