@@ -36,6 +36,7 @@ constexpr std::string_view topics_lock = "klog.topics.lock";
 constexpr std::string_view defaults = "klog.defaults";
 // In a partition.
 constexpr std::string_view partition_metadata = "partition.metadata";
+constexpr std::string_view epoch_checkpoint = "leader-epoch-checkpoint";
 constexpr std::string_view lock = "klog.lock";
 constexpr std::string_view hint = "klog.hint";
 constexpr std::string_view state = "klog.state";
