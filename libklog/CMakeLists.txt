@@ -2,4 +2,5 @@
 add_subdirectory(base)
 add_subdirectory(format)
 add_subdirectory(storage)
+add_subdirectory(group)
 add_subdirectory(client)

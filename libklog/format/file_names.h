@@ -40,6 +40,8 @@ constexpr std::string_view epoch_checkpoint = "leader-epoch-checkpoint";
 constexpr std::string_view lock = "klog.lock";
 constexpr std::string_view hint = "klog.hint";
 constexpr std::string_view state = "klog.state";
+/// In a partition of __consumer_offsets: a directory with one more for each of its groups.
+constexpr std::string_view groups = "klog.groups";
 /// Begins the name of a side file: bytes that were taken out of a segment, and are kept for a person to look
 /// at.
 constexpr std::string_view side_file_prefix = "klog.aside.";

@@ -10,6 +10,8 @@ namespace klog::test {
 MemoryFile::~MemoryFile() {
   const MemoryFileSystem::Guard guard(fs_.mutex_);
   release(std::nullopt);
+  if (!writable_) return;
+  for (const auto& listener : fs_.listeners_) listener(inode_.get());
 }
 
 FileInfo MemoryFile::info() {

@@ -34,6 +34,8 @@ class MemoryWatcher final : public Watcher {
     return inode != nullptr;
   }
 
+  void watch_holders(const Path& file) override { watch(file); }
+
   std::vector<Path> wait(const WaitLimit& limit) override {
     fs_.run_hook({"wait", "", false});
     if (wait_readable(event_.get(), limit) != WaitResult::ready) return {};

@@ -193,6 +193,13 @@ void PartitionWriter::sync() {
   }
 }
 
+Offset PartitionWriter::sync_all() {
+  const Offset end = take_turn().next_offset();
+  unsynced_ = Unsynced{unsynced_ ? unsynced_->generation : state_.generation, end};
+  sync();
+  return end;
+}
+
 void PartitionWriter::sync_active_segment(bool with_its_name) {
   segment_->log().sync();
   if (with_its_name) partition().fs().sync_directory(partition().directory());

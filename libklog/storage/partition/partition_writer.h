@@ -46,6 +46,8 @@ class PartitionWriter {
 
   /// Returns once all that this writer has appended is on the disk. Not during a turn.
   void sync();
+  /// The same for what anyone has appended. Returns the offset below which the log is on the disk.
+  Offset sync_all();
 
  private:
   /// What this writer has appended and not yet seen synced.

@@ -55,6 +55,7 @@ constexpr auto settings = std::to_array<Setting>({
     {"min.compaction.lag.ms", duration, "0"},
     {"min.insync.replicas", integer, "1", 1, INT32_MAX},
     for_directory({"num.partitions", integer, "1", 1, max_partitions}),
+    for_directory({"offsets.retention.minutes", integer, "-1", -1, INT32_MAX}),
     flag("preallocate", "false"),
     flag("remote.log.copy.disable", "false"),
     flag("remote.log.delete.on.disable", "false"),

@@ -2,6 +2,7 @@
 
 #include "libklog/base/base64.h"
 #include "libklog/base/random.h"
+#include "libklog/format/offsets_topic.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/partition/partition_access.h"
 #include "libklog/storage/topic/setting_catalog.h"
@@ -95,6 +96,9 @@ Topic TopicEditor::alter(std::string_view name, const TopicChange& change) {
     fail(ErrorCode::invalid_argument, "{} has {} partitions, and none can be taken away", name,
          topic.partition_count());
   }
+  if (name == offsets_topic && change.partitions > topic.partition_count())
+    fail(ErrorCode::invalid_argument, "with more partitions in {}, groups would not find their offsets",
+         name);
   topic.set_partition_count(change.partitions.value_or(topic.partition_count()));
   apply(change, SettingScope::topic, topic.settings);
   store(topic);
@@ -114,6 +118,8 @@ void TopicEditor::alter_defaults(const TopicChange& change) {
 void TopicEditor::store(const Topic& topic) {
   FileSystem& fs = directory_.fs();
   replace_whole_file(fs, directory_.topic_file(topic.name), encode_topic_file(topic));
+  if (topic.name == offsets_topic)
+    return;  // Few of its partitions are ever used, and their writers make them.
   for (const int32_t number : topic.partitions) {
     fs.make_directory(directory_.partition({topic.name, number}).directory(), /*inherit=*/true);
   }

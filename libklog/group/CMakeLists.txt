@@ -1,0 +1,2 @@
+klog_add_library(klog_group)
+target_link_libraries(klog_group PUBLIC klog_storage)

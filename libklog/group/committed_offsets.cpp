@@ -1,0 +1,54 @@
+#include "libklog/group/committed_offsets.h"
+
+#include "libklog/base/text.h"
+#include "libklog/group/roster.h"
+
+namespace klog {
+namespace {
+
+void drop_offsets_of_deleted_topics(const LogDirectory& directory, StoredGroups& groups) {
+  std::map<std::string, std::string> ids;
+  const auto is_dead = [&](const GroupOffsets::value_type& entry) {
+    const auto& [id, commit] = entry;
+    if (commit.topic_id.empty()) return false;
+    if (!ids.contains(id.topic)) ids[id.topic] = directory.find_topic(id.topic).value_or(Topic()).id;
+    return ids[id.topic] != commit.topic_id;
+  };
+  for (auto& [name, group] : groups) std::erase_if(group.offsets, is_dead);
+}
+
+/// To someone who may not see a group's members, it may have some.
+bool may_have_members(const LogDirectory& directory, std::string_view group) {
+  bool has_members = true;
+  unless_error(ErrorCode::not_permitted, [&] { has_members = !live_members(directory, group).empty(); });
+  return has_members;
+}
+
+}  // namespace
+
+GroupOffsets read_group_offsets(const LogDirectory& directory, std::string_view group) {
+  StoredGroups groups = read_groups(directory, group);
+  return groups.empty() ? GroupOffsets() : std::move(groups.begin()->second.offsets);
+}
+
+StoredGroups read_groups(const LogDirectory& directory, std::optional<std::string_view> only) {
+  StoredGroups groups = replay_offsets(directory, only);
+  drop_offsets_of_deleted_topics(directory, groups);
+  std::erase_if(groups, [&](const StoredGroups::value_type& entry) {
+    const auto& [name, group] = entry;
+    if (group.offsets.empty()) return !group.metadata;
+    return is_past_retention(directory, group.offsets) && !may_have_members(directory, name);
+  });
+  return groups;
+}
+
+bool is_past_retention(const LogDirectory& directory, const GroupOffsets& offsets) {
+  const int64_t minutes =
+      parse_integer<int64_t>(directory.defaults()["offsets.retention.minutes"]).value_or(-1);
+  if (minutes < 0 || offsets.empty()) return false;
+  const Timestamp oldest_kept = wall_clock() - std::chrono::minutes(minutes);
+  return std::ranges::all_of(offsets,
+                             [&](const auto& entry) { return entry.second.commit_time < oldest_kept; });
+}
+
+}  // namespace klog

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "libklog/group/offsets_log.h"
+
+// The committed offsets that count: not those of a topic that has been deleted, nor those of a group that has
+// expired. Reading them takes no lock and writes nothing, so it works in a running broker's directory too.
+
+namespace klog {
+
+/// Empty for a group that is not known.
+GroupOffsets read_group_offsets(const LogDirectory& directory, std::string_view group);
+
+/// Every group that has offsets or a coordinator's record, or only one of them.
+StoredGroups read_groups(const LogDirectory& directory, std::optional<std::string_view> only = {});
+
+/// Whether the directory has an offsets.retention.minutes, and the newest of `offsets` is older.
+bool is_past_retention(const LogDirectory& directory, const GroupOffsets& offsets);
+
+}  // namespace klog

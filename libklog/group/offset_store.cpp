@@ -1,0 +1,105 @@
+#include "libklog/group/offset_store.h"
+
+#include "libklog/base/escape.h"
+#include "libklog/group/committed_offsets.h"
+#include "libklog/group/group_name.h"
+#include "libklog/storage/topic/topic_editor.h"
+
+namespace klog {
+namespace {
+
+std::string checked_name(std::string group) {
+  check_group_name(group);
+  return group;
+}
+
+Topic find_or_create_offsets_topic(const LogDirectory& directory, const Notify& notify) {
+  if (auto topic = directory.find_topic(offsets_topic)) return std::move(*topic);
+  TopicEditor editor(directory, notify);
+  if (auto topic = directory.find_topic(offsets_topic)) return std::move(*topic);
+  // A member replays its group's partition when it starts, and only closed segments are compacted.
+  return editor.create(offsets_topic, {.partitions = offsets_partition_count,
+                                       .set = {{"cleanup.policy", "compact"}, {"segment.bytes", "256K"}}});
+}
+
+Partition make_home(const LogDirectory& directory, const Topic& topic, const std::string& group,
+                    const Notify& notify) {
+  Partition home = home_of_group(directory, topic, group);
+  if (!topic.has_partition(home.id().partition)) {
+    fail(ErrorCode::unsupported, "the offsets of the group {} belong in {}, which another broker has",
+         quote(group), home.id());
+  }
+  if (!directory.fs().exists(home.directory()))
+    TopicEditor(directory, notify).complete(topic, home.id().partition);
+  return home;
+}
+
+/// Returns false if the partition ends before `offset`.
+bool make_durable_below(Offset offset, const Partition& partition, const WriteClaim& claim,
+                        const Notify& notify) {
+  const auto hint = partition.hint(partition.state());
+  if (offset <= (hint ? hint->synced.next_offset : Offset(0))) return true;
+  try {
+    return offset <= PartitionWriter(PartitionAccess(partition, claim, notify), TopicSettings()).sync_all();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::not_found) return false;
+    if (error.code() != ErrorCode::not_permitted) throw;
+  }
+  // Someone who may only read the partition can sync it too, but cannot tell the others.
+  if (const auto segments = partition.segments(); !segments.empty())
+    partition.fs().open(segments.back().log, OpenMode::read)->sync();
+  partition.fs().sync_directory(partition.directory());
+  return true;
+}
+
+}  // namespace
+
+OffsetStore::OffsetStore(LogDirectory directory, std::string group, Notify notify)
+    : directory_(std::move(directory)),
+      group_(checked_name(std::move(group))),
+      notify_(std::move(notify)),
+      claim_(directory_.fs(), directory_.path()),
+      topic_(find_or_create_offsets_topic(directory_, notify_)),
+      home_(make_home(directory_, topic_, group_, notify_)),
+      writer_(PartitionAccess(home_, claim_, notify_), directory_.settings_of(topic_)) {}
+
+void OffsetStore::commit(const GroupOffsets& offsets) {
+  const Timestamp now = wall_clock();
+  BatchBuilder batch;
+  for (const auto& [id, commit] : offsets) {
+    if (!make_durable_below(commit.offset, directory_.partition(id), claim_, notify_)) continue;
+    OffsetCommit value = commit;
+    if (value.commit_time == no_timestamp) value.commit_time = now;
+    HeaderList headers;
+    if (!commit.topic_id.empty()) headers.add({topic_id_header, commit.topic_id});
+    batch.add({.timestamp = now,
+               .key = OffsetCommitKey{group_, id}.encode(),
+               .value = value.encode(),
+               .headers = headers.view()});
+  }
+  append(batch);
+}
+
+void OffsetStore::forget(std::optional<std::string_view> topic) {
+  const StoredGroup stored = replay_offsets(directory_, group_)[group_];
+  const Timestamp now = wall_clock();
+  BatchBuilder batch;
+  for (const auto& [id, commit] : stored.offsets) {
+    if (!topic || id.topic == *topic)
+      batch.add({.timestamp = now, .key = OffsetCommitKey{group_, id}.encode()});
+  }
+  if (!topic && stored.metadata) batch.add({.timestamp = now, .key = GroupMetadataKey{group_}.encode()});
+  append(batch);
+}
+
+void OffsetStore::forget_if_expired() {
+  if (is_past_retention(directory_, replay_offsets(directory_, group_)[group_].offsets)) forget();
+}
+
+void OffsetStore::append(BatchBuilder& batch) {
+  if (batch.empty()) return;
+  ByteBuffer scratch;
+  writer_.append(batch.finish({}, scratch));
+}
+
+}  // namespace klog

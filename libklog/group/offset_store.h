@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "libklog/format/batch_builder.h"
+#include "libklog/group/offsets_log.h"
+#include "libklog/storage/partition/partition_writer.h"
+
+namespace klog {
+
+/// Writes one group's committed offsets; committed_offsets.h reads them. Its user holds the group's lock, and
+/// owns the partitions that it commits for. For one thread.
+class OffsetStore {
+ public:
+  /// Creates __consumer_offsets if it is missing.
+  OffsetStore(LogDirectory directory, std::string group, Notify notify = ignore_notice);
+
+  const LogDirectory& directory() const { return directory_; }
+  const std::string& group() const { return group_; }
+  /// The group's partition of __consumer_offsets.
+  const Partition& home() const { return home_; }
+
+  /// Stores all of `offsets` or none, after it has made the records below them durable. It leaves out one
+  /// that lies beyond the end of its partition, which has then been deleted or cut. The commit outlives this
+  /// process at once, and a power cut after sync().
+  void commit(const GroupOffsets& offsets);
+  /// Deletes the offsets of one topic; without one, all that is stored of the group.
+  void forget(std::optional<std::string_view> topic = {});
+  /// Forgets the group if it is past the directory's retention. It has no members.
+  void forget_if_expired();
+
+  void sync() { writer_.sync(); }
+
+ private:
+  void append(BatchBuilder& batch);
+
+  LogDirectory directory_;
+  std::string group_;
+  Notify notify_;
+  WriteClaim claim_;
+  Topic topic_;
+  Partition home_;
+  PartitionWriter writer_;
+};
+
+}  // namespace klog

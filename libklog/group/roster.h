@@ -1,0 +1,61 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "libklog/storage/topic/log_directory.h"
+
+// A group's members on this machine. Each group has a directory in its partition of __consumer_offsets, with
+// two files: `lock`, which is never replaced, and `roster`, which says who owns what. An entry of the roster
+// counts only while its seat is locked, so a member's claims end with its process.
+
+namespace klog {
+
+using Partitions = std::set<TopicPartition>;
+
+struct Member {
+  LockSlot seat = 0;
+  std::string id = {};  ///< "4711@host"
+  Partitions wanted = {};
+  Partitions owned = {};
+
+  bool operator==(const Member&) const = default;
+};
+
+/// The slots of a group's lock file.
+namespace group_slot {
+constexpr LockSlot group = 0;       ///< Shared by local members; exclusive to change the group from outside.
+constexpr LockSlot roster = 1;      ///< Held to change the roster.
+constexpr LockSlot first_seat = 2;  ///< Each member holds one from here on.
+}  // namespace group_slot
+
+struct GroupFiles {
+  /// `home` is the group's partition of the offsets topic.
+  GroupFiles(const Partition& home, std::string_view group);
+
+  Path directory;
+  Path lock;
+  Path roster;
+};
+
+struct Roster {
+  std::string group;
+  std::vector<Member> members = {};  ///< By rising seat.
+
+  /// As it was last written, so with the dead. One that a power cut has torn is empty, as its members are
+  /// gone.
+  static Roster read(FileSystem& fs, const Path& path);
+  /// The caller holds group_slot::roster.
+  void write(FileSystem& fs, const Path& path) const;
+
+  /// Drops the members whose seat nobody holds but, perhaps, `lock` itself; `own_seat` stays.
+  void drop_dead(File& lock, std::optional<LockSlot> own_seat = {});
+};
+
+// These two only read. Without the right to write to the group, they are an ErrorCode::not_permitted.
+std::vector<Member> live_members(const LogDirectory& directory, std::string_view group);
+/// Of the groups that have live members.
+std::vector<Roster> live_rosters(const LogDirectory& directory);
+
+}  // namespace klog
