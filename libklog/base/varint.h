@@ -16,7 +16,11 @@ constexpr uint64_t zigzag(int64_t value) {
 
 constexpr int64_t unzigzag(uint64_t bits) { return static_cast<int64_t>((bits >> 1) ^ (0 - (bits & 1))); }
 
-constexpr size_t varint_size(int64_t value) { return (std::bit_width(zigzag(value) | 1) * 9 + 64) / 64; }
+constexpr size_t varint_size(int64_t value) {
+  const uint64_t bits = zigzag(value);
+  if (bits < 0x4000) return bits < 0x80 ? 1 : 2;  // The usual sizes, without the slow bit scan.
+  return (std::bit_width(bits) + 6) / 7;
+}
 
 /// Returns the byte after the last one written.
 inline char* store_unsigned_varint(char* to, uint64_t bits) {

@@ -68,6 +68,15 @@ void Producer::send_to(int32_t partition, const Record& record) {
   if (receipts_) receipts_->sent(partition, 1);
 }
 
+size_t Producer::send_values(const Record& model, std::span<const Bytes> values) {
+  const int32_t partition = options_.partition.value_or(0);
+  BatchBuilder& batch = pending_[partition].batch;
+  if (!has_one_destination() || batch.empty() || !rules_.is_unremarkable(model)) return 0;
+  const size_t count = batch.add_values(batch_bytes_, model, values);
+  if (receipts_ && count > 0) receipts_->sent(partition, static_cast<int32_t>(count));
+  return count;
+}
+
 void Producer::begin_batch(int32_t partition, const Record& record) {
   const size_t size = BatchBuilder::size_alone(record);
   if (size > rules_.max_bytes()) rules_.refuse_size(record, size);
@@ -118,8 +127,7 @@ bool Producer::can_copy(const Batch& batch) {
       (!options_.compression && !sink_->settings().compression) || compression_.codec == batch.codec();
   const bool is_plain = !batch.is_legacy() && !batch.delete_horizon() &&
                         count == batch.next_offset() - batch.base_offset() && newest == batch.max_timestamp();
-  return is_plain && keeps_codec && (options_.partition || pending_.size() == 1) &&
-         batch.bytes().size() <= rules_.max_bytes();
+  return is_plain && keeps_codec && has_one_destination() && batch.bytes().size() <= rules_.max_bytes();
 }
 
 void Producer::write_pending(int32_t partition) {

@@ -41,6 +41,11 @@ class Producer {
 
   void send(const Record& record) { send_to(choose_partition(record), record); }
   void send_to(int32_t partition, const Record& record);
+  /// Where all records go to one partition: whether send_values() is worth a try.
+  bool has_one_destination() const { return options_.partition || pending_.size() == 1; }
+  /// A shortcut for records that differ from `model` only in their value. It takes the first few that fit the
+  /// open batch and need no closer look, never fails, and returns how many. Give the next one to send().
+  size_t send_values(const Record& model, std::span<const Bytes> values);
   /// The records of a batch from elsewhere. It is copied as it is, where it can be. A control batch is
   /// dropped.
   void send(const Batch& batch);

@@ -18,9 +18,12 @@ class RecordRules {
   /// No batch may be larger.
   size_t max_bytes() const { return max_bytes_; }
 
+  bool is_unremarkable(const Record& record) const {
+    return record.timestamp >= unremarkable_from_ && record.timestamp <= latest_ &&
+           (record.key || !needs_key_);
+  }
   void check(const Record& record) {
-    if (record.timestamp < unremarkable_from_ || record.timestamp > latest_ || (needs_key_ && !record.key))
-        [[unlikely]] {
+    if (!is_unremarkable(record)) [[unlikely]] {
       check_closely(record);
     }
   }

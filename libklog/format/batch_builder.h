@@ -31,6 +31,9 @@ class BatchBuilder {
 
   /// Adds `record` at the next offset, unless the batch would then be larger than `max_bytes`.
   bool add_within(size_t max_bytes, const Record& record) { return encode(record, count_, max_bytes); }
+  /// Adds records that differ from `model` only in their value, as many as fit within `max_bytes`, and
+  /// returns how many. The batch must not be empty. It is several times as fast as adding them one by one.
+  size_t add_values(size_t max_bytes, const Record& model, std::span<const Bytes> values);
   void add(const Record& record) { add_at(count_, record); }
   /// Leaves a gap, as compaction does. The deltas must rise.
   void add_at(int32_t offset_delta, const Record& record) { encode(record, offset_delta, SIZE_MAX); }
@@ -47,25 +50,35 @@ class BatchBuilder {
            field_size(record.value) + varint_size(record.headers.count) + record.headers.encoded.size();
   }
 
-  static char* store_field(char* to, const NullableBytes& field) {
+  [[gnu::always_inline]] static char* store_field(char* to, const NullableBytes& field) {
     return field ? store_bytes(store_varint(to, std::ssize(*field)), *field) : store_varint(to, -1);
+  }
+
+  [[gnu::always_inline]] static void store_record(char* to, size_t body_bytes, int64_t timestamp_delta,
+                                                  int32_t offset_delta, const NullableBytes& key,
+                                                  const NullableBytes& value, const Headers& headers) {
+    to = store_varint(to, static_cast<int64_t>(body_bytes));
+    *to++ = 0;  // Attributes: none is defined.
+    to = store_varint(to, timestamp_delta);
+    to = store_varint(to, offset_delta);
+    to = store_field(to, key);
+    to = store_field(to, value);
+    store_bytes(store_varint(to, headers.count), headers.encoded);
+  }
+
+  static int64_t delta_between(Timestamp base, Timestamp time) {
+    return static_cast<int64_t>(static_cast<uint64_t>(epoch_ms(time)) - epoch_ms(base));
   }
 
   bool encode(const Record& record, int32_t offset_delta, size_t max_bytes) {
     const Timestamp base_timestamp = base_timestamp_.value_or(record.timestamp);
-    const auto timestamp_delta =
-        static_cast<int64_t>(uint64_t{0} + epoch_ms(record.timestamp) - epoch_ms(base_timestamp));
+    const int64_t timestamp_delta = delta_between(base_timestamp, record.timestamp);
     const size_t body = body_size(record, timestamp_delta, offset_delta);
     const size_t total = with_length(body);
     if (bytes_.size() + total > max_bytes) return false;
 
-    char* to = store_varint(bytes_.room(total), static_cast<int64_t>(body));
-    *to++ = 0;  // Attributes: none is defined.
-    to = store_varint(to, timestamp_delta);
-    to = store_varint(to, offset_delta);
-    to = store_field(to, record.key);
-    to = store_field(to, record.value);
-    store_bytes(store_varint(to, record.headers.count), record.headers.encoded);
+    store_record(bytes_.room(total), body, timestamp_delta, offset_delta, record.key, record.value,
+                 record.headers);
     bytes_.commit(total);
 
     ++count_;

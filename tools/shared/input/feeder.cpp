@@ -1,5 +1,7 @@
 #include "tools/shared/input/feeder.h"
 
+#include <array>
+
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/input/input_file.h"
 
@@ -36,7 +38,9 @@ bool Feeder::feed(const std::string& path, int interrupt) {
 void Feeder::drain(Splitter& splitter, const std::string& source) {
   splitter.set_max_bytes(parser_.max_item_bytes(producer_.max_record_bytes()));
   const Timestamp now = wall_clock();
+  const bool has_shortcut = parser_.is_plain() && producer_.has_one_destination();
   while (true) {
+    if (has_shortcut) send_plain_lines(splitter, parser_.model(now));
     Splitter::Item item;
     try {
       if (!splitter.next(item)) return;
@@ -52,6 +56,17 @@ void Feeder::drain(Splitter& splitter, const std::string& source) {
       warn(fmt::format("{}; skipped", located(error, source, splitter.count()).what()));
       ++skipped_;
     }
+  }
+}
+
+/// Runs that begin short and double keep the lines that are found in vain, at a batch's end, few.
+void Feeder::send_plain_lines(Splitter& splitter, const Record& model) {
+  std::array<Bytes, 64> room;
+  for (size_t wanted = 2;; wanted = std::min(2 * wanted, room.size())) {
+    const std::span<Bytes> lines = splitter.peek_lines(std::span(room).first(wanted));
+    const size_t sent = producer_.send_values(model, lines);
+    splitter.pass_lines(lines.first(sent));
+    if (sent < wanted) return;
   }
 }
 

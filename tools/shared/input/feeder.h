@@ -27,6 +27,7 @@ class Feeder {
   int64_t skipped() const { return skipped_; }
 
  private:
+  void send_plain_lines(Splitter& splitter, const Record& model);
   Error located(const Error& error, const std::string& source, int64_t number) const;
   Error oversized(const std::string& size) const;
 

@@ -21,11 +21,17 @@ class RecordParser {
   /// An item larger than this cannot give a record of at most `max_record_bytes`.
   size_t max_item_bytes(size_t max_record_bytes) const;
 
+  /// Whether each item is a value and no more, so that records differ from model() only in that.
+  bool is_plain() const { return !looks_inside(); }
+  Record model(Timestamp now) const {
+    return {.timestamp = timestamp_.value_or(now), .key = key_, .headers = headers_.view()};
+  }
+
   /// Sends what one item holds, which may be nothing. A bad item is an ErrorCode::bad_input or
   /// ErrorCode::too_large.
   void send(const NullableBytes& item, Timestamp now, Producer& producer) {
-    Record record{
-        .timestamp = timestamp_.value_or(now), .key = key_, .value = item, .headers = headers_.view()};
+    Record record = model(now);
+    if (item) record.value.emplace(*item);
     looks_inside() ? parse_and_send(record, producer) : producer.send(record);
   }
 

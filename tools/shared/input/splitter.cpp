@@ -17,7 +17,26 @@ ByteBuffer& Splitter::make_room() {
   return buffer_;
 }
 
-bool Splitter::next_in_general(Item& item) {
+std::span<Bytes> Splitter::peek_lines(std::span<Bytes> lines) const {
+  if (framing_.kind != Kind::lines || searched_ > 0 || dropped_ > 0) return {};
+  Bytes text = rest();
+  size_t found = 0;
+  for (; found < lines.size(); ++found) {
+    const size_t end = text.find('\n');
+    if (end == Bytes::npos) break;
+    lines[found] = Bytes(text.data(), end > 0 && text[end - 1] == '\r' ? end - 1 : end);
+    text.remove_prefix(end + 1);
+  }
+  return lines.first(found);
+}
+
+void Splitter::pass_lines(std::span<const Bytes> lines) {
+  if (lines.empty()) return;
+  take(rest().find('\n', lines.back().end() - rest().begin()) + 1);
+  count_ += std::ssize(lines) - 1;
+}
+
+bool Splitter::next(Item& item) {
   return framing_.kind == Kind::length_prefixed || framing_.kind == Kind::batches ? next_sized(item)
                                                                                   : next_delimited(item);
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "libklog/base/byte_buffer.h"
@@ -42,19 +43,13 @@ class Splitter {
   void end_input() { ended_ = true; }
 
   /// False if no further item is complete. Input that has lost its framing is an ErrorCode::bad_input.
-  bool next(Item& item) {
-    // The common case, a whole line of ordinary size, in a few instructions.
-    if (framing_.kind == Framing::Kind::lines && searched_ == 0 && dropped_ == 0 && !rest().empty()) {
-      const Bytes text = rest();
-      const size_t end = text.find('\n');
-      if (end <= max_bytes_) {
-        item = {text.substr(0, end > 0 && text[end - 1] == '\r' ? end - 1 : end)};
-        take(end + 1);
-        return true;
-      }
-    }
-    return next_in_general(item);
-  }
+  bool next(Item& item);
+
+  /// A shortcut for lines: fills the front of `lines` with the next ones, whatever their size, without moving
+  /// on.
+  std::span<Bytes> peek_lines(std::span<Bytes> lines) const;
+  /// Moves past the first few of those.
+  void pass_lines(std::span<const Bytes> lines);
 
   /// How many items have been given out.
   int64_t count() const { return count_; }
@@ -71,7 +66,6 @@ class Splitter {
     ++count_;
   }
 
-  bool next_in_general(Item& item);
   bool next_delimited(Item& item);
   bool next_sized(Item& item);
 
