@@ -36,6 +36,9 @@ class Admin {
   virtual void alter(const std::string& topic, const TopicChange& change) = 0;
   virtual void alter_defaults(const TopicChange& change) = 0;
   virtual void remove(const std::string& topic) = 0;
+
+  /// Deletes the records below `before`. An offset beyond the end is an ErrorCode::condition_failed.
+  virtual void trim(const TopicPartition& id, Offset before) = 0;
 };
 
 std::unique_ptr<Admin> make_admin(FileSystem& fs, const Target& target, const Notify& notify);

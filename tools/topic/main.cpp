@@ -8,11 +8,15 @@ int main(int argc, char** argv) {
     klog::declare_describe(tool);
     klog::declare_alter(tool);
     klog::declare_delete(tool);
+    klog::declare_trim(tool);
+    klog::declare_du(tool);
     tool.epilogue = R"(
 Examples:
   klog-topic create data/orders --partitions 8 -c retention.ms=30d
   klog-topic describe data/orders
   klog-topic alter data --defaults -c segment.bytes=256M
+  klog-topic trim data/orders-0 --before 1000
+  klog-topic du data
 )";
   });
 }

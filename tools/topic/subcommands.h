@@ -11,5 +11,7 @@ void declare_list(Command& tool);
 void declare_describe(Command& tool);
 void declare_alter(Command& tool);
 void declare_delete(Command& tool);
+void declare_trim(Command& tool);
+void declare_du(Command& tool);
 
 }  // namespace klog

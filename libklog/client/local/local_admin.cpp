@@ -1,6 +1,7 @@
 #include "libklog/client/admin.h"
 #include "libklog/client/local/local_target.h"
 #include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/retention/trim.h"
 #include "libklog/storage/topic/setting_catalog.h"
 
 namespace klog {
@@ -46,6 +47,10 @@ class LocalAdmin final : public Admin {
 
   void alter(const std::string& topic, const TopicChange& change) override { editor().alter(topic, change); }
   void remove(const std::string& topic) override { editor().remove(topic); }
+
+  void trim(const TopicPartition& id, Offset before) override {
+    trim_partition(target_.directory(), id, before, notify_);
+  }
 
  private:
   TopicEditor editor() const { return TopicEditor(target_.directory(), notify_); }

@@ -9,6 +9,7 @@ namespace {
 SegmentSummary outline(const Segment& segment, const FileInfo& log) {
   return {.segment = segment,
           .bytes = log.size,
+          .file = log.id,
           .end = segment.base,
           .modified = std::chrono::floor<Duration>(log.modified)};
 }
@@ -80,6 +81,7 @@ std::optional<SegmentSummary> summarize_active(const Partition& partition, const
     jump_towards_offset(fs, segment, scanner, Offset::max());
   }
   scan_rest(scanner, summary);
+  summary.damage.reset();
   return summary;
 }
 
@@ -105,6 +107,16 @@ std::optional<SegmentSummary> verify_segment(FileSystem& fs, const Segment& segm
   scan_rest(scanner, summary);
   summary.verified = true;
   return summary;
+}
+
+Offset find_segment_end(FileSystem& fs, const Segment& segment) {
+  const auto log = fs.try_open(segment.log, OpenMode::read);
+  if (!log) return segment.base;
+  SegmentSummary summary = outline(segment, log->info());
+  SegmentScanner scanner(*log, segment.base);
+  jump_towards_offset(fs, segment, scanner, Offset::max());
+  scan_rest(scanner, summary);
+  return summary.end;
 }
 
 }  // namespace klog

@@ -12,6 +12,7 @@ namespace klog {
 struct SegmentSummary {
   Segment segment;
   int64_t bytes = 0;  ///< Of its log.
+  FileId file = {};
   /// The offset after its last batch. Until it is verified, a closed segment is taken to end at its
   /// successor's base: it may end earlier, or, below PartitionState::merged_below, later.
   Offset end = {};
@@ -33,5 +34,8 @@ std::vector<SegmentSummary> summarize_segments(const Partition& partition);
 
 /// Reads the whole segment, and believes no cache. Nothing if it has gone.
 std::optional<SegmentSummary> verify_segment(FileSystem& fs, const Segment& segment);
+
+/// The offset after its last batch, for which it reads only the end of the log.
+Offset find_segment_end(FileSystem& fs, const Segment& segment);
 
 }  // namespace klog

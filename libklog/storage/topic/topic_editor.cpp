@@ -2,6 +2,7 @@
 
 #include "libklog/base/base64.h"
 #include "libklog/base/random.h"
+#include "libklog/format/checkpoint.h"
 #include "libklog/format/offsets_topic.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/partition/partition_access.h"
@@ -130,6 +131,16 @@ void TopicEditor::complete(const Topic& topic, int32_t partition) {
   if (directory_.topic(topic.name).id != topic.id)
     fail(ErrorCode::not_found, "the topic {} was deleted", topic.name);
   directory_.fs().make_directory(directory_.partition({topic.name, partition}).directory(), /*inherit=*/true);
+}
+
+void TopicEditor::checkpoint_log_start(const TopicPartition& id, Offset start) {
+  FileSystem& fs = directory_.fs();
+  const Path path = directory_.entry(file_name::log_start_checkpoint);
+  const std::string text = read_whole_file(fs, path, OpenMode::read_through_link).value_or("");
+  OffsetCheckpoint starts = parse_file(path, [&] { return parse_offset_checkpoint(text); });
+  if (starts[id] >= start) return;
+  starts[id] = start;
+  replace_whole_file(fs, path, encode_offset_checkpoint(starts));
 }
 
 void TopicEditor::remove(std::string_view name) {

@@ -41,6 +41,10 @@ class TopicEditor {
   /// Makes the directory of a partition that `topic` has, unless the topic has been deleted since.
   void complete(const Topic& topic, int32_t partition);
 
+  /// Tells Kafka where a partition begins, in its checkpoint for the whole directory. It never lowers the
+  /// offset.
+  void checkpoint_log_start(const TopicPartition& id, Offset start);
+
  private:
   void store(const Topic& topic);
   void check_name_is_free(std::string_view name) const;

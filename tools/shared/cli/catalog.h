@@ -15,6 +15,7 @@ inline constexpr auto tool_catalog = std::to_array<ToolSummary>({
     {"append", "Store each line of the input as a record of a topic."},
     {"read", "Print the records of topics, and follow new ones."},
     {"topic", "Create, list, describe, alter and delete topics."},
+    {"retain", "Delete the oldest segments, by age or size."},
 });
 
 }  // namespace klog

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "libklog/storage/retention/log_cutter.h"
+#include "libklog/storage/retention/retention_plan.h"
+
+namespace klog {
+
+/// One run of retention on one partition. Until carry_out() finds something to do, it takes no lock and
+/// writes nothing.
+///
+/// Caches may spare a segment, but never condemn it: one that is to go for its age is read first, once.
+class Retention {
+ public:
+  /// Hears of each segment before it is read.
+  using Reading = std::function<void(const Partition& partition, size_t done, size_t total)>;
+
+  Retention(Partition partition, const TopicSettings& settings, const RetentionLimits& limits, Timestamp now,
+            Reading reading = {});
+
+  const Partition& partition() const { return partition_; }
+  /// After carry_out(), what was done.
+  const RetentionPlan& plan() const { return plan_; }
+  /// What keeps the first survivor from ever expiring, in a sentence, if it is a timestamp in the future.
+  std::optional<std::string> blocker() const;
+  /// Throws what has kept the plan from going as far as the limits ask: damage, or a file that cannot be
+  /// read.
+  void raise_obstacle() const;
+
+  /// Plans again under the maintenance lock, as others may have been at work since, and deletes.
+  void carry_out(const Notify& notify);
+  /// The same for one who holds the lock already. The records below `trim_below` count as deleted.
+  void carry_out(LogCutter& cutter, Offset trim_below = Offset(0));
+
+  /// Extends the plans until `budget` bytes hold all that remains, if they can. Returns how much remains.
+  friend int64_t share_budget(std::span<Retention> retentions, int64_t budget);
+
+ private:
+  void look();
+  void replan();
+  void find_overlaps();
+  Offset reach_of(size_t index) const;
+  RetentionPlan draft() const;
+  bool verify(const RetentionPlan& plan);
+  bool verify(size_t index);
+  void give_up(const Error& error);
+  std::optional<Offset> find_newest_record(const SegmentSummary& summary) const;
+
+  Partition partition_;
+  TopicSettings settings_;
+  RetentionLimits limits_;
+  Timestamp now_;
+  Reading reading_;
+  Offset evicted_below_;
+  std::optional<Error> failure_;
+
+  std::vector<SegmentSummary> segments_;
+  Offset log_start_;
+  Offset merged_below_;
+  RetentionPlan plan_;
+};
+
+int64_t share_budget(std::span<Retention> retentions, int64_t budget);
+
+}  // namespace klog

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "libklog/storage/partition/segment_summary.h"
+#include "libklog/storage/topic/topic.h"
+#include "libklog/storage/topic/topic_settings.h"
+
+// Decides which segments go. Nothing here touches a file or reads a clock.
+
+namespace klog {
+
+/// How much one partition may keep.
+struct RetentionLimits {
+  std::optional<Duration> max_age = {};
+  /// As Kafka's retention.bytes: a segment goes if at least this much remains without it.
+  std::optional<int64_t> max_bytes = {};
+  /// Whether it gives up closed segments to a budget that it shares with others.
+  bool yields_to_budget = false;
+  /// No limit deletes a record from here on.
+  Offset keep_from = Offset::max();
+
+  /// None for a topic that is only compacted, or whose policy is not known.
+  static RetentionLimits of(const Topic& topic, const TopicSettings& settings);
+};
+
+/// Why a run over a whole log directory leaves a topic alone.
+struct Exemption {
+  std::string_view name;
+  std::string_view detail;
+  bool yields_to_limits = false;  ///< Limits that an operator gives for the run still apply.
+};
+
+std::optional<Exemption> exemption_of(const Topic& topic, const TopicSettings& settings);
+
+/// Why a segment goes or stays.
+enum class Verdict {
+  // It goes.
+  trimmed,
+  too_old,
+  over_size,
+  over_budget,
+  // It stays.
+  empty,
+  no_limit,
+  within_limits,
+  future,
+  unread,
+  damaged,
+  appended_to,
+  behind_survivor,
+};
+
+constexpr bool goes(Verdict verdict) { return verdict <= Verdict::over_budget; }
+/// "too-old", for scripts.
+std::string_view name_of(Verdict verdict);
+
+/// Segments go oldest first, up to the first that stays, so that a log never has a hole.
+class RetentionPlan {
+ public:
+  /// Segments that end at or below `evicted_below` have been given up to a budget.
+  RetentionPlan(std::vector<SegmentSummary> segments, Offset log_start, const RetentionLimits& limits,
+                Timestamp now, Offset evicted_below = Offset(0));
+
+  const std::vector<SegmentSummary>& segments() const { return segments_; }
+  Verdict verdict(size_t index) const;
+  /// The verdict in words, with its figures.
+  std::string explain(size_t index) const;
+  /// From the segment's base to where the log would begin without it.
+  OffsetRange offsets(size_t index) const;
+
+  /// So many go. If that is all of them, the last one is active and must be rolled first.
+  size_t doomed() const { return doomed_; }
+  int64_t bytes_freed() const;
+  int64_t bytes_left() const { return bytes_left_; }
+
+  /// What the next segment that a budget could take counts its age from, if there is one.
+  std::optional<Timestamp> next_to_evict() const;
+  /// Gives it up, with any that it has held back.
+  void evict();
+  Offset evicted_below() const { return evicted_below_; }
+
+  /// The active segment was to go, but has got new records since.
+  void spare_active();
+
+ private:
+  bool is_active(size_t index) const { return index + 1 == segments_.size(); }
+  bool is_dated_ahead(const SegmentSummary& segment) const;
+  int64_t own_bytes(size_t index) const;
+  Verdict judge(size_t index) const;
+  void extend();
+
+  std::vector<SegmentSummary> segments_;
+  Offset log_start_;
+  RetentionLimits limits_;
+  Timestamp now_;
+  Offset evicted_below_;
+
+  std::vector<bool> is_leftover_;  ///< An interrupted compaction has merged it into an earlier segment.
+  std::vector<Verdict> verdicts_;  ///< Of those that go, and of the first that stays.
+  size_t doomed_ = 0;
+  int64_t bytes_left_ = 0;
+};
+
+/// Evicts the oldest segment of all, again and again, until `budget` bytes hold the rest or nothing more can
+/// go. Returns the size of the rest.
+int64_t fit_into_budget(std::span<RetentionPlan> plans, int64_t budget);
+
+}  // namespace klog

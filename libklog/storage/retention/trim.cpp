@@ -1,0 +1,38 @@
+#include "libklog/storage/retention/trim.h"
+
+#include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/retention/retention.h"
+#include "libklog/storage/topic/topic_editor.h"
+
+namespace klog {
+namespace {
+
+void cut_below(const Partition& partition, const TopicSettings& settings, Offset before,
+               const Notify& notify) {
+  Retention retention(partition, settings, RetentionLimits(), Timestamp());
+  if (before <= find_log_start(partition))
+    return retention.carry_out(notify);  // It may have been interrupted.
+
+  LogCutter cutter(partition, settings, notify);
+  cutter.sync_up_to(before);
+  // A partition that klog has never written to has no room set aside for its state. Deleting makes some.
+  const bool is_stored = unless_error(ErrorCode::no_space, [&] { cutter.raise_log_start(before); });
+  retention.carry_out(cutter, before);
+  if (!is_stored) cutter.raise_log_start(before);
+}
+
+}  // namespace
+
+void trim_partition(const LogDirectory& directory, const TopicPartition& id, Offset before,
+                    const Notify& notify) {
+  const Partition partition = directory.partition(id);
+  const Topic topic = directory.find_topic(id.topic).value_or(Topic{.name = id.topic, .has_policy = false});
+  cut_below(partition, directory.settings_of(topic), before, notify);
+  // Only now, without the maintenance lock: an editor that deletes a topic waits for that while it holds its
+  // own.
+  const Offset start = partition.state().log_start;
+  if (start > Offset(0) && partition.belongs_to_kafka())
+    TopicEditor(directory, notify).checkpoint_log_start(id, start);
+}
+
+}  // namespace klog

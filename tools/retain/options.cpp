@@ -1,0 +1,36 @@
+#include "tools/retain/options.h"
+
+namespace klog {
+
+void RetainOptions::declare(Command& command) {
+  target.declare(command, "A log directory, a topic or a partition.");
+  command.option("--max-age", "DURATION",
+                 "Delete segments whose newest record is older, as retention.ms does.",
+                 store(max_age, parse_duration));
+  command.option("--max-size", "SIZE",
+                 "In each partition, delete segments while at least SIZE remains, as retention.bytes does.",
+                 store(max_size, parse_size));
+  command.option(
+      "--total-size", "SIZE",
+      "Delete the oldest closed segments until the whole target holds at most SIZE; exit 4 if that is "
+      "out of reach.",
+      store(total_size, parse_size));
+  command
+      .option("--keep-unread", "GROUP",
+              "Delete nothing that this consumer group has not committed. Repeatable.", collect(groups))
+      .repeatable();
+  command.flag("--dry-run", "Print what would happen to each segment and why, and change nothing.", dry_run);
+  declare_json(command, json);
+  declare_verbose(command);
+  command.epilogue = R"(
+Without --max-age, --max-size and --total-size, each topic's settings apply; with any of them, only the
+flags do. In a log directory, topics that are only compacted and internal topics are skipped.
+
+Examples:
+  klog-retain data
+  klog-retain data/orders --max-age 12h --dry-run
+  klog-retain data --total-size 50G --keep-unread billing
+)";
+}
+
+}  // namespace klog
