@@ -20,7 +20,7 @@ void LocalCursor::unless_vanished(Read read) {
 
 LogEnd LocalCursor::find_end() {
   LogEnd end;
-  unless_vanished([&] { end = find_log_end(partition()); });
+  unless_vanished([&] { end = reader_.find_end(); });
   return end;
 }
 

@@ -8,7 +8,9 @@ TransactionOutcomes::TransactionOutcomes(const Partition& partition, bool skip_d
 std::optional<ControlType> TransactionOutcomes::of(const Batch& batch) {
   constexpr int64_t offsets_worth_a_seek = 1000;
   if (ahead_.position() <= batch.base_offset()) markers_.clear();
-  if (batch.base_offset() - ahead_.position() > offsets_worth_a_seek) ahead_.seek(batch.base_offset());
+  if (ahead_.position() == Offset(0) || batch.base_offset() - ahead_.position() > offsets_worth_a_seek) {
+    ahead_.seek(batch.base_offset());
+  }
 
   std::deque<Marker>& markers = markers_[batch.producer().id];
   do {

@@ -17,7 +17,7 @@ class TransactionOutcomes {
   /// With `skip_damage` it reads past damage in silence, since the reader behind it will tell.
   TransactionOutcomes(const Partition& partition, bool skip_damage);
 
-  /// Of the transaction that `batch` belongs to; nothing while it is open. Ask in the order of the log.
+  /// Of the transaction that `batch` belongs to; nothing without a marker. Ask in the order of the log.
   std::optional<ControlType> of(const Batch& batch);
 
  private:

@@ -1,11 +1,22 @@
 #include "libklog/storage/partition/visible_reader.h"
 
+#include <algorithm>
+
 namespace klog {
 
 VisibleReader::VisibleReader(Partition partition, Isolation isolation, ReadEvents events)
-    : isolation_(isolation),
-      skips_damage_(events.skipped),
-      reader_(std::move(partition), std::move(events)) {}
+    : isolation_(isolation), events_(std::move(events)), reader_(std::move(partition), events_) {}
+
+LogEnd VisibleReader::find_end() {
+  const LogEnd end = find_log_end(partition());
+  if (isolation_ == Isolation::uncommitted || end.offset == Offset(0)) return end;
+  track_transactions_if_needed(/*has_met_one=*/false);
+  if (!open_) return end;
+  open_->catch_up();
+  const auto first = open_->first_offset();
+  if (!first) return end;
+  return {std::min(std::max(*first, find_log_start(partition())), end.offset), end.damaged || open_->doubt()};
+}
 
 void VisibleReader::seek(Offset offset) {
   reader_.seek(offset);
@@ -14,23 +25,59 @@ void VisibleReader::seek(Offset offset) {
 
 void VisibleReader::rest() {
   reader_.rest();
+  if (open_) open_->rest();
   outcomes_.reset();
 }
 
 std::optional<FetchedBatch> VisibleReader::next() {
+  if (isolation_ == Isolation::uncommitted) return reader_.next();
   while (const auto fetched = reader_.next()) {
-    const Batch& batch = fetched->batch;
-    if (!batch.is_transactional() || batch.is_control() || isolation_ == Isolation::uncommitted)
-      return fetched;
-    if (!outcomes_) outcomes_.emplace(reader_.partition(), skips_damage_);
-    const auto outcome = outcomes_->of(batch);
-    if (outcome == ControlType::commit) return fetched;
-    if (!outcome) {
+    if (!is_stable(*fetched)) {
       reader_.seek(fetched->from);
+      report_doubt();
       break;
     }
+    if (is_committed(fetched->batch)) return fetched;
   }
   return std::nullopt;
+}
+
+/// Only once the partition holds a record: until then, nothing shows who will write to it.
+void VisibleReader::track_transactions_if_needed(bool has_met_one) {
+  if (open_) return;
+  const bool is_first_look = !std::exchange(has_judged_partition_, true);
+  if (has_met_one || (is_first_look && may_hold_transactions(partition()))) {
+    open_ = std::make_unique<OpenTransactions>(partition());
+    open_->catch_up();
+  }
+}
+
+bool VisibleReader::is_stable(const FetchedBatch& fetched) {
+  track_transactions_if_needed(fetched.batch.is_transactional());
+  if (!open_) return true;
+  const auto is_held_back = [&] { return open_->first_offset().value_or(Offset::max()) <= fetched.from; };
+  if (open_->position() <= fetched.from || is_held_back()) open_->catch_up();
+  return !is_held_back();
+}
+
+/// A reader that waits for a marker never comes to the damage behind it, so it must hear of it here.
+void VisibleReader::report_doubt() {
+  const auto damage = open_->doubt();
+  if (!damage) return;
+  if (!events_.skipped) damage->raise();
+  if (std::exchange(reported_doubt_, damage->offsets.start) != damage->offsets.start)
+    events_.skipped(*damage);
+}
+
+bool VisibleReader::is_committed(const Batch& batch) {
+  if (!batch.is_transactional() || batch.is_control()) return true;
+  if (!outcomes_) outcomes_.emplace(partition(), /*skip_damage=*/static_cast<bool>(events_.skipped));
+  const auto outcome = outcomes_->of(batch);
+  if (!outcome) {
+    events_.notice(fmt::format("{}: left out {}: the marker that ended the transaction is missing",
+                               partition().id(), OffsetRange{batch.base_offset(), batch.next_offset()}));
+  }
+  return outcome == ControlType::commit;
 }
 
 }  // namespace klog

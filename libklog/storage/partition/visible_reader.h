@@ -1,14 +1,17 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
+#include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/partition/open_transactions.h"
 #include "libklog/storage/partition/partition_reader.h"
 #include "libklog/storage/partition/transaction_outcomes.h"
 
 namespace klog {
 
 enum class Isolation {
-  committed,    ///< Leaves out aborted transactions, and waits at the first open one.
+  committed,    ///< Leaves out aborted transactions, and all from the start of the oldest open one.
   uncommitted,  ///< Everything, to the end of the files.
 };
 
@@ -16,6 +19,9 @@ enum class Isolation {
 class VisibleReader {
  public:
   VisibleReader(Partition partition, Isolation isolation, ReadEvents events);
+
+  /// Where the records that may be seen now end. Under `committed`, that is Kafka's last stable offset.
+  LogEnd find_end();
 
   void seek(Offset offset);
   std::optional<FetchedBatch> next();
@@ -28,9 +34,17 @@ class VisibleReader {
   const Partition& partition() const { return reader_.partition(); }
 
  private:
+  void track_transactions_if_needed(bool has_met_one);
+  bool is_stable(const FetchedBatch& fetched);
+  void report_doubt();
+  bool is_committed(const Batch& batch);
+
   Isolation isolation_;
-  bool skips_damage_;
+  ReadEvents events_;
   PartitionReader reader_;
+  bool has_judged_partition_ = false;
+  std::unique_ptr<OpenTransactions> open_;  ///< Null for as long as there can be none.
+  std::optional<Offset> reported_doubt_;
   std::optional<TransactionOutcomes> outcomes_;
 };
 

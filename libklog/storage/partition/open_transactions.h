@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "libklog/storage/partition/partition_reader.h"
+
+namespace klog {
+
+/// False where klog alone has written, since it begins no transaction. It reads no file.
+bool may_hold_transactions(const Partition& partition);
+
+/// The transactions that have no marker yet. As a broker does, it starts from the newest producer snapshot
+/// that fits the log and reads on from there; without one it reads the whole log.
+class OpenTransactions {
+ public:
+  explicit OpenTransactions(const Partition& partition);
+  OpenTransactions(const OpenTransactions&) = delete;
+  OpenTransactions& operator=(const OpenTransactions&) = delete;
+
+  /// Reads what has been appended since the last call.
+  void catch_up();
+  /// All before it has been read.
+  Offset position() const { return reader_.position(); }
+  /// Where the oldest one begins: the last stable offset, unless the log's start has passed it.
+  std::optional<Offset> first_offset() const { return first_offset_; }
+  /// Damage after first_offset(), which may have swallowed the marker.
+  std::optional<Damage> doubt() const;
+
+  void rest() { reader_.rest(); }
+
+ private:
+  void load_snapshot();
+
+  PartitionReader reader_;
+  std::unordered_map<int64_t, Offset> first_offsets_;  ///< By producer.
+  std::optional<Offset> first_offset_;
+  std::optional<Damage> last_damage_;
+};
+
+}  // namespace klog
