@@ -63,6 +63,12 @@ has_lines() {
   [[ -f $1 ]] && (($(wc -l <"$1") >= $2))
 }
 
+# fingerprint DIRECTORY: prints what any write below it would change.
+fingerprint() {
+  find "$1" -printf '%p %s %T@ %C@\n' | sort
+  find "$1" -type f -exec cksum {} + | sort
+}
+
 # need_data PATH: skips the test unless $KLOG_TEST_DATA/PATH exists.
 need_data() {
   [[ -e $KLOG_TEST_DATA/$1 ]] || skip "needs the sample data '$1' under KLOG_TEST_DATA"

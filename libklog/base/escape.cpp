@@ -13,6 +13,14 @@ bool drives_terminal(char32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
+/// Without an early exit, the compiler turns this into a few vector instructions.
+bool is_plain_ascii(Bytes bytes) {
+  uint8_t special = 0;
+  for (const char byte : bytes)
+    special |= static_cast<uint8_t>(static_cast<uint8_t>(byte - 0x20) >= 0x5f ? 1 : 0);
+  return special == 0;
+}
+
 std::string escape_byte(char byte) {
   switch (byte) {
     case '\n': return "\\n";
@@ -54,6 +62,7 @@ std::string unescape(std::string_view text) {
 }
 
 std::string printable(Bytes bytes) {
+  if (is_plain_ascii(bytes)) return std::string(bytes);
   std::string text;
   while (!bytes.empty()) {
     const auto point = first_code_point(bytes);

@@ -16,6 +16,7 @@ inline constexpr auto tool_catalog = std::to_array<ToolSummary>({
     {"read", "Print the records of topics, and follow new ones."},
     {"topic", "Create, list, describe, alter and delete topics."},
     {"retain", "Delete the oldest segments, by age or size."},
+    {"dump", "Show the structure of any file in a log directory."},
 });
 
 }  // namespace klog

@@ -24,6 +24,7 @@ void Output::flush() {
       pollfd writable{STDOUT_FILENO, POLLOUT, 0};
       ::poll(&writable, 1, -1);
     } else if (errno != EINTR) {
+      has_failed_ = true;
       fail_system(errno, "write to", "standard output");
     }
   }

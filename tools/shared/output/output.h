@@ -27,9 +27,12 @@ class Output {
   }
 
   void flush();
+  /// Tells an Error from flush() apart from one that the work may survive.
+  bool has_failed() const { return has_failed_; }
 
  private:
   ByteBuffer buffer_;
+  bool has_failed_ = false;
 };
 
 }  // namespace klog

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "libklog/client/target.h"
+#include "tools/dump/segment_listing.h"
+#include "tools/shared/cli/command.h"
+
+namespace klog {
+
+/// Prints every file of a target. It names a file that it cannot read, and goes on.
+class Dumper {
+ public:
+  Dumper(FileSystem& fs, SegmentDetail detail, bool json) : fs_(&fs), detail_(detail), listing_(json) {}
+
+  void dump(const Target& target);
+  /// Flushes.
+  ExitStatus finish();
+
+ private:
+  void dump_log_directory(const Target& target);
+  void dump_partition(const Partition& partition);
+  void dump_entry(const Path& path, FileType type, OpenMode mode, SegmentListing& segments);
+  void dump_file(const Path& path, NamedFile named, OpenMode mode, SegmentListing& segments);
+  void dump_content(File& file, NamedFile named, SegmentListing& segments);
+  void mention(const Path& path, std::string_view what);
+  template <typename Action>
+  void attempt(Action action);
+
+  FileSystem* fs_;
+  SegmentDetail detail_;
+  Listing listing_;
+  bool has_failed_ = false;
+};
+
+}  // namespace klog

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "libklog/format/record_decoder.h"
+#include "tools/dump/record_meaning.h"
+#include "tools/shared/output/listing.h"
+
+namespace klog {
+
+/// Prints the records of batches.
+class RecordListing {
+ public:
+  /// `listing` must outlive this.
+  RecordListing(Listing& listing, bool is_offsets_topic)
+      : listing_(&listing), is_offsets_topic_(is_offsets_topic) {}
+
+  /// Prints all that can be decoded, and returns what was wrong with the rest.
+  std::optional<std::string> add(const Batch& batch);
+
+ private:
+  void add_json(const Record& record, const RecordMeaning& meaning);
+  void add_text(const Record& record, const RecordMeaning& meaning);
+
+  Listing* listing_;
+  bool is_offsets_topic_;
+  RecordDecoder decoder_;
+  // Neighbours mostly share their time, and spelling it is the slowest part of a line.
+  Timestamp time_ = no_timestamp;
+  std::string time_text_ = format_timestamp(time_);
+};
+
+}  // namespace klog

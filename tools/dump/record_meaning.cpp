@@ -1,0 +1,96 @@
+#include "tools/dump/record_meaning.h"
+
+#include <array>
+
+#include "libklog/base/escape.h"
+#include "libklog/format/control_record.h"
+#include "libklog/format/offsets_topic.h"
+#include "tools/shared/output/json_writer.h"
+
+namespace klog {
+namespace {
+
+/// By ControlType.
+constexpr auto control_names =
+    std::to_array<std::string_view>({"abort", "commit", "leader_change", "snapshot_header", "snapshot_footer",
+                                     "kraft_version", "kraft_voters"});
+
+/// Clients that are no consumers, such as Connect's workers, have formats of their own.
+Cell assignment_of(const GroupMetadata& group, const GroupMember& member) {
+  std::vector<TopicPartition> partitions;
+  if (group.protocol_type != "consumer" ||
+      !succeeds([&] { partitions = decode_consumer_assignment(member.assignment); })) {
+    return {};
+  }
+  ByteBuffer out;
+  JsonWriter json(out);
+  json.begin_array();
+  for (const TopicPartition& id : partitions) {
+    json.begin_object().name("topic").string(id.topic).name("partition").number(id.partition).end_object();
+  }
+  json.end_array();
+  return Cell::of(printable(fmt::format("[{}]", fmt::join(partitions, ","))), std::string(out.view()));
+}
+
+RecordMeaning meaning_of(const OffsetCommitKey& key, const NullableBytes& value) {
+  Fields fields{{"group", key.group}, {"topic", key.partition.topic}, {"partition", key.partition.partition}};
+  if (!value) return {"offset_deleted", std::move(fields)};
+  const OffsetCommit commit = OffsetCommit::decode(*value);
+  fields.insert(fields.end(), {{"offset", commit.offset},
+                               {"leader_epoch", commit.leader_epoch},
+                               {"metadata", commit.metadata},
+                               {"commit_time", commit.commit_time},
+                               {"expiry_time", commit.expiry_time}});
+  return {"offset_commit", std::move(fields)};
+}
+
+RecordMeaning meaning_of(const GroupMetadataKey& key, const NullableBytes& value) {
+  if (!value) return {"group_deleted", {{"group", key.group}}};
+  const GroupMetadata group = GroupMetadata::decode(*value);
+  std::vector<Fields> members;
+  for (const GroupMember& member : group.members) {
+    members.push_back({{"id", member.id},
+                       {"instance_id", member.instance_id},
+                       {"client_id", member.client_id},
+                       {"client_host", member.client_host},
+                       {"rebalance_timeout_ms", member.rebalance_timeout_ms},
+                       {"session_timeout_ms", member.session_timeout_ms},
+                       {"assignment", assignment_of(group, member)}});
+  }
+  return {"group_metadata",
+          {{"group", key.group},
+           {"protocol_type", group.protocol_type},
+           {"generation", group.generation},
+           {"protocol", group.protocol},
+           {"leader", group.leader},
+           {"state_time", group.state_time}},
+          std::move(members)};
+}
+
+RecordMeaning meaning_of(const OtherGroupKey& /*key*/, const NullableBytes& /*value*/) { return {}; }
+
+}  // namespace
+
+RecordMeaning meaning_of_control_record(const Record& record) {
+  const ControlType type = control_type(record);
+  const auto number = static_cast<uint16_t>(type);
+  if (number >= control_names.size()) return {};
+  RecordMeaning meaning{control_names[number]};
+  if (type == ControlType::abort || type == ControlType::commit) {
+    ByteReader value(record.value.value_or(""));
+    value.get<int16_t>();  // The version: newer ones only add fields.
+    meaning.fields = {{"coordinator_epoch", value.get<int32_t>()}};
+  }
+  return meaning;
+}
+
+RecordMeaning meaning_of_offsets_record(const Record& record) {
+  RecordMeaning meaning;
+  unless_error(ErrorCode::unsupported, [&] {
+    meaning = std::visit([&](const auto& key) { return meaning_of(key, record.value); },
+                         decode_offsets_topic_key(record.key.value_or("")));
+  });
+  return meaning;
+}
+
+}  // namespace klog

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "libklog/format/record.h"
+#include "tools/shared/output/report.h"
+
+// What the records that Kafka writes for itself say. Bytes that do not fit are an ErrorCode::damaged.
+
+namespace klog {
+
+using Fields = std::vector<std::pair<std::string_view, Cell>>;
+
+struct RecordMeaning {
+  std::string_view type = {};  ///< Empty if only the bytes can be shown.
+  Fields fields = {};
+  std::optional<std::vector<Fields>> members = {};  ///< Of a group.
+};
+
+RecordMeaning meaning_of_control_record(const Record& record);
+RecordMeaning meaning_of_offsets_record(const Record& record);
+
+}  // namespace klog

@@ -1,0 +1,162 @@
+#include "tools/dump/segment_listing.h"
+
+#include <algorithm>
+#include <array>
+
+#include "libklog/format/offsets_topic.h"
+#include "libklog/storage/partition/log_tail.h"
+
+namespace klog {
+namespace {
+
+constexpr auto batch_columns = std::to_array<Listing::Column>({
+    {"position", 10},
+    {"base_offset", 11},
+    {"last_offset", 11},
+    {"count", 5},
+    {"bytes", 7},
+    {"codec", -6},
+    {"max_timestamp", -24},
+    {"magic"},
+    {"crc"},
+    {"timestamp_type"},
+    {"leader_epoch"},
+    {"producer_id"},
+    {"producer_epoch"},
+    {"base_sequence"},
+    {"transactional"},
+    {"control"},
+    {"delete_horizon"},
+});
+constexpr Listing::Table batch_table{"batch", batch_columns};
+
+/// What sets a batch apart from the plainest kind, for a line below its row.
+std::string traits_of(const Batch& batch) {
+  std::string text;
+  if (batch.is_legacy()) text += fmt::format(" format=v{}", batch.magic());
+  if (batch.leader_epoch() > LeaderEpoch(0)) text += fmt::format(" leader_epoch={}", batch.leader_epoch());
+  const ProducerFields producer = batch.producer();
+  if (producer.id >= 0) text += fmt::format(" producer={}/{}", producer.id, producer.epoch);
+  if (producer.id >= 0 && producer.base_sequence >= 0) text += fmt::format(" sequence={}", producer.base_sequence);
+  if (batch.is_transactional()) text += " transactional";
+  if (batch.is_control()) text += " control";
+  if (batch.has_log_append_time()) text += " log_append_time";
+  if (const auto horizon = batch.delete_horizon()) text += " delete_horizon=" + format_timestamp(*horizon);
+  return text;
+}
+
+void add_row(const Batch& batch, FilePosition position, Listing& listing) {
+  const ProducerFields producer = batch.producer();
+  listing.add(batch_table,
+              {position, batch.knows_base_offset() ? Cell(batch.base_offset()) : Cell(), batch.last_offset(),
+               batch.record_count(), batch.size(), codec_name(batch.codec()), batch.max_timestamp(),
+               int{batch.magic()}, batch.crc(), batch.has_log_append_time() ? "append" : "create",
+               batch.leader_epoch(), producer.id, producer.epoch, producer.base_sequence,
+               batch.is_transactional(), batch.is_control(), batch.delete_horizon()});
+  if (listing.is_json()) return;
+  if (const std::string traits = traits_of(batch); !traits.empty())
+    listing.remark(std::string(10, ' ') + traits);
+}
+
+/// A damaged klog.state is named when its turn comes, and must not hide the segments.
+PartitionState state_or_default(const Partition& partition) {
+  PartitionState state;
+  succeeds([&] { state = partition.state(); });
+  return state;
+}
+
+}  // namespace
+
+SegmentListing::SegmentListing(Partition partition, SegmentDetail detail, Listing& listing)
+    : partition_(std::move(partition)), listing_(&listing) {
+  // The name of a -delete, -future or -stray directory begins like the partition's.
+  const std::string& topic = partition_.id().topic;
+  const bool is_offsets_topic =
+      topic == offsets_topic || topic.starts_with(fmt::format("{}-", offsets_topic));
+  if (detail.records) records_.emplace(listing, detail.as_offsets_topic || is_offsets_topic);
+}
+
+void SegmentListing::list(File& file, NamedFile named) {
+  const Place place = place_of(file, named);
+  SegmentScanner scanner(file, named.base, gaps_below(place));
+  do {
+    while (const auto batch = scanner.peek()) {
+      add_batch(*batch, scanner, place);
+      scanner.pass(*batch);
+    }
+  } while (get_past_stop(scanner, place));
+}
+
+/// The hint comes first, or a roll in between would look like a loss.
+void SegmentListing::look_at_directory() {
+  hint_.reset();
+  succeeds([&] { hint_ = partition_.hint(state_or_default(partition_)); });
+  segments_.emplace();
+  succeeds([&] { segments_ = partition_.segments(); });
+}
+
+SegmentListing::Place SegmentListing::place_of(const File& file, NamedFile named) {
+  if (named.kind == FileKind::fragments) return Place::fragments;
+  if (!segments_ || segments_->empty() || segments_->back().base <= named.base) look_at_directory();
+  const auto found = std::ranges::lower_bound(*segments_, named.base, {}, &Segment::base);
+  if (found == segments_->end() || found->log.filename() != file.path().filename()) return Place::apart;
+  return std::next(found) == segments_->end() ? Place::active : Place::closed;
+}
+
+Offset SegmentListing::gaps_below(Place place) const {
+  const bool is_in_log = place == Place::active || place == Place::closed;
+  return is_in_log ? partition_.gaps_below(state_or_default(partition_)) : Offset::max();
+}
+
+void SegmentListing::add_batch(const Batch& batch, const SegmentScanner& scanner, Place place) {
+  const FilePosition position = scanner.position();
+  add_row(batch, position, *listing_);
+  if (const auto fault = records_ ? records_->add(batch) : std::nullopt) {
+    add_fault({scanner.file().path(),
+               position,
+               position + batch.size(),
+               {batch.base_offset(), batch.next_offset()},
+               *fault},
+              place);
+  }
+}
+
+/// Returns whether more batches may follow.
+bool SegmentListing::get_past_stop(SegmentScanner& scanner, Place place) {
+  if (place == Place::active || place == Place::apart) return get_past_tail(scanner, place);
+  if (scanner.rest_is_zero()) {
+    listing_->add_zeros(scanner.position(), FilePosition(scanner.file().info().size));
+    return false;
+  }
+  add_fault(scanner.skip_damage(), place);
+  return true;
+}
+
+bool SegmentListing::get_past_tail(SegmentScanner& scanner, Place place) {
+  const BatchCheck stop = scanner.stop();
+  const FilePosition end(scanner.file().info().size);
+  const auto damage =
+      place == Place::active
+          ? judge_tail(partition_, hint_, scanner)
+          : judge_tail(Partition::of_file(partition_.fs(), scanner.file().path(), {}), {}, scanner);
+  if (stop == BatchCheck::good && !damage) return false;
+  if (scanner.peek()) return true;  // It was a write in progress.
+  if (damage) {
+    add_fault(*damage, place);
+    scanner.skip_damage();
+    return scanner.peek().has_value();
+  }
+  if (scanner.rest_is_zero()) {
+    listing_->add_zeros(scanner.position(), end);
+  } else {
+    listing_->add_unparsed(scanner.position(), end, "an unfinished write: " + describe(stop));
+  }
+  return false;
+}
+
+void SegmentListing::add_fault(const Damage& damage, Place place) {
+  if (place == Place::fragments) return listing_->add_unparsed(damage.position, damage.end, damage.cause);
+  listing_->add_damage(damage.position, damage.end, damage.cause, damage.describe());
+}
+
+}  // namespace klog

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "libklog/storage/partition/partition.h"
+#include "libklog/storage/segment/segment_scanner.h"
+#include "tools/dump/file_kind.h"
+#include "tools/dump/record_listing.h"
+#include "tools/shared/output/listing.h"
+
+namespace klog {
+
+struct SegmentDetail {
+  bool records = false;
+  bool as_offsets_topic = false;  ///< Whatever the directory is called.
+};
+
+/// Prints the batches of the files in one directory. What bad bytes mean depends on a file's place among the
+/// others, and is judged as a reader judges it.
+class SegmentListing {
+ public:
+  /// `listing` must outlive this.
+  SegmentListing(Partition partition, SegmentDetail detail, Listing& listing);
+
+  void list(File& file, NamedFile named);
+
+ private:
+  enum class Place { closed, active, apart, fragments };
+
+  void look_at_directory();
+  Place place_of(const File& file, NamedFile named);
+  Offset gaps_below(Place place) const;
+  void add_batch(const Batch& batch, const SegmentScanner& scanner, Place place);
+  bool get_past_stop(SegmentScanner& scanner, Place place);
+  bool get_past_tail(SegmentScanner& scanner, Place place);
+  void add_fault(const Damage& damage, Place place);
+
+  Partition partition_;
+  Listing* listing_;
+  std::optional<RecordListing> records_;
+  std::optional<PartitionHint> hint_;
+  std::optional<std::vector<Segment>> segments_;
+};
+
+}  // namespace klog

@@ -1,0 +1,142 @@
+#include "tools/dump/small_files.h"
+
+#include <array>
+
+#include "libklog/base/text.h"
+#include "libklog/format/checkpoint.h"
+#include "libklog/format/partition_hint.h"
+#include "libklog/format/partition_state.h"
+#include "libklog/format/producer_snapshot.h"
+#include "libklog/format/properties.h"
+#include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/topic/topic_file.h"
+
+namespace klog {
+namespace {
+
+constexpr auto producer_columns = std::to_array<Listing::Column>({
+    {"producer_id", 11},
+    {"epoch", 5},
+    {"last_sequence", 13},
+    {"last_offset", 11},
+    {"open_since", 11},
+    {"timestamp", -24},
+    {"offset_delta"},
+    {"coordinator_epoch"},
+});
+constexpr auto offset_columns =
+    std::to_array<Listing::Column>({{"topic", -48}, {"partition", 9}, {"offset", 12}});
+constexpr auto epoch_columns = std::to_array<Listing::Column>({{"leader_epoch", 12}, {"start_offset", 13}});
+constexpr auto property_columns = std::to_array<Listing::Column>({{"name", -36}, {"value", -1}});
+constexpr auto line_columns = std::to_array<Listing::Column>({{"text", -1}});
+
+constexpr Listing::Table producer_table{"producer", producer_columns};
+constexpr Listing::Table offset_table{"checkpoint", offset_columns};
+constexpr Listing::Table epoch_table{"leader_epoch", epoch_columns};
+constexpr Listing::Table property_table{"property", property_columns};
+constexpr Listing::Table line_table{"line", line_columns};
+
+void list_progress(std::string_view prefix, const SegmentProgress& progress, Listing& listing) {
+  const auto add = [&](std::string_view name, const Cell& value) {
+    listing.add(property_table, {fmt::format("{}.{}", prefix, name), value});
+  };
+  add("segment", progress.base);
+  add("next_offset", progress.next_offset);
+  add("position", progress.size);
+  add("max_timestamp", progress.newest.timestamp);
+  add("offset_index_entries", progress.offset_entries);
+  add("time_index_entries", progress.time_entries);
+}
+
+void list_producer_snapshot(Bytes file, Listing& listing) {
+  for (const ProducerSnapshotEntry& entry : decode_producer_snapshot(file)) {
+    listing.add(producer_table,
+                {entry.producer_id, entry.epoch, entry.last_sequence, entry.last_offset,
+                 entry.open_transaction, entry.timestamp, entry.offset_delta, entry.coordinator_epoch});
+  }
+}
+
+void list_offset_checkpoint(Bytes file, Listing& listing) {
+  for (const auto& [id, offset] : parse_offset_checkpoint(file))
+    listing.add(offset_table, {id.topic, id.partition, offset});
+}
+
+void list_epoch_checkpoint(Bytes file, Listing& listing) {
+  for (const EpochStart& entry : parse_epoch_checkpoint(file))
+    listing.add(epoch_table, {entry.epoch, entry.start});
+}
+
+void list_properties(Bytes file, char separator, Listing& listing) {
+  for (const auto& [name, value] : parse_properties(file, separator))
+    listing.add(property_table, {name, value});
+}
+
+void list_text(Bytes file, Listing& listing) {
+  for (const std::string_view line : split(file, '\n')) {
+    if (!trim(line).empty()) listing.add(line_table, {trim(line)});
+  }
+}
+
+void list_hint(Bytes file, Listing& listing) {
+  const auto hint = PartitionHint::decode(file);
+  if (!hint) {
+    // A write in progress or a power cut may leave it so, and everyone can do without it.
+    if (!file.empty()) listing.add_unparsed({}, FilePosition(std::ssize(file)), "the hint is torn");
+    return;
+  }
+  listing.add(property_table, {"generation", hint->generation});
+  list_progress("end", hint->end, listing);
+  list_progress("synced", hint->synced, listing);
+}
+
+void list_state(Bytes file, Listing& listing) {
+  const auto state = PartitionState::decode(file);
+  if (!state) fail(ErrorCode::damaged, "both copies of the partition's state are damaged");
+  const auto add = [&](std::string_view name, const Cell& value) {
+    listing.add(property_table, {name, value});
+  };
+  add("revision", state->revision);
+  add("generation", state->generation);
+  add("log_start", state->log_start);
+  add("gaps_below", state->gaps_below == Offset::max() ? Cell() : Cell(state->gaps_below));
+  add("merged_below", state->merged_below);
+  add("leader_epoch", state->leader_epoch);
+  add("role", state->role == Role::leader ? "leader" : "follower");
+  add("sync_failed", state->sync_failed);
+}
+
+void list_content(Bytes file, FileKind kind, Listing& listing) {
+  switch (kind) {
+    case FileKind::producer_snapshot: return list_producer_snapshot(file, listing);
+    case FileKind::offset_checkpoint: return list_offset_checkpoint(file, listing);
+    case FileKind::epoch_checkpoint: return list_epoch_checkpoint(file, listing);
+    case FileKind::partition_metadata: return list_properties(file, ':', listing);
+    case FileKind::hint: return list_hint(file, listing);
+    case FileKind::state: return list_state(file, listing);
+    case FileKind::text: return list_text(file, listing);
+    default: list_properties(file, '=', listing);
+  }
+  // What is wrong with klog's own settings is easier to see below them.
+  if (kind == FileKind::topic) parse_topic_file("", file);
+  if (kind == FileKind::defaults) parse_defaults_file(file);
+}
+
+}  // namespace
+
+void list_small_file(File& file, FileKind kind, Listing& listing) {
+  const FilePosition end(file.info().size);
+  if (end.value > max_whole_file_bytes) {
+    return listing.add_damage({}, end,
+                              "no file of its kind is larger than " + format_size(max_whole_file_bytes));
+  }
+  const std::string content = read_range(file, {}, end.value);
+  try {
+    list_content(content, kind, listing);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::unsupported) throw error.within(file.path().native());
+    if (error.code() != ErrorCode::damaged && error.code() != ErrorCode::bad_input) throw;
+    listing.add_damage({}, end, error.what(), error.within(file.path().native()).what());
+  }
+}
+
+}  // namespace klog

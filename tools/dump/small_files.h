@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/dump/file_kind.h"
+#include "tools/shared/output/listing.h"
+
+namespace klog {
+
+/// For the kinds of file that are parsed in one piece: all but segments and indexes.
+void list_small_file(File& file, FileKind kind, Listing& listing);
+
+}  // namespace klog
