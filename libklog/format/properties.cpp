@@ -1,5 +1,7 @@
 #include "libklog/format/properties.h"
 
+#include <algorithm>
+
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
@@ -15,7 +17,8 @@ std::pair<std::string, std::string> parse_assignment(std::string_view text) {
 }
 
 Properties parse_properties(Bytes file, char separator) {
-  const std::string text = decode_text(file);
+  std::string text = decode_text(file);
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   Properties properties;
   int64_t number = 0;
   for (std::string_view line : split(text, '\n')) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "libklog/base/escape.h"
 #include "tools/shared/cli/catalog.h"
 #include "tools/shared/cli/help.h"
 #include "tools/shared/cli/tool.h"
@@ -48,7 +49,16 @@ void describe(Command& command) {
     output.flush();
     return ExitStatus::done;
   };
-  command.subcommand("help", "Show this list; 'klog help NAME' shows a tool's help.").run = command.run;
+
+  std::vector<std::string> names;
+  for (const ToolSummary& tool : tool_catalog) names.emplace_back(tool.name);
+  const auto refuse = [names](const std::string& name) {  // A tool that exists has taken over by now.
+    fail(ErrorCode::invalid_argument, "{} is not a tool here; use one of {}", quote(name),
+         fmt::join(names, ", "));
+  };
+  Command& help = command.subcommand("help", "Show this list; 'klog help NAME' shows a tool's help.");
+  help.argument("NAME", "A tool.", refuse).optional().suggests(names);
+  help.run = command.run;
 }
 
 }  // namespace

@@ -56,9 +56,10 @@ ExitStatus read(const ReadOptions& options) {
   try {
     count = scan(*make_consumer(real_file_system(), targets, {options.isolation, events}), options.selection,
                  printer, limit);
-  } catch (const Error&) {
+  } catch (const Error& error) {
     printer.flush();  // What came before the error is good.
-    throw;
+    if (error.code() != ErrorCode::damaged || options.skip_damaged) throw;
+    fail(ErrorCode::damaged, "{}; read past it with --skip-damaged, or run klog-check", error.what());
   }
 
   tell(count_of(count, "record") + " read");

@@ -31,14 +31,14 @@ void declare_replicas(Command& command) {
 
 std::unique_ptr<Admin> admin_of(const Target& target) { return make_admin(real_file_system(), target, warn); }
 
-Target existing_topic(const std::string& text) {
+Target existing_topic(const std::string& text, std::string_view other_way = "") {
   Target target = parse_target(real_file_system(), text);
   if (target.kind == Target::Kind::topic) return target;
   if (target.kind == Target::Kind::partition) {
     fail(ErrorCode::invalid_argument, "{} is one partition; name its topic, {}", text,
          target.path.parent_path() / target.topic);
   }
-  fail(ErrorCode::invalid_argument, "{} is not a topic; name one, like DIRECTORY/TOPIC", text);
+  fail(ErrorCode::invalid_argument, "{} is not a topic; name one, like DIRECTORY/TOPIC{}", text, other_way);
 }
 
 ExitStatus create_topic(const ChangeOptions& options) {
@@ -63,7 +63,7 @@ ExitStatus alter_topic(const ChangeOptions& options) {
       fail(ErrorCode::invalid_argument, "--defaults is for a log directory, and {} is none", target.path);
     admin_of(target)->alter_defaults(change);
   } else {
-    const Target target = existing_topic(options.target);
+    const Target target = existing_topic(options.target, ", or add --defaults for a log directory");
     admin_of(target)->alter(target.topic, change);
   }
   tell(fmt::format("altered {}", options.target));

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "libklog/client/consumer.h"
+#include "libklog/client/local/file_limit.h"
 #include "libklog/client/local/local_cursor.h"
 #include "libklog/client/local/local_target.h"
 
@@ -78,6 +79,9 @@ class LocalConsumer final : public Consumer {
         if (watcher_ && !entry.watched) watch(entry, changes);
       }
     }
+    // A merge reads all at once: each its segment, and another to look ahead for the end of a transaction.
+    const bool all_fit = current.size() <= partitions_that_fit_the_file_limit(2);
+    for (auto& [key, entry] : current) entry.cursor->keep_file_open(all_fit);
     for (auto& [key, entry] : std::exchange(entries_, std::move(current)))
       remove(std::move(entry.cursor), changes);
   }

@@ -34,6 +34,7 @@ Offset LocalCursor::find_time(Timestamp time) {
 std::optional<FetchedBatch> LocalCursor::next() {
   std::optional<FetchedBatch> fetched;
   unless_vanished([&] { fetched = reader_.next(); });
+  if (!keeps_file_open_) reader_.close_file();
   return fetched;
 }
 

@@ -11,6 +11,8 @@ class LocalCursor final : public Cursor {
 
   const Partition& partition() const { return reader_.partition(); }
   bool has_vanished() const { return vanished_; }
+  /// Without it, the segment is opened again for each batch.
+  void keep_file_open(bool keeps) { keeps_file_open_ = keeps; }
 
   const TopicPartition& id() const override { return partition().id(); }
   LogEnd find_end() override;
@@ -29,6 +31,7 @@ class LocalCursor final : public Cursor {
   VisibleReader reader_;
   bool may_vanish_;
   bool vanished_ = false;
+  bool keeps_file_open_ = true;
 };
 
 }  // namespace klog

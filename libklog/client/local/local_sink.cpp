@@ -1,21 +1,18 @@
 #include "libklog/client/local/local_sink.h"
 
-#include <sys/resource.h>
-
 #include <exception>
 
 #include "libklog/client/local/conditional_sink.h"
+#include "libklog/client/local/file_limit.h"
 
 namespace klog {
 namespace {
 
-size_t partitions_that_fit_the_file_limit() {
-  constexpr rlim_t files_per_partition = 6;
-  constexpr rlim_t files_for_all_else = 32;
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  return std::clamp<rlim_t>(
-      (std::max(limit.rlim_cur, files_for_all_else) - files_for_all_else) / files_per_partition, 1, 2048);
+constexpr size_t files_per_partition = 6;
+constexpr size_t max_open_partitions = 2048;
+
+bool is_unchanged(const std::optional<FileInfo>& now, const std::optional<FileInfo>& before) {
+  return now && before ? now->id == before->id && now->modified == before->modified : !now && !before;
 }
 
 Topic find_or_create(const LogDirectory& directory, const Target& target, const SinkOptions& options) {
@@ -45,20 +42,17 @@ LocalSink::LocalSink(FileSystem& fs, const Target& target, SinkOptions options)
       topic_(find_or_create(directory_, target, options_)),
       claim_(fs, directory_.path()),
       settings_(directory_.settings_of(topic_)),
-      max_open_(partitions_that_fit_the_file_limit()) {}
-
-std::optional<FileInfo> LocalSink::topic_file_info() const {
-  return directory_.fs().info(directory_.topic_file(topic_.name));
-}
+      max_open_(std::min(partitions_that_fit_the_file_limit(files_per_partition), max_open_partitions)) {}
 
 void LocalSink::refresh() {
-  const auto file = topic_file_info();
-  if (!file || (topic_file_ && file->id == topic_file_->id && file->modified == topic_file_->modified))
-    return;
+  const auto file = directory_.fs().info(directory_.topic_file(topic_.name));
+  const auto defaults = directory_.fs().info(directory_.entry(file_name::defaults));
+  if (!file || (is_unchanged(file, topic_file_) && is_unchanged(defaults, defaults_file_))) return;
   Topic topic = directory_.topic(topic_.name);
   if (topic_.has_policy && topic.id != topic_.id)
     fail(ErrorCode::not_found, "the topic {} was deleted", topic_.name);
   topic_file_ = file;
+  defaults_file_ = defaults;
   topic_ = std::move(topic);
   settings_ = directory_.settings_of(topic_);
   for (auto& [number, partition] : open_) partition.writer.configure(settings_);

@@ -37,14 +37,15 @@ class LocalSink : public BatchSink {
   };
 
   void settle(int32_t number, OpenPartition& partition);
-  std::optional<FileInfo> topic_file_info() const;
 
   LogDirectory directory_;
   SinkOptions options_;
   Topic topic_;
   WriteClaim claim_;
   TopicSettings settings_;
-  std::optional<FileInfo> topic_file_;  ///< As it was before topic_ was read.
+  // As they were before topic_ and settings_ were read.
+  std::optional<FileInfo> topic_file_;
+  std::optional<FileInfo> defaults_file_;
   std::map<int32_t, OpenPartition> open_;
   size_t max_open_;
   Acknowledge acknowledge_;

@@ -31,6 +31,14 @@ void PartitionReader::rest() {
   scanner_.reset();
   file_.reset();
   segments_.clear();
+  kept_bytes_ = {};
+}
+
+void PartitionReader::close_file() {
+  if (!scanner_) return;
+  ByteBuffer bytes = std::move(*scanner_).release_buffer();
+  rest();
+  kept_bytes_ = std::move(bytes);
 }
 
 Damage PartitionReader::as_damage(const Batch& batch, std::string cause) const {

@@ -51,6 +51,8 @@ class PartitionReader {
 
   /// Gives up its file and its buffer until the next call.
   void rest();
+  /// The same, but the last batch given out stays valid.
+  void close_file();
 
   const Partition& partition() const { return partition_; }
 
@@ -84,6 +86,7 @@ class PartitionReader {
   std::optional<Segment> segment_;
   std::unique_ptr<File> file_;
   std::optional<SegmentScanner> scanner_;
+  ByteBuffer kept_bytes_;  ///< Those of a scanner whose file is closed.
   FilePosition last_batch_;
   bool told_of_tail_ = false;
 };

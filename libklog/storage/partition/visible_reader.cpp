@@ -29,6 +29,11 @@ void VisibleReader::rest() {
   outcomes_.reset();
 }
 
+void VisibleReader::close_file() {
+  reader_.close_file();
+  outcomes_.reset();
+}
+
 std::optional<FetchedBatch> VisibleReader::next() {
   if (isolation_ == Isolation::uncommitted) return reader_.next();
   while (const auto fetched = reader_.next()) {

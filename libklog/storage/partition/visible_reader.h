@@ -30,6 +30,7 @@ class VisibleReader {
     return reader_.as_damage(batch, std::move(cause));
   }
   void rest();
+  void close_file();
 
   const Partition& partition() const { return reader_.partition(); }
 

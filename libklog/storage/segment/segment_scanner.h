@@ -50,6 +50,9 @@ class SegmentScanner {
   /// The same for a batch that peek() gave, and the caller rejects.
   Damage skip_damage(BatchCheck cause);
 
+  /// It holds the last batch given out, which so outlives the scanner.
+  ByteBuffer release_buffer() && { return std::move(buffer_); }
+
  private:
   Bytes window(size_t wanted);
   void forget_buffer();

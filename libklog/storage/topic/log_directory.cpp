@@ -53,7 +53,14 @@ std::optional<Topic> LogDirectory::find_topic(std::string_view name) const {
     if (kafkas) file = read_whole_file(*fs_, path, OpenMode::read_through_link);
     if (!file) return kafkas;
   }
-  return parse_file(path, [&] { return parse_topic_file(name, *file); });
+  Topic topic = parse_file(path, [&] { return parse_topic_file(name, *file); });
+  const Path uncounted = partition({topic.name, topic.partition_count()}).directory();
+  if (const auto found = fs_->info(uncounted); !found || found->type != FileType::directory) return topic;
+  // Partitions may have been added meanwhile. If not, an edit has lowered the count and would hide records.
+  if (read_whole_file(*fs_, path, OpenMode::read_through_link) != file) return find_topic(name);
+  fail(ErrorCode::bad_input,
+       "{} says partitions={}, but {} exists; raise that number, or move the directory away", path,
+       topic.partition_count(), uncounted);
 }
 
 std::optional<Topic> LogDirectory::find_kafka_topic(std::string_view name) const {

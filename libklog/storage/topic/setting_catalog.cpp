@@ -109,8 +109,8 @@ std::string normalize_value(const Setting& setting, std::string_view value) {
       if (const auto real = parse_real(value); real && *real >= 0 && *real <= 1) return std::string(value);
       fail(ErrorCode::invalid_argument, "{} is not a number from 0 to 1", quote(value));
     case text:
-      if (printable(value) == value) return std::string(value);
-      fail(ErrorCode::invalid_argument, "{} is not one line of text", quote(value));
+      if (value.find_first_not_of("0123456789:,*[] ") == std::string_view::npos) return std::string(value);
+      fail(ErrorCode::invalid_argument, "{} is neither * nor a list like PARTITION:BROKER,...", quote(value));
     default: return normalize_number(setting, value);
   }
 }

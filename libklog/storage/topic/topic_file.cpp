@@ -25,8 +25,17 @@ int64_t take_number(Properties& properties, const std::string& name, int64_t max
   return *number;
 }
 
+/// Without the comment and the quotes that people are used to from other files. No setting's value has any.
+std::string_view bare_value(std::string_view value) {
+  value = trim(value.substr(0, value.find('#')));
+  const bool is_quoted =
+      value.size() >= 2 && value.back() == value.front() && (value[0] == '"' || value[0] == '\'');
+  return is_quoted ? value.substr(1, value.size() - 2) : value;
+}
+
 Properties parse_versioned(Bytes file) {
-  Properties properties = parse_properties(file);
+  Properties properties;
+  for (const auto& [name, value] : parse_properties(file)) properties[to_lower(name)] = bare_value(value);
   check_format_version(take_number(properties, "version", INT64_MAX), version);
   return properties;
 }

@@ -14,7 +14,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 Words option_names(const Command& command) {
-  Words names{"--help", "--version"};
+  Words names{"-h", "--help", "--version"};
   for (const Option& option : command.options)
     names.insert(names.end(), option.names.begin(), option.names.end());
   return names;
@@ -38,6 +38,14 @@ Words candidates(const Command& command, std::span<const std::string> before, co
     const Option* option = command.find_option(earlier);
     if (option != nullptr && !option->value_name.empty()) awaiting = option;
     if (!earlier.starts_with('-')) arguments.push_back(earlier);
+  }
+  if (const size_t equals = word.find('=');
+      awaiting == nullptr && word.starts_with("--") && equals != std::string::npos) {
+    Words earlier(before.begin(), before.end());
+    earlier.push_back(word.substr(0, equals));
+    Words values = candidates(command, earlier, word.substr(equals + 1));
+    for (std::string& value : values) value.insert(0, word, 0, equals + 1);
+    return values;
   }
   if (awaiting == nullptr && word.starts_with('-')) return option_names(command);
   const Option* option = awaiting != nullptr ? awaiting : positional_at(command, arguments.size());

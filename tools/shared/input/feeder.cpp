@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "libklog/base/text.h"
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/input/input_file.h"
 
@@ -10,6 +11,12 @@ namespace {
 
 /// An oversized line is worth measuring, but it may have no end.
 constexpr Duration patience_with_oversize{500};
+
+/// An input without any LF is one line, even if an old Mac has put a CR after each of many.
+bool seems_split_by_cr(const Framing& framing, const Splitter& splitter, Bytes line) {
+  return framing.kind == Framing::Kind::lines && splitter.position() == std::ssize(line) &&
+         trim(line).find('\r') != Bytes::npos;
+}
 
 }  // namespace
 
@@ -49,6 +56,9 @@ void Feeder::drain(Splitter& splitter, const std::string& source) {
     }
     try {
       if (item.oversize > 0) throw oversized(fmt::to_string(item.oversize));
+      if (seems_split_by_cr(parser_.framing(), splitter, item.bytes.value_or("")))
+        warn(fmt::format("{} has CR but no LF, so it is one line; to split at CR, use -D '\\r'",
+                         source.empty() ? "the input" : source));
       parser_.send(item.bytes, now, producer_);
     } catch (const Error& error) {
       if (!is_bad_item(error)) throw;

@@ -16,7 +16,20 @@ namespace json = simdjson::ondemand;
 
 constexpr int max_depth = 1000;
 
-[[noreturn]] void refuse(simdjson::error_code error) {
+/// simdjson does not say what is wrong with a line's structure, so this looks for the usual mistakes.
+std::string_view likely_mistake(Bytes line) {
+  line = trim(line);
+  const auto has = [&](Bytes part) { return line.find(part) != Bytes::npos; };
+  if (line.starts_with('#') || line.starts_with("//") || line.starts_with("```"))
+    return "this is a comment or markup; remove it, or use --skip-bad";
+  if (line.ends_with('{') || line.ends_with('[') || line.ends_with(','))
+    return "it seems to go on in the next line; jq -c . (for an array, jq -c '.[]') puts each object on one";
+  if (has("NaN") || has("Infinity")) return "JSON has no NaN or Infinity; write null";
+  if (has(",}") || has(", }") || has(",]") || has(", ]")) return "a comma stands before a closing bracket";
+  return "each line must be one whole object or array";
+}
+
+[[noreturn]] void refuse(simdjson::error_code error, Bytes line = "") {
   switch (error) {
     case simdjson::UTF8_ERROR:
       fail(ErrorCode::bad_input, "bad JSON: it is not UTF-8; convert the file with iconv");
@@ -27,7 +40,7 @@ constexpr int max_depth = 1000;
     case simdjson::NUMBER_ERROR: fail(ErrorCode::bad_input, "bad JSON: a number is malformed");
     case simdjson::DEPTH_ERROR:
       fail(ErrorCode::bad_input, "bad JSON: it is nested more than {} deep", max_depth);
-    default: fail(ErrorCode::bad_input, "bad JSON: each line must be one whole object or array");
+    default: fail(ErrorCode::bad_input, "bad JSON: {}", likely_mistake(line));
   }
 }
 
@@ -59,11 +72,11 @@ NullableBytes text_of(json::value value) {
 }
 
 template <typename Action>
-auto translating_errors(Action action) {
+auto translating_errors(Action action, Bytes line = "") {
   try {
     return action();
   } catch (const simdjson::simdjson_error& error) {
-    refuse(error.error());
+    refuse(error.error(), line);
   }
 }
 
@@ -149,12 +162,15 @@ void JsonLine::parse(Bytes line) {
   state.padded.clear();
   state.padded.append(line);
   std::fill_n(state.padded.room(simdjson::SIMDJSON_PADDING), simdjson::SIMDJSON_PADDING, ' ');
-  translating_errors([&] {
-    state.document = state.parser.iterate(state.padded.data(), line.size(), state.padded.capacity());
-    check_all(state.document.get_value(), 1);
-    if (state.document.current_location().error() != simdjson::OUT_OF_BOUNDS) refuse(simdjson::TAPE_ERROR);
-    state.document.rewind();
-  });
+  translating_errors(
+      [&] {
+        state.document = state.parser.iterate(state.padded.data(), line.size(), state.padded.capacity());
+        check_all(state.document.get_value(), 1);
+        if (state.document.current_location().error() != simdjson::OUT_OF_BOUNDS)
+          refuse(simdjson::TAPE_ERROR, line);
+        state.document.rewind();
+      },
+      line);
 }
 
 NullableBytes JsonLine::field(const std::string& pointer) {
