@@ -1,0 +1,83 @@
+#!/usr/bin/env bats
+# --help, the man pages and completion tell the same story, for every tool that was built.
+
+load support
+
+tools() {
+  ls "$KLOG_ROOT/build/bin"
+}
+
+page_of() {
+  echo "$KLOG_ROOT/man/$1.1.scd"
+}
+
+# subcommands TOOL
+subcommands() {
+  "$1" --help | sed -nE '1{/ COMMAND /!q}; /^Options:/q; s/^  ([a-z][a-z-]*) .*/\1/p'
+}
+
+# options_in_help TOOL [SUBCOMMAND]
+options_in_help() {
+  "$@" --help | sed -nE '/^Options:/,/^$/s/^ {2,6}(-[^ ,]+(, -[^ ,]+)*).*/\1/p' | tr -s ', ' '\n' | sort -u
+}
+
+# Those that head an entry of the scdoc text on stdin.
+options_in_page() {
+  grep -E '^\*-' | grep -oE '\*-[[:alnum:]-]+' | tr -d '*' | sort -u
+}
+
+@test "the help, the completion and the man page of each command have the same options" {
+  for tool in $(tools); do
+    : >offered
+    for subcommand in '' $([[ $tool == klog ]] || subcommands "$tool"); do
+      echo "$tool $subcommand"
+      options_in_help "$tool" ${subcommand:+"$subcommand"} >in_help
+      assert_equal "$("$tool" --complete ${subcommand:+"$subcommand"} - | sort -u)" "$(<in_help)"
+      cat in_help >>offered
+    done
+    assert_equal "$(options_in_page <"$(page_of "$tool")")" "$(sort -u offered)"
+  done
+}
+
+@test "each subcommand is completed, and is in the man page" {
+  assert_contains "$(subcommands klog-topic)" describe
+  for tool in $(tools); do
+    for subcommand in $(subcommands "$tool"); do
+      "$tool" --complete '' | grep -qx -- "$subcommand" || fail "$tool does not complete $subcommand"
+      grep -qE "^(## |\*)($tool\*? \*?)?$subcommand\b" "$(page_of "$tool")" || fail "man $tool lacks $subcommand"
+    done
+  done
+}
+
+@test "each tool has a version, refuses an unknown option in two lines, and has a whole man page" {
+  for tool in $(tools); do
+    assert_matches "$("$tool" --version)" "^$tool [0-9]+\.[0-9]+\.[0-9]+$"
+    run -2 --separate-stderr "$tool" --no-such-option
+    assert_output
+    assert_matches "$stderr" "^$tool: [^"$'\n'"]+"$'\n'"Try '$tool --help' for more.$"
+    for section in NAME SYNOPSIS DESCRIPTION 'EXIT STATUS' EXAMPLES 'SEE ALSO'; do
+      grep -qx "# $section" "$(page_of "$tool")" || fail "man $tool lacks $section"
+    done
+  done
+}
+
+@test "klog lists every tool, and runs it" {
+  assert_equal "$(klog)" "$(klog --help)"
+  for tool in $(tools | grep -vx klog); do
+    subcommands klog | grep -qx "${tool#klog-}" || fail "klog does not list $tool"
+    assert_equal "$(klog "${tool#klog-}" --help)" "$("$tool" --help)"
+    assert_equal "$(klog help "${tool#klog-}")" "$("$tool" --help)"
+  done
+  run -2 klog raed
+  assert_contains "$output" "'raed' is not a command; use one of append, read"
+  run -2 klog help raed
+  assert_contains "$output" "'raed' is not a tool"
+}
+
+@test "the examples in the man pages of klog, append, read and topic run" {
+  for tool in klog klog-append klog-read klog-topic; do
+    mkdir "$tool"
+    sed -n '/^# EXAMPLES/,/^# SEE/{/^```/,/^```/{/^```/d; s/\\\\/\\/g; p}}' "$(page_of "$tool")" >"$tool/examples"
+    (cd "$tool" && bash -euxo pipefail examples && [[ -d data ]])
+  done
+}
