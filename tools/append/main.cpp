@@ -1,4 +1,5 @@
 #include "libklog/base/text.h"
+#include "libklog/client/background_sink.h"
 #include "libklog/client/producer.h"
 #include "tools/append/offset_printer.h"
 #include "tools/append/options.h"
@@ -23,7 +24,8 @@ void open_producer(AppendOptions& options, OffsetPrinter& printer, std::optional
     options.producer.batch_bytes = options.producer.batch_bytes.value_or(4 * mib);
     options.producer.linger = Duration::max();
   }
-  producer.emplace(make_batch_sink(real_file_system(), target, options.sink), options.producer);
+  producer.emplace(write_in_background(make_batch_sink(real_file_system(), target, options.sink)),
+                   options.producer);
 }
 
 /// Whatever has stopped the input, the records before it are stored and synced.

@@ -131,6 +131,7 @@ bool PartitionReader::open(const Segment& segment) {
       fs.try_open(segment.log, partition_.is_lone_file() ? OpenMode::read_through_link : OpenMode::read);
   if (!file) return false;
   scanner_.emplace(*file, segment.base, gaps_below_);
+  scanner_->allow_prefetch();
   file_ = std::move(file);
   segment_ = segment;
   if (partition_.is_lone_file()) return true;

@@ -12,6 +12,7 @@ constexpr size_t min_read_ahead = 4 * kib;
 constexpr size_t max_read_ahead = 128 * kib;
 /// From this size on, a batch is worth a read of its own, which saves moving it within the buffer.
 constexpr size_t large_batch_bytes = 16 * kib;
+constexpr int64_t bytes_before_prefetch = 4 * mib;
 constexpr size_t search_step_bytes = 256 * kib;
 /// No segment spans this many offsets. It keeps a search from computing CRCs over random bytes.
 constexpr int64_t max_offset_span = int64_t{1} << 40;
@@ -38,6 +39,7 @@ void SegmentScanner::pass(const Batch& batch) {
   checked_ = false;
   consumed_ += batch.size();
   position_ += batch.size();
+  bytes_in_a_row_ += batch.size();
   next_offset_ = batch.next_offset();
 }
 
@@ -57,6 +59,8 @@ void SegmentScanner::forget_buffer() {
   buffer_.clear();
   consumed_ = 0;
   read_ahead_ = 0;
+  bytes_in_a_row_ = 0;
+  prefetcher_.reset();
   checked_ = false;
 }
 
@@ -72,7 +76,21 @@ Bytes SegmentScanner::window(size_t wanted) {
   return buffer_.view().substr(consumed_);
 }
 
+bool SegmentScanner::is_prefetched() {
+  if (may_prefetch_ && !prefetcher_ && bytes_in_a_row_ >= bytes_before_prefetch) {
+    forget_buffer();
+    prefetcher_ = BatchPrefetcher::start(*file_, position_);
+  }
+  if (!prefetcher_) return false;
+  if (consumed_ < buffer_.size()) return true;
+  consumed_ = 0;
+  if (prefetcher_->take(buffer_)) return true;
+  forget_buffer();
+  return false;
+}
+
 BatchCheck SegmentScanner::load() {
+  if (is_prefetched()) return BatchCheck::good;
   const Bytes prefix = window(batch_prefix_bytes);
   if (const BatchCheck check = check_batch_prefix(prefix); check != BatchCheck::good) return check;
   const auto size = static_cast<int64_t>(claimed_batch_size(prefix));

@@ -5,6 +5,7 @@
 #include "libklog/base/byte_buffer.h"
 #include "libklog/format/batch.h"
 #include "libklog/storage/fs/file_system.h"
+#include "libklog/storage/segment/batch_prefetcher.h"
 #include "libklog/storage/segment/damage.h"
 
 namespace klog {
@@ -39,6 +40,10 @@ class SegmentScanner {
   /// ends at `offset`, or, where Kafka indexed several batches as one, before it.
   bool try_jump(FilePosition position, Offset offset);
 
+  /// Lets a second thread read ahead, once the scan has proved to be long. It runs until the scanner stops or
+  /// dies.
+  void allow_prefetch() { may_prefetch_ = true; }
+
   void allow_gaps_below(Offset offset) { gaps_below_ = offset; }
   bool allows_gap_before(Offset offset) const { return offset <= gaps_below_; }
 
@@ -56,6 +61,7 @@ class SegmentScanner {
  private:
   Bytes window(size_t wanted);
   void forget_buffer();
+  bool is_prefetched();
   BatchCheck load();
   BatchCheck check_order(const Batch& batch);
   bool try_resume(FilePosition position, Offset min_offset);
@@ -72,6 +78,11 @@ class SegmentScanner {
   ByteBuffer buffer_;
   size_t consumed_ = 0;  ///< position_, within the buffer.
   size_t read_ahead_ = 0;
+
+  bool may_prefetch_ = false;
+  int64_t bytes_in_a_row_ = 0;
+  std::unique_ptr<BatchPrefetcher>
+      prefetcher_;  ///< While there is one, the buffer holds only what it has checked.
 };
 
 }  // namespace klog

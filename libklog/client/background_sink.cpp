@@ -1,0 +1,126 @@
+#include "libklog/client/background_sink.h"
+
+#include <exception>
+#include <thread>
+
+#include "libklog/base/relay.h"
+
+namespace klog {
+namespace {
+
+/// A run shorter than this is not worth a thread.
+constexpr size_t bytes_before_thread = 2 * mib;
+/// A larger batch is written at once, so that the slots stay small.
+constexpr size_t max_slot_bytes = 1100 * kib;
+/// The thread must stop for a refresh, so while it runs there is at most one in this time.
+constexpr Duration refresh_interval{100};
+
+class BackgroundSink final : public BatchSink {
+ public:
+  explicit BackgroundSink(std::unique_ptr<BatchSink> sink) : sink_(std::move(sink)) {}
+  ~BackgroundSink() override { stop(); }
+
+  // Only refresh() changes these, and never while the thread runs.
+  const Topic& topic() const override { return sink_->topic(); }
+  const TopicSettings& settings() const override { return sink_->settings(); }
+
+  void refresh() override {
+    if (relay_ && !has_passed(next_refresh_)) return;
+    catch_up();
+    sink_->refresh();
+  }
+
+  int32_t next_in_turn() override {
+    catch_up();
+    return sink_->next_in_turn();
+  }
+
+  void on_acknowledged(Acknowledge acknowledge) override {
+    is_listened_to_ = true;  // The listener expects the caller's thread.
+    sink_->on_acknowledged(std::move(acknowledge));
+  }
+
+  void write(int32_t partition, std::span<char> batch) override {
+    if (has_failed_) return;
+    bytes_written_ += batch.size();
+    if (is_listened_to_ || bytes_written_ < bytes_before_thread || batch.size() > max_slot_bytes) {
+      catch_up();
+      return sink_->write(partition, batch);
+    }
+    if (!relay_) start();
+    Slot* slot = relay_->to_fill();
+    if (slot == nullptr) return catch_up();
+    slot->partition = partition;
+    slot->batch.clear();
+    slot->batch.append(Bytes(batch.data(), batch.size()));
+    relay_->filled();
+  }
+
+  void settle() override {
+    catch_up();
+    sink_->settle();
+  }
+
+  void finish() override {
+    catch_up();
+    sink_->finish();
+  }
+
+  /// While the thread runs, it may have stored more.
+  int64_t stored() const override { return relay_ ? stored_at_start_ : sink_->stored(); }
+
+ private:
+  struct Slot {
+    int32_t partition = 0;
+    ByteBuffer batch;
+  };
+
+  void start() {
+    stored_at_start_ = sink_->stored();
+    next_refresh_ = deadline_after(refresh_interval);
+    relay_.emplace();
+    thread_ = std::thread([this] {
+      try {
+        for (; Slot* slot = relay_->to_empty(); relay_->emptied())
+          sink_->write(slot->partition, slot->batch.span());
+      } catch (...) {
+        failure_ = std::current_exception();
+        relay_->close();
+      }
+    });
+  }
+
+  void stop() {
+    if (!relay_) return;
+    relay_->close();
+    thread_.join();
+    relay_.reset();
+  }
+
+  void catch_up() {
+    stop();
+    if (!failure_) return;
+    has_failed_ = true;
+    std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+  std::unique_ptr<BatchSink> sink_;
+  bool is_listened_to_ = false;
+  bool has_failed_ = false;
+  size_t bytes_written_ = 0;
+
+  // While there is a relay, sink_ and failure_ belong to the thread.
+  std::optional<Relay<Slot, 6>> relay_;
+  std::thread thread_;
+  std::exception_ptr failure_;
+  Deadline next_refresh_;
+  int64_t stored_at_start_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchSink> write_in_background(std::unique_ptr<BatchSink> sink) {
+  return std::make_unique<BackgroundSink>(std::move(sink));
+}
+
+}  // namespace klog
