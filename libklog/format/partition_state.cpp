@@ -21,6 +21,10 @@ std::string PartitionState::encode() const {
   out.put<int32_t>(leader_epoch.value);
   out.put<int8_t>(static_cast<int8_t>(role));
   out.put<int8_t>(sync_failed ? 1 : 0);
+  out.put<int64_t>(clean_below.value);
+  out.put<int64_t>(epoch_ms(compaction_due));
+  out.put<int64_t>(merging.start.value);
+  out.put<int64_t>(merging.end.value);
   std::string copy = envelope.wrap(out.view());
   copy.resize(copy_bytes);
   return copy;
@@ -39,6 +43,9 @@ std::optional<PartitionState> PartitionState::decode_copy(Bytes copy) {
       .leader_epoch = LeaderEpoch(reader.get<int32_t>()),
       .role = static_cast<Role>(reader.get<int8_t>()),
       .sync_failed = reader.get<int8_t>() != 0,
+      .clean_below = Offset(reader.get<int64_t>()),
+      .compaction_due = from_epoch_ms(reader.get<int64_t>()),
+      .merging = {Offset(reader.get<int64_t>()), Offset(reader.get<int64_t>())},
   };
 }
 

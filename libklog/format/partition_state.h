@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "libklog/base/timestamp.h"
 #include "libklog/base/types.h"
 
 namespace klog {
@@ -34,6 +35,12 @@ struct PartitionState {
   LeaderEpoch leader_epoch;
   Role role = Role::leader;
   bool sync_failed = false;  ///< The disk may have dropped data, so writers refuse until a repair.
+  /// Compaction has left one record for each key below this offset. Whoever cuts the log below it lowers it.
+  Offset clean_below = {};
+  /// From then on compaction has work even if nothing is dirty: a tombstone expires, or a run did not finish.
+  Timestamp compaction_due = Timestamp::max();
+  /// The segments that begin in it are being merged into the first of them, which may overlap the others.
+  OffsetRange merging = {};
 
   /// One copy, padded to copy_bytes.
   std::string encode() const;

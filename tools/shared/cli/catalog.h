@@ -17,6 +17,7 @@ inline constexpr auto tool_catalog = std::to_array<ToolSummary>({
     {"topic", "Create, list, describe, alter and delete topics."},
     {"retain", "Delete the oldest segments, by age or size."},
     {"dump", "Show the structure of any file in a log directory."},
+    {"compact", "Keep only the newest record of each key, or erase a key."},
 });
 
 }  // namespace klog

@@ -1,0 +1,157 @@
+#include "libklog/storage/compaction/compaction.h"
+
+#include "libklog/storage/compaction/segment_swap.h"
+#include "libklog/storage/partition/partition_writer.h"
+#include "libklog/storage/segment/segment_rewrite.h"
+
+namespace klog {
+namespace {
+
+void refuse_unfit(const CompactionJob& job) {
+  if (job.log.state.sync_failed) {
+    fail(ErrorCode::damaged,
+         "{}: a sync has failed, so the disk may have dropped records; run klog-check --repair",
+         job.partition.directory());
+  }
+  for (const SegmentOutline& input : job.log.closed) {
+    if (input.segment.is_swap()) {
+      fail(ErrorCode::unsupported, "{} is left from Kafka's own compaction; start Kafka once to finish it",
+           input.segment.log);
+    }
+  }
+}
+
+/// Damage stops compaction, but a key is still erased from the segments that have none.
+Census census_of(CompactionJob& job) {
+  if (!job.inputs().empty()) refuse_unfit(job);
+  try {
+    return take_census(job);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::damaged || !job.erases()) throw;
+    job.scope = {};
+    return take_census(job);
+  }
+}
+
+/// Reads all that a run may change, and makes its plan.
+struct Survey {
+  explicit Survey(CompactionJob its_job)
+      : job(std::move(its_job)), census(census_of(job)), sieve(job, census) {
+    StageMeter meter(job, "planning");
+    meter.expect(job.inputs());
+    std::vector<std::optional<Yield>> yields;
+    std::vector<std::string> damage;
+    for (size_t index = 0; index < job.inputs().size(); ++index) {
+      try {
+        yields.emplace_back(measure(index, meter));
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::damaged || index < job.scope.cleanable) throw;
+        yields.emplace_back();
+        damage.emplace_back(error.what());
+      }
+    }
+    plan = make_plan(job.log, job.scope, job.settings, std::move(yields));
+    plan.damage = std::move(damage);
+    plan.passes = census.passes;
+    if (job.scope.cleanable > 0) plan.clean_below = census.range.end;
+  }
+
+  Yield measure(size_t index, StageMeter& meter) {
+    Yield yield = sieve.sift(index, meter, [](const Batch&) {});
+    if (yield.differs && yield.bytes > max_index_reach) {
+      fail(ErrorCode::too_large, "{} would grow to {}, more than a segment can hold",
+           job.inputs()[index].segment.log, format_size(yield.bytes));
+    }
+    return yield;
+  }
+
+  CompactionJob job;
+  Census census;
+  Sieve sieve;
+  CompactionPlan plan;
+};
+
+CompactionPlan plan_as_if_rolled(const Partition& partition, const TopicSettings& settings,
+                                 const CompactionOptions& options, LogOutline log) {
+  const bool rolls = wants_roll(log, settings, options) && log.active->end > log.active->segment.base;
+  if (rolls) {
+    log.closed.push_back(*log.active);
+    const Offset end = log.active->end;
+    log.active = {.segment = Segment(partition.directory(), end), .end = end, .is_active = true};
+  }
+  CompactionPlan plan = Survey({partition, settings, options, std::move(log)}).plan;
+  plan.rolls = rolls;
+  return plan;
+}
+
+/// Returns whether there was anything to close.
+bool roll(const Partition& partition, const WriteClaim& claim, const TopicSettings& settings,
+          const Notify& notify) {
+  PartitionWriter writer(PartitionAccess(partition, claim, notify), settings);
+  auto turn = writer.take_turn();
+  const bool has_records = !turn.progress().empty();
+  turn.roll();
+  return has_records;
+}
+
+CompactionPlan compact_locked(PartitionAccess& access, const WriteClaim& claim, const TopicSettings& settings,
+                              const CompactionOptions& options) {
+  const Partition& partition = access.partition();
+  const LogOutline found = outline_log(partition, settings);
+  if (!found.state.merging.empty()) finish_merge(access, found);
+  bool rolled = false;
+  std::optional<std::string> tail_damage;
+  try {
+    rolled = wants_roll(found, settings, options) && roll(partition, claim, settings, options.notify);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::damaged || options.erase.empty()) throw;
+    tail_damage = error.what();
+  }
+
+  Survey survey({partition, settings, options, outline_log(partition, settings)});
+  carry_out(access, survey.job, survey.plan, survey.sieve);
+  survey.plan.rolls = rolled;
+  survey.plan.covered = found.covered;
+  if (tail_damage) survey.plan.damage.push_back(*tail_damage);
+  return std::move(survey.plan);
+}
+
+}  // namespace
+
+CompactionPlan plan_compaction(const Partition& partition, const TopicSettings& settings,
+                               const CompactionOptions& options) {
+  const auto bases = [&] {
+    std::vector<Offset> all;
+    for (const Segment& segment : partition.segments()) all.push_back(segment.base);
+    return all;
+  };
+  while (true) {
+    const std::vector<Offset> before = bases();
+    try {
+      return plan_as_if_rolled(partition, settings, options, outline_log(partition, settings));
+    } catch (const Error&) {
+      // Without a lock, a segment that another run merges or deletes meanwhile looks damaged or missing.
+      if (std::ranges::includes(bases(), before)) throw;
+    }
+  }
+}
+
+CompactionPlan compact_partition(const Partition& partition, const TopicSettings& settings,
+                                 const CompactionOptions& options) {
+  const CompactionJob glance{partition, settings, options, outline_log(partition, settings)};
+  if (glance.inputs().empty() && !glance.log.needs_tidying() && !wants_roll(glance.log, settings, options))
+    return make_plan(glance.log, glance.scope, settings, {});
+
+  const WriteClaim claim(partition.fs(), parent_of(partition.directory()));
+  PartitionAccess access(partition, claim, options.waiting);
+  const auto maintaining =
+      options.wait ? access.lock(PartitionLock::maintenance) : access.try_lock(PartitionLock::maintenance);
+  CompactionPlan plan;
+  if (maintaining) {
+    with_rewrites(partition.fs(), partition.directory(),
+                  [&] { plan = compact_locked(access, claim, settings, options); });
+  }
+  return plan;
+}
+
+}  // namespace klog

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "libklog/storage/compaction/compaction_options.h"
+#include "libklog/storage/compaction/compaction_plan.h"
+#include "libklog/storage/topic/topic_settings.h"
+
+// Keeps the newest record of each key, beside live writers and readers. docs/compaction.md has the rules.
+
+namespace klog {
+
+/// What compact_partition() would do. It takes no lock and changes nothing.
+CompactionPlan plan_compaction(const Partition& partition, const TopicSettings& settings,
+                               const CompactionOptions& options);
+
+/// Returns the plan that it has carried out. With nothing to do it takes no lock and reads no records.
+/// Damage (ErrorCode::damaged) and too little room (ErrorCode::no_space) are found before any segment is
+/// rewritten. The caller holds none of the partition's locks.
+CompactionPlan compact_partition(const Partition& partition, const TopicSettings& settings,
+                                 const CompactionOptions& options);
+
+}  // namespace klog

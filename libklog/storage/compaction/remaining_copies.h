@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "libklog/storage/compaction/compaction_options.h"
+#include "libklog/storage/topic/log_directory.h"
+
+// Where the values of erased keys may remain, outside the segments. Each result is a sentence that names one
+// such place.
+
+namespace klog {
+
+/// Side files, what Kafka or a person has left beside the segments, and replicas.
+std::vector<std::string> find_remaining_copies(const Partition& partition, const CompactionOptions& options);
+
+/// The topic's partitions that are set aside under other names, such as Kafka's -stray and -delete.
+std::vector<std::string> find_remaining_copies(const LogDirectory& directory, std::string_view topic,
+                                               const CompactionOptions& options);
+
+}  // namespace klog

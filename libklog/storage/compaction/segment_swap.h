@@ -1,0 +1,19 @@
+#pragma once
+
+#include "libklog/storage/compaction/sieve.h"
+#include "libklog/storage/partition/partition_access.h"
+
+// The changes that compaction makes on the disk, for the holder of the maintenance lock.
+//
+// Segments change strictly oldest first, each durably before the next. So after a crash the log is compacted
+// up to some offset and whole from there on: no tombstone or marker has gone before the records it hides.
+
+namespace klog {
+
+/// Removes the segments that an interrupted merge has covered.
+void finish_merge(PartitionAccess& access, const LogOutline& log);
+
+/// Call it inside with_rewrites(). `sieve` is the one that made the plan's yields.
+void carry_out(PartitionAccess& access, const CompactionJob& job, const CompactionPlan& plan, Sieve& sieve);
+
+}  // namespace klog

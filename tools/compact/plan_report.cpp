@@ -1,0 +1,53 @@
+#include "tools/compact/plan_report.h"
+
+namespace klog {
+
+PlanReport::PlanReport(bool json)
+    : report_(output_,
+              {{"topic"},
+               {"partition"},
+               {"segment"},
+               {"action"},
+               {"kept"},
+               {"removed"},
+               {"bytes"},
+               {"kept_bytes"},
+               {"reason"}},
+              json) {}
+
+void PlanReport::add(const Partition& partition, const CompactionPlan& plan) {
+  const auto& [topic, number] = partition.id();
+  const auto add_step = [&](const Segment& segment, std::string_view action, std::string_view reason) {
+    report_.add(
+        {partition.id().topic, partition.id().partition, segment.base, action, {}, {}, {}, {}, reason});
+  };
+  for (const Segment& segment : plan.covered) add_step(segment, "remove", "left by an interrupted merge");
+  if (plan.rolls && plan.segments.size() > 1)
+    add_step(plan.segments.end()[-2].input.segment, "roll", "only closed segments are rewritten");
+  for (const auto& [input, yield, action, reason] : plan.segments) {
+    report_.add({topic, number, input.segment.base, action_name(action), yield ? Cell(yield->kept) : Cell(),
+                 yield ? Cell(yield->losses.total()) : Cell(), Cell::size(input.bytes),
+                 Cell::size(yield ? yield->bytes : input.bytes), reason});
+  }
+}
+
+std::string summarize(const Partition& partition, const CompactionPlan& plan) {
+  int64_t removed = 0;
+  int64_t kept = 0;
+  int64_t bytes = 0;
+  int64_t kept_bytes = 0;
+  for (const SegmentPlan& segment : plan.segments) {
+    if (!segment.yield) continue;
+    removed += segment.yield->losses.total();
+    kept += segment.yield->kept;
+    bytes += segment.input.bytes;
+    kept_bytes += segment.yield->bytes;
+  }
+  const std::string start = fmt::format("{}: {}", partition.directory(), plan.rolls ? "rolled; " : "");
+  if (bytes == 0) return start + "nothing to compact";
+  return start + fmt::format("kept {} of {} records, {} of {}{}", kept, kept + removed,
+                             format_size(kept_bytes), format_size(bytes),
+                             plan.passes > 1 ? fmt::format(", in {} passes", plan.passes) : "");
+}
+
+}  // namespace klog
