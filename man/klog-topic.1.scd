@@ -97,6 +97,44 @@ Delete one topic, with all its records.
 *-v*, *--verbose*
 	Say on standard error what was done.
 
+## trim
+
+Delete the records before an offset, in one partition or in each partition of a
+topic. No reader gets them any more. Segments that hold no other records are
+removed at once; the rest of their bytes leave the disk with their segment. If
+the offset lies beyond the end of any of the partitions, nothing is deleted.
+
+*--before* _OFFSET_
+	The first offset to keep. *latest* keeps none. Required.
+
+*-p*, *--partition* _N_
+	Only this partition.
+
+*--dry-run*
+	Print where each partition would begin, and change nothing.
+
+*--json*
+	Print one object for each partition, with _topic_, _partition_, _old_start_
+	and _start_.
+
+*-v*, *--verbose*
+	Say on standard error what was done.
+
+## du
+
+Show what fills a log directory, a topic or a partition. For each topic, largest
+first: its size with indexes, its oldest record, how much *klog-retain*(1) would
+delete now, and why it spares the rest. Then the stray files, which belong to no
+log and which retention does not count.
+
+*--topics* _REGEX_
+	In a log directory, only the topics whose whole name matches.
+
+*--json*
+	Print one object for each topic, with _topic_, _bytes_, _segments_,
+	_oldest_, _expired_, _reason_ and _spared_, and one for each stray file,
+	with _stray_, _bytes_ and _spared_.
+
 # OPTIONS
 
 *-h*, *--help*
@@ -154,6 +192,9 @@ _DIRECTORY_/klog.defaults
 *3*
 	Damaged data was found.
 
+*4*
+	The offset given to *trim* lies beyond the end of a partition.
+
 # EXAMPLES
 
 ```
@@ -161,9 +202,11 @@ klog-topic create data/orders --partitions 8 -c retention.ms=30d
 klog-topic alter data/orders --partitions 12 --unset retention.ms
 klog-topic alter data --defaults -c segment.bytes=256M
 klog-topic describe data/orders
+klog-topic trim data/orders --before latest
+klog-topic du data
 klog-topic delete data/orders
 ```
 
 # SEE ALSO
 
-*klog*(1), *klog-append*(1), *klog-read*(1)
+*klog*(1), *klog-append*(1), *klog-read*(1), *klog-retain*(1)

@@ -30,6 +30,9 @@ write and read at once. There is no daemon.
 *topic*
 	Manage topics and their settings. See *klog-topic*(1).
 
+*retain*
+	Delete the oldest segments, by age or size. See *klog-retain*(1).
+
 *help* [_NAME_]
 	List the tools, or show the help of one.
 

@@ -1,3 +1,5 @@
+#include "libklog/base/escape.h"
+#include "libklog/group/committed_offsets.h"
 #include "libklog/storage/retention/retention.h"
 #include "tools/retain/options.h"
 #include "tools/shared/cli/each_partition.h"
@@ -30,6 +32,7 @@ class RetainRun {
   }
 
   ExitStatus run() {
+    read_commits();
     ExitStatus status = for_each_topic(target_, [&](const Topic& topic) { return plan_topic(topic); });
     const int64_t total =
         options_.total_size
@@ -49,6 +52,24 @@ class RetainRun {
   }
 
  private:
+  void read_commits() {
+    for (const std::string& group : options_.groups) {
+      commits_.push_back(read_group_offsets(target_.directory(), group));
+      if (commits_.back().empty())
+        warn(fmt::format("the group {} has no offsets in {}, so all records count as unread", quote(group),
+                         target_.directory().path()));
+    }
+  }
+
+  RetentionLimits sparing_unread(RetentionLimits limits, const TopicPartition& id) const {
+    for (const GroupOffsets& offsets : commits_) {
+      const auto commit = offsets.find(id);
+      limits.keep_from =
+          std::min(limits.keep_from, commit == offsets.end() ? Offset(0) : commit->second.offset);
+    }
+    return limits;
+  }
+
   /// Nothing for a topic that is to be left alone.
   std::optional<RetentionLimits> limits_of(const Topic& topic, const TopicSettings& settings) {
     const bool is_unknown = !topic.has_policy && !options_.has_limits();
@@ -72,7 +93,7 @@ class RetainRun {
         for (const SegmentSummary& segment : summarize_segments(partition)) skipped_bytes_ += segment.bytes;
         return ExitStatus::done;
       }
-      retentions_.emplace_back(partition, settings, *limits, now_,
+      retentions_.emplace_back(partition, settings, sparing_unread(*limits, partition.id()), now_,
                                [this](const Partition& read, size_t done, size_t all) {
                                  progress_.update(fmt::format("reading {}", read.id()), done, all);
                                });
@@ -125,6 +146,7 @@ class RetainRun {
   ProgressBar progress_;
   Output output_;
   Report report_;
+  std::vector<GroupOffsets> commits_;
   std::vector<Retention> retentions_;
   std::vector<const Retention*> finished_;
   int64_t skipped_bytes_ = 0;

@@ -1,5 +1,7 @@
 #include "tools/retain/options.h"
 
+#include "libklog/group/group_name.h"
+
 namespace klog {
 
 void RetainOptions::declare(Command& command) {
@@ -17,7 +19,11 @@ void RetainOptions::declare(Command& command) {
       store(total_size, parse_size));
   command
       .option("--keep-unread", "GROUP",
-              "Delete nothing that this consumer group has not committed. Repeatable.", collect(groups))
+              "Delete nothing that this consumer group has not committed. Repeatable.",
+              [this](const std::string& group) {
+                check_group_name(group);
+                groups.push_back(group);
+              })
       .repeatable();
   command.flag("--dry-run", "Print what would happen to each segment and why, and change nothing.", dry_run);
   declare_json(command, json);

@@ -45,14 +45,10 @@ void LogCutter::sync_up_to(Offset offset) {
   const std::vector<Segment> segments = partition().segments();
   if (!segments.empty() && offset <= segments.back().base)
     return partition().fs().sync_directory(partition().directory());
-  PartitionWriter writer = open_writer();
-  PartitionWriter::Turn turn = writer.take_turn();
-  if (offset > turn.next_offset()) {
+  if (const Offset end = open_writer().sync_all(); offset > end) {
     fail(ErrorCode::condition_failed, "{} ends at offset {}, so it cannot begin at {}",
-         partition().directory(), turn.next_offset(), offset);
+         partition().directory(), end, offset);
   }
-  const auto hint = partition().hint(access_.state());
-  if (!hint || hint->synced.next_offset < offset) turn.roll();
 }
 
 void LogCutter::raise_log_start(Offset offset) {
