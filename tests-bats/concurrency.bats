@@ -67,8 +67,9 @@ is_asleep() {
         klog-append data/t -c segment.bytes=150 --batch-size 1 --sync batch --print-offsets lines
       ((status != 0)) || break
       assert_status 137
-      run -0 klog-append data/t --print-offsets <<<next
-      klog-read data/t | cmp - <(seq "${output#0$'\t'}" && echo next)
+      stored=$(klog-append data/t --print-offsets <<<next | cut -f 2)
+      ((stored >= ${#lines[@]}))
+      klog-read data/t | cmp - <(seq "$stored" && echo next)
     done
     ((nth > 1))
   done

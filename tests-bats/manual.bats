@@ -77,6 +77,7 @@ options_in_page() {
 @test "the examples in the man pages of klog, append, read and topic run" {
   for tool in klog klog-append klog-read klog-topic; do
     mkdir "$tool"
+    # shellcheck disable=SC2016 # The backticks are scdoc's.
     sed -n '/^# EXAMPLES/,/^# SEE/{/^```/,/^```/{/^```/d; s/\\\\/\\/g; p}}' "$(page_of "$tool")" >"$tool/examples"
     (cd "$tool" && bash -euxo pipefail examples && [[ -d data ]])
   done
