@@ -30,6 +30,9 @@ write and read at once. There is no daemon.
 *topic*
 	Manage topics and their settings. See *klog-topic*(1).
 
+*dump*
+	Show the structure of any file in a log directory. See *klog-dump*(1).
+
 *retain*
 	Delete the oldest segments, by age or size. See *klog-retain*(1).
 
