@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(klog-tests ${sources})
-target_link_libraries(klog-tests PRIVATE klog_tools GTest::gmock GTest::gtest_main rapidcheck)
+target_link_libraries(klog-tests PRIVATE klog_tools klog_broker GTest::gmock GTest::gtest_main rapidcheck)
 target_precompile_headers(klog-tests PRIVATE
   <algorithm> <chrono> <filesystem> <map> <random> <thread> <fmt/format.h> <gmock/gmock.h> <gtest/gtest.h>)
 # Tests spend their time in the library. Optimizing them would only triple the time to compile them.

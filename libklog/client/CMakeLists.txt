@@ -1,2 +1,2 @@
 klog_add_library(klog_client)
-target_link_libraries(klog_client PUBLIC klog_group)
+target_link_libraries(klog_client PUBLIC klog_group klog_net)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "libklog/net/exchange.h"
+#include "libklog/protocol/framing.h"
+
+namespace klog {
+
+/// A decoded request, and the way to answer it. A handler that must wait keeps the call and answers later,
+/// from any thread, instead of blocking.
+template <typename Request>
+struct Call {
+  Request request;
+  RequestHeader header;
+  std::shared_ptr<Exchange> exchange;
+
+  int16_t version() const { return header.version; }
+  const Peer& peer() const { return exchange->peer(); }
+
+  void reply(typename Request::Response response) const {
+    exchange->reply(encode_response<Request>(std::move(response), header.version, header.correlation_id));
+  }
+};
+
+}  // namespace klog

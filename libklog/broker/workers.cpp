@@ -1,0 +1,116 @@
+#include "libklog/broker/workers.h"
+
+#include <algorithm>
+
+namespace klog {
+namespace {
+
+using Guard = std::unique_lock<std::mutex>;
+
+/// If tasks wait and none is taken for this long, the threads count as stuck.
+constexpr Duration stuck_after{3};
+constexpr std::chrono::seconds idle_thread_life{10};
+constexpr size_t max_threads = 4096;
+
+size_t usual_threads() {
+  static const size_t count = 2 + std::thread::hardware_concurrency();
+  return count;
+}
+
+}  // namespace
+
+Workers::Workers(Notify notify) : notify_(std::move(notify)), supervisor_([this] { supervise(); }) {}
+
+void Workers::run(Task task) {
+  const Guard guard(mutex_);
+  if (!stopping_) enqueue(std::move(task));
+}
+
+void Workers::enqueue(Task task) {
+  queue_.push_back(std::move(task));
+  if (idle_ >= queue_.size()) return has_work_.notify_one();
+  if (threads_ < usual_threads()) return add_thread();
+  if (supervisor_wakes_ > deadline_after(stuck_after)) needs_supervisor_.notify_all();
+}
+
+Workers::Timer Workers::run_at(Deadline when, Task task) {
+  const Guard guard(mutex_);
+  const Timer timer{when, ++timers_made_};
+  if (!stopping_) timers_.emplace(timer, std::move(task));
+  if (when < supervisor_wakes_) needs_supervisor_.notify_all();
+  return timer;
+}
+
+void Workers::cancel(const Timer& timer) {
+  Guard guard(mutex_);
+  const auto cancelled = timers_.extract(timer);
+  guard.unlock();  // What the task holds may do anything as it dies.
+}
+
+void Workers::add_thread() {
+  try {
+    std::thread([this] { work(); }).detach();
+    ++threads_;
+  } catch (const std::system_error&) {
+    // At the system's limit, the threads that there are must do.
+  }
+}
+
+void Workers::work() {
+  Guard guard(mutex_);
+  while (true) {
+    ++idle_;
+    has_work_.wait_for(guard, idle_thread_life, [&] { return !queue_.empty() || stopping_; });
+    --idle_;
+    if (queue_.empty()) break;
+    Task task = std::move(queue_.front());
+    queue_.pop_front();
+    ++tasks_taken_;
+    guard.unlock();
+    try {
+      std::exchange(task, nullptr)();
+    } catch (const std::exception& error) {
+      notify_(error.what());
+    }
+    guard.lock();
+  }
+  --threads_;
+  needs_supervisor_.notify_all();
+}
+
+void Workers::supervise() {
+  Guard guard(mutex_);
+  Deadline next_look = no_deadline;
+  uint64_t taken_at_last_look = 0;
+  while (!stopping_ || threads_ > 0) {
+    while (!timers_.empty() && has_passed(timers_.begin()->first.first))
+      enqueue(std::move(timers_.extract(timers_.begin()).mapped()));
+    if (has_passed(next_look) && tasks_taken_ == taken_at_last_look && idle_ == 0) {
+      // Doubling gets past any number of stuck tasks in a few steps.
+      for (size_t more = std::min({queue_.size(), threads_ + 1, max_threads - threads_}); more > 0; --more)
+        add_thread();
+    }
+    if (queue_.empty()) {
+      next_look = no_deadline;
+    } else if (next_look == no_deadline || has_passed(next_look)) {
+      next_look = deadline_after(stuck_after);
+      taken_at_last_look = tasks_taken_;
+    }
+    supervisor_wakes_ = std::min(next_look, timers_.empty() ? no_deadline : timers_.begin()->first.first);
+    supervisor_wakes_ == no_deadline
+        ? needs_supervisor_.wait(guard)
+        : static_cast<void>(needs_supervisor_.wait_until(guard, supervisor_wakes_));
+  }
+}
+
+void Workers::stop() {
+  Guard guard(mutex_);
+  if (std::exchange(stopping_, true)) return;
+  const auto dropped = std::exchange(timers_, {});
+  guard.unlock();
+  has_work_.notify_all();
+  needs_supervisor_.notify_all();
+  supervisor_.join();
+}
+
+}  // namespace klog

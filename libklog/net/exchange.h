@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/net/endpoint.h"
+
+namespace klog {
+
+/// Who has asked, and where.
+struct Peer {
+  std::string host;     ///< Its IP address, if it has one.
+  Endpoint advertised;  ///< The address that clients of this listener are to use.
+};
+
+/// One request on its way through a server, whatever the transport. Any thread may call it. Replies leave in
+/// the order of their requests. If it is dropped without an outcome, its connection is closed.
+class Exchange {
+ public:
+  virtual ~Exchange() = default;
+
+  virtual const Peer& peer() const = 0;
+  /// Valid until let_next_begin() or the outcome.
+  virtual ByteBuffer& request() = 0;
+  /// The peer has gone, so there is no need to go on waiting for it.
+  virtual bool is_abandoned() const = 0;
+
+  /// Without this, the connection's next request waits for this one's outcome.
+  virtual void let_next_begin() = 0;
+
+  /// The outcome. An empty reply sends nothing.
+  virtual void reply(ByteBuffer message) = 0;
+};
+
+/// Called on the server's own thread, so it must not block.
+using RequestHandler = std::function<void(std::shared_ptr<Exchange> exchange)>;
+
+}  // namespace klog

@@ -1,0 +1,2 @@
+klog_add_library(klog_protocol)
+target_link_libraries(klog_protocol PUBLIC klog_format)

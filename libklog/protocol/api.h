@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "libklog/protocol/kafka_error.h"
+#include "libklog/protocol/wire.h"
+
+// What the messages in messages/ have in common.
+
+namespace klog {
+
+/// A kind of request. Each request's type has one as `api`, and names its `Response`.
+struct Api {
+  int16_t key;
+  std::string_view name;
+  Versions versions;  ///< Those that its description covers.
+  int16_t first_flexible;
+
+  constexpr bool is_flexible(int16_t version) const { return version >= first_flexible; }
+};
+
+constexpr int16_t never_flexible = INT16_MAX;
+
+/// Stands where a client has not asked what it may do.
+constexpr int32_t operations_not_asked = INT32_MIN;
+
+/// Most messages list their partitions topic by topic.
+template <typename Partition>
+struct PerTopic {
+  std::string name = {};
+  std::vector<Partition> partitions = {};
+
+  void describe(Wire& wire) {
+    wire(name);
+    wire(partitions);
+  }
+};
+
+template <typename Partition>
+using ByTopic = std::vector<PerTopic<Partition>>;
+
+struct PartitionOutcome {
+  int32_t partition = 0;
+  KafkaError error = KafkaError::none;
+
+  void describe(Wire& wire) {
+    wire(partition);
+    wire(error);
+  }
+};
+
+/// The answers to `asked`, in the same shape. `answer` takes a topic's name and one of its partitions.
+template <typename Partition, typename Answer>
+auto answer_each(const ByTopic<Partition>& asked, Answer answer) {
+  ByTopic<std::invoke_result_t<Answer, const std::string&, const Partition&>> answers;
+  for (const PerTopic<Partition>& topic : asked) {
+    answers.push_back({topic.name});
+    auto& partitions = answers.back().partitions;
+    for (const Partition& partition : topic.partitions) partitions.push_back(answer(topic.name, partition));
+  }
+  return answers;
+}
+
+}  // namespace klog

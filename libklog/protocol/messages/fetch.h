@@ -1,0 +1,100 @@
+#pragma once
+
+#include "libklog/protocol/api.h"
+
+namespace klog {
+
+struct FetchResponse {
+  struct Aborted {
+    int64_t producer_id = 0;
+    Offset first_offset{-1};
+
+    void describe(Wire& wire) {
+      wire(producer_id);
+      wire(first_offset);
+    }
+  };
+
+  struct Partition {
+    int32_t partition = 0;
+    KafkaError error = KafkaError::none;
+    Offset high_watermark{-1};
+    Offset last_stable{-1};
+    Offset log_start{-1};
+    std::optional<std::vector<Aborted>> aborted = {};
+    int32_t preferred_replica = -1;
+    Records records = {};
+
+    void describe(Wire& wire) {
+      wire(partition);
+      wire(error);
+      wire(high_watermark);
+      wire(last_stable);
+      wire(log_start, since(5));
+      wire(aborted);
+      wire(preferred_replica, since(11));
+      wire(records);
+    }
+  };
+
+  int32_t throttle_ms = 0;
+  KafkaError error = KafkaError::none;
+  int32_t session_id = 0;
+  ByTopic<Partition> topics = {};
+
+  void describe(Wire& wire) {
+    wire(throttle_ms);
+    wire(error, since(7));
+    wire(session_id, since(7));
+    wire(topics);
+  }
+};
+
+struct FetchRequest {
+  static constexpr Api api{1, "Fetch", {4, 12}, 12};
+  using Response = FetchResponse;
+
+  struct Partition {
+    int32_t partition = 0;
+    LeaderEpoch current_leader_epoch{-1};
+    Offset offset{-1};
+    LeaderEpoch last_fetched_epoch{-1};
+    Offset log_start{-1};
+    int32_t max_bytes = 0;
+
+    void describe(Wire& wire) {
+      wire(partition);
+      wire(current_leader_epoch, since(9));
+      wire(offset);
+      wire(last_fetched_epoch, since(12));
+      wire(log_start, since(5));
+      wire(max_bytes);
+    }
+  };
+
+  int32_t replica_id = -1;
+  int32_t max_wait_ms = 0;
+  int32_t min_bytes = 0;
+  int32_t max_bytes = INT32_MAX;
+  bool only_committed = false;
+  int32_t session_id = 0;
+  int32_t session_epoch = -1;
+  ByTopic<Partition> topics = {};
+  ByTopic<int32_t> forgotten = {};
+  std::string rack = {};
+
+  void describe(Wire& wire) {
+    wire(replica_id);
+    wire(max_wait_ms);
+    wire(min_bytes);
+    wire(max_bytes);
+    wire(only_committed);
+    wire(session_id, since(7));
+    wire(session_epoch, since(7));
+    wire(topics);
+    wire(forgotten, since(7));
+    wire(rack, since(11));
+  }
+};
+
+}  // namespace klog

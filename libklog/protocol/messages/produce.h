@@ -1,0 +1,74 @@
+#pragma once
+
+#include "libklog/protocol/api.h"
+
+namespace klog {
+
+struct ProduceResponse {
+  struct RecordError {
+    int32_t index = 0;
+    std::optional<std::string> message = {};
+
+    void describe(Wire& wire) {
+      wire(index);
+      wire(message);
+    }
+  };
+
+  struct Partition {
+    int32_t partition = 0;
+    KafkaError error = KafkaError::none;
+    Offset base_offset{-1};
+    Timestamp log_append_time = no_timestamp;
+    Offset log_start{-1};
+    std::vector<RecordError> record_errors = {};
+    std::optional<std::string> message = {};
+
+    void describe(Wire& wire) {
+      wire(partition);
+      wire(error);
+      wire(base_offset);
+      wire(log_append_time, since(2));
+      wire(log_start, since(5));
+      wire(record_errors, since(8));
+      wire(message, since(8));
+    }
+  };
+
+  ByTopic<Partition> topics = {};
+  int32_t throttle_ms = 0;
+
+  void describe(Wire& wire) {
+    wire(topics);
+    wire(throttle_ms, since(1));
+  }
+};
+
+struct ProduceRequest {
+  static constexpr Api api{0, "Produce", {0, 11}, 9};
+  using Response = ProduceResponse;
+
+  struct Partition {
+    int32_t partition = 0;
+    Records records = {};
+
+    void describe(Wire& wire) {
+      wire(partition);
+      wire(records);
+    }
+  };
+
+  std::optional<std::string> transactional_id = {};
+  int16_t acks = -1;  ///< 0, 1, or -1 for all.
+  int32_t timeout_ms = 0;
+  ByTopic<Partition> topics = {};
+
+  void describe(Wire& wire) {
+    wire(transactional_id, since(3));
+    wire(acks);
+    wire(timeout_ms);
+    wire(topics);
+  }
+};
+
+}  // namespace klog

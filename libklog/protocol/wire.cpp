@@ -1,0 +1,110 @@
+#include "libklog/protocol/wire.h"
+
+#include "libklog/base/base64.h"
+
+namespace klog {
+
+Uuid Uuid::parse(std::string_view id) {
+  Uuid uuid;
+  ByteBuffer decoded;
+  if (decode_base64(id, decoded) && decoded.size() == uuid.bytes.size())
+    store_bytes(uuid.bytes.data(), decoded.view());
+  return uuid;
+}
+
+std::string Uuid::text() const {
+  ByteBuffer encoded;
+  if (*this != Uuid()) append_base64(Bytes(bytes.data(), bytes.size()), encoded, Base64::url);
+  return std::string(encoded.view());
+}
+
+template <typename Integer>
+void Wire::integer(Integer& value) {
+  if (writes()) return out_->put<Integer>(value);
+  value = in_.get<Integer>();
+}
+
+void Wire::field(int8_t& value) { integer(value); }
+void Wire::field(int16_t& value) { integer(value); }
+void Wire::field(int32_t& value) { integer(value); }
+void Wire::field(int64_t& value) { integer(value); }
+
+void Wire::field(bool& value) {
+  int8_t number = value ? 1 : 0;
+  integer(number);
+  value = number != 0;
+}
+
+void Wire::field(Timestamp& value) {
+  int64_t ms = epoch_ms(value);
+  integer(ms);
+  value = from_epoch_ms(ms);
+}
+
+void Wire::field(Uuid& value) {
+  if (writes()) return out_->append(Bytes(value.bytes.data(), value.bytes.size()));
+  store_bytes(value.bytes.data(), in_.bytes(value.bytes.size()));
+}
+
+int64_t Wire::length(int64_t value, size_t classic_bytes) {
+  if (flexible_) {
+    if (!writes()) return static_cast<int64_t>(in_.unsigned_varint() - 1);
+    out_->put_unsigned_varint(value + 1);
+  } else if (classic_bytes == sizeof(int16_t)) {
+    if (!writes()) return in_.get<int16_t>();
+    out_->put<int16_t>(static_cast<int16_t>(value));
+  } else {
+    if (!writes()) return in_.get<int32_t>();
+    out_->put<int32_t>(static_cast<int32_t>(value));
+  }
+  return value;
+}
+
+int64_t Wire::count(int64_t value) {
+  value = length(value, sizeof(int32_t));
+  if (writes() || value == -1) return value;
+  if (static_cast<uint64_t>(value) > in_.remaining()) {
+    fail(ErrorCode::damaged, "an array claims {} elements where {} bytes remain", value, in_.remaining());
+  }
+  if ((elements_left_ -= value) < 0) fail(ErrorCode::too_large, "the message has too many elements");
+  return value;
+}
+
+NullableBytes Wire::sized_bytes(NullableBytes value, size_t classic_bytes) {
+  const int64_t size = length(value ? std::ssize(*value) : -1, classic_bytes);
+  if (classic_bytes == sizeof(int16_t) && size > INT16_MAX) {
+    fail(ErrorCode::too_large, "a string of {} bytes is too long for Kafka's protocol", size);
+  }
+  if (!writes()) return in_.nullable_bytes(size);
+  out_->append(value.value_or(""));
+  return value;
+}
+
+// Some strings may be null in a few versions only. There null is read as empty.
+void Wire::field(std::string& value) {
+  const NullableBytes bytes = sized_bytes(value, sizeof(int16_t));
+  if (!writes()) value = bytes.value_or("");
+}
+
+void Wire::field(std::optional<std::string>& value) {
+  const NullableBytes bytes = sized_bytes(value, sizeof(int16_t));
+  if (!writes()) value = bytes;
+}
+
+void Wire::field(Blob& value) {
+  const NullableBytes bytes = sized_bytes(value.bytes, sizeof(int32_t));
+  if (!writes()) value.bytes = bytes.value_or("");
+}
+
+void Wire::field(Records& value) { value.bytes = sized_bytes(value.bytes, sizeof(int32_t)).value_or(""); }
+
+void Wire::tagged_fields() {
+  if (!flexible_) return;
+  if (writes()) return out_->put_unsigned_varint(0);
+  for (uint64_t left = in_.unsigned_varint(); left > 0; --left) {
+    in_.unsigned_varint();
+    in_.bytes(static_cast<int64_t>(in_.unsigned_varint()));
+  }
+}
+
+}  // namespace klog
