@@ -14,7 +14,7 @@ Prints each value and a newline, from the earliest record to the end as it was a
 the start, one partition after the other. A _TARGET_ is a topic, a partition, a
 segment file or a log directory. *klog*(1) describes targets, durations and times.
 
-Reading takes no lock and writes nothing, so it works on a read-only mount and on
+Without *-g*, reading takes no lock and writes nothing, so it works on a read-only mount and on
 the files of a running Kafka broker. Only whole batches with a good checksum are
 printed.
 
@@ -103,6 +103,26 @@ printed.
 	Print the record batches as they are stored. A batch is printed whole, even
 	if only a part of it is selected.
 
+## Groups
+
+*-g*, *--group* _NAME_
+	Read as a member of this group: share the partitions with its other members,
+	begin at its offsets, and commit what has been written to standard output.
+	Without *-f*, exit when this member's share is read and no partition is
+	without an owner. Records that *-k* leaves out count as read.
+
+	A pipe into *head*(1) can swallow records that are then committed. To commit
+	only what a command has dealt with, use *run* of *klog-group*(1).
+
+*--no-commit*
+	Print what the group has not read, without joining it or moving its offsets.
+
+*--reset* _POLICY_
+	Where a new group starts: *earliest* (the default) or *latest*. A partition
+	that is added later is read from its start, and so is one whose next records
+	have been deleted, which is said on standard error. With *fail*, a new group
+	and deleted records exit 4.
+
 ## General
 
 *-v*, *--verbose*
@@ -154,7 +174,8 @@ The tokens are those of *kcat*(1).
 	Damaged data was found. What was printed is good.
 
 *4*
-	Fewer than *--count* records came within *--timeout*.
+	Fewer than *--count* records came within *--timeout*, or *--reset fail* has
+	applied.
 
 # EXAMPLES
 
@@ -183,6 +204,12 @@ Wait up to 30 seconds for a record at offset 2:
 klog-read data/scores -f --from 2 -n 1 --timeout 30s
 ```
 
+Print only what is new since the last time:
+
+```
+klog-read data/scores -g report
+```
+
 # SEE ALSO
 
-*klog*(1), *klog-append*(1), *klog-topic*(1)
+*klog*(1), *klog-append*(1), *klog-group*(1), *klog-topic*(1)

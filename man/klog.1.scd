@@ -27,6 +27,9 @@ write and read at once. There is no daemon.
 *read*
 	Print records, and follow new ones. See *klog-read*(1).
 
+*group*
+	Run workers, and manage consumer groups. See *klog-group*(1).
+
 *topic*
 	Manage topics and their settings. See *klog-topic*(1).
 

@@ -26,6 +26,8 @@ class Cursor {
 
   /// An offset below the partition's start stands for the start.
   virtual void seek(Offset offset) = 0;
+  /// Goes on where reading has stopped: records from there on that have been deleted count as lost.
+  virtual void resume(Offset offset) = 0;
   /// Nothing if there is no more for now. The batch is valid until the next call.
   virtual std::optional<FetchedBatch> next() = 0;
   /// No record before it is still to come.
@@ -57,9 +59,15 @@ class Consumer {
   virtual Changes poll(const WaitLimit& limit) = 0;
 };
 
+/// What to say of a ReadEvents::lost.
+inline std::string describe_loss(const TopicPartition& id, OffsetRange offsets) {
+  return fmt::format("{}: lost {}, deleted before being read", id, offsets);
+}
+
 struct ConsumerOptions {
   Isolation isolation = Isolation::committed;
   ReadEvents events = {};
+  bool skips_internal_topics = false;  ///< Of a target that is a log directory.
 };
 
 std::unique_ptr<Consumer> make_consumer(FileSystem& fs, const std::vector<Target>& targets,

@@ -23,7 +23,7 @@ Offset RecordStream::position() const {
 
 void RecordStream::rest() {
   if (open_) {
-    cursor_->seek(position());
+    cursor_->resume(position());
     open_.reset();
     run_ = {};
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "libklog/base/escape.h"
+#include "libklog/format/offsets_topic.h"
 #include "libklog/storage/topic/log_directory.h"
 
 namespace klog {
@@ -103,6 +104,24 @@ void Target::select_partition(int32_t number) {
     fail(ErrorCode::invalid_argument, "{} is partition {}, not {}", path, *partition, number);
   }
   partition = number;
+}
+
+bool Target::selects(const TopicPartition& id) const {
+  if (partition && *partition != id.partition) return false;
+  return kind == Kind::directory ? !topics || topics->matches(id.topic) : topic == id.topic;
+}
+
+bool Target::lies_beside(FileSystem& fs, const Target& other) const {
+  const auto own = fs.info(log_directory);
+  const auto others = fs.info(other.log_directory);
+  return own && others && own->id == others->id;
+}
+
+void Target::check_fit_for_groups() const {
+  if (kind == Kind::file || kind == Kind::copy)
+    fail(ErrorCode::invalid_argument, "a group reads the topics of a log directory, and {} is none", path);
+  if (topic == offsets_topic)
+    fail(ErrorCode::invalid_argument, "a group cannot read {}, where it keeps its own offsets", path);
 }
 
 Target parse_target(FileSystem& fs, std::string_view text) {

@@ -28,6 +28,12 @@ struct Target {
 
   /// Narrows it to one partition. It is an ErrorCode::invalid_argument if it names another already.
   void select_partition(int32_t number);
+  /// Whether it stands for this partition of its log directory, should there be one.
+  bool selects(const TopicPartition& id) const;
+  /// Whether the two have one log directory, by whatever paths.
+  bool lies_beside(FileSystem& fs, const Target& other) const;
+  /// What no group can read is an ErrorCode::invalid_argument.
+  void check_fit_for_groups() const;
 };
 
 /// What a path means depends on what is there. A missing one is an ErrorCode::not_found.

@@ -7,12 +7,10 @@ namespace klog {
 namespace {
 
 void drop_offsets_of_deleted_topics(const LogDirectory& directory, StoredGroups& groups) {
-  std::map<std::string, std::string> ids;
+  TopicIds ids(directory);
   const auto is_dead = [&](const GroupOffsets::value_type& entry) {
     const auto& [id, commit] = entry;
-    if (commit.topic_id.empty()) return false;
-    if (!ids.contains(id.topic)) ids[id.topic] = directory.find_topic(id.topic).value_or(Topic()).id;
-    return ids[id.topic] != commit.topic_id;
+    return !commit.topic_id.empty() && commit.topic_id != ids.of(id.topic);
   };
   for (auto& [name, group] : groups) std::erase_if(group.offsets, is_dead);
 }
@@ -25,6 +23,11 @@ bool may_have_members(const LogDirectory& directory, std::string_view group) {
 }
 
 }  // namespace
+
+const std::string& TopicIds::of(const std::string& topic) {
+  if (!ids_.contains(topic)) ids_[topic] = directory_.find_topic(topic).value_or(Topic()).id;
+  return ids_[topic];
+}
 
 GroupOffsets read_group_offsets(const LogDirectory& directory, std::string_view group) {
   StoredGroups groups = read_groups(directory, group);

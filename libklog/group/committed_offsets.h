@@ -10,6 +10,18 @@
 
 namespace klog {
 
+/// Looks each topic's id up once. A missing topic has an empty one.
+class TopicIds {
+ public:
+  explicit TopicIds(const LogDirectory& directory) : directory_(directory) {}
+
+  const std::string& of(const std::string& topic);
+
+ private:
+  const LogDirectory& directory_;
+  std::map<std::string, std::string> ids_;
+};
+
 /// Empty for a group that is not known.
 GroupOffsets read_group_offsets(const LogDirectory& directory, std::string_view group);
 

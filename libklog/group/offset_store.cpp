@@ -2,7 +2,9 @@
 
 #include "libklog/base/escape.h"
 #include "libklog/group/committed_offsets.h"
+#include "libklog/group/group_lock.h"
 #include "libklog/group/group_name.h"
+#include "libklog/storage/compaction/compaction.h"
 #include "libklog/storage/topic/topic_editor.h"
 
 namespace klog {
@@ -80,15 +82,14 @@ void OffsetStore::commit(const GroupOffsets& offsets) {
   append(batch);
 }
 
-void OffsetStore::forget(std::optional<std::string_view> topic) {
+void OffsetStore::forget(const std::function<bool(const TopicPartition&)>& which) {
   const StoredGroup stored = replay_offsets(directory_, group_)[group_];
   const Timestamp now = wall_clock();
   BatchBuilder batch;
   for (const auto& [id, commit] : stored.offsets) {
-    if (!topic || id.topic == *topic)
-      batch.add({.timestamp = now, .key = OffsetCommitKey{group_, id}.encode()});
+    if (!which || which(id)) batch.add({.timestamp = now, .key = OffsetCommitKey{group_, id}.encode()});
   }
-  if (!topic && stored.metadata) batch.add({.timestamp = now, .key = GroupMetadataKey{group_}.encode()});
+  if (!which && stored.metadata) batch.add({.timestamp = now, .key = GroupMetadataKey{group_}.encode()});
   append(batch);
 }
 
@@ -99,7 +100,51 @@ void OffsetStore::forget_if_expired() {
 void OffsetStore::append(BatchBuilder& batch) {
   if (batch.empty()) return;
   ByteBuffer scratch;
-  writer_.append(batch.finish({}, scratch));
+  const std::span<char> sealed = batch.finish({}, scratch);
+  {
+    PartitionWriter::Turn turn = writer_.take_turn();
+    const Offset segment = turn.progress().base;
+    turn.append(sealed);
+    if (turn.progress().base == segment || !topic_.has_policy) return;
+  }
+  try {
+    tidy_up();
+  } catch (const Error& error) {
+    notify_(fmt::format("{} is not compacted: {}", home_.directory(), error.what()));
+  }
+}
+
+/// Falls to whoever has closed a segment.
+void OffsetStore::tidy_up() {
+  StoredGroups groups;
+  replay_offsets(home_, std::nullopt, groups);
+  for (const auto& [name, group] : groups) {
+    if (name == group_ || !is_past_retention(directory_, group.offsets)) continue;
+    unless_error(ErrorCode::busy, [&, &name = name] {
+      OffsetStore other(directory_, name, notify_);
+      const GroupLock lock = GroupLock::exclusive(other);
+      other.forget_if_expired();
+    });
+  }
+  TopicSettings settings = directory_.settings_of(topic_);
+  settings.compacts = true;
+  settings.min_compaction_lag = Duration(0);
+  compact_partition(home_, settings, {.now = wall_clock(), .wait = false, .notify = notify_});
+}
+
+void bind_to_topics(const LogDirectory& directory, GroupOffsets& offsets) {
+  TopicIds ids(directory);
+  for (auto& [id, commit] : offsets) commit.topic_id = ids.of(id.topic);
+}
+
+void forget_topic(const LogDirectory& directory, std::string_view topic, const Notify& notify) {
+  const auto is_of_topic = [&](const TopicPartition& id) { return id.topic == topic; };
+  for (const auto& [name, group] : replay_offsets(directory)) {
+    if (std::ranges::none_of(group.offsets, is_of_topic, &GroupOffsets::value_type::first)) continue;
+    OffsetStore store(directory, name, notify);
+    store.forget(is_of_topic);
+    store.sync();
+  }
 }
 
 }  // namespace klog

@@ -25,8 +25,8 @@ class OffsetStore {
   /// that lies beyond the end of its partition, which has then been deleted or cut. The commit outlives this
   /// process at once, and a power cut after sync().
   void commit(const GroupOffsets& offsets);
-  /// Deletes the offsets of one topic; without one, all that is stored of the group.
-  void forget(std::optional<std::string_view> topic = {});
+  /// Deletes the offsets of some partitions; without `which`, all that is stored of the group.
+  void forget(const std::function<bool(const TopicPartition&)>& which = {});
   /// Forgets the group if it is past the directory's retention. It has no members.
   void forget_if_expired();
 
@@ -34,6 +34,7 @@ class OffsetStore {
 
  private:
   void append(BatchBuilder& batch);
+  void tidy_up();
 
   LogDirectory directory_;
   std::string group_;
@@ -43,5 +44,11 @@ class OffsetStore {
   Partition home_;
   PartitionWriter writer_;
 };
+
+/// Gives each of `offsets` the id that its topic has now.
+void bind_to_topics(const LogDirectory& directory, GroupOffsets& offsets);
+
+/// Durably deletes every group's offsets in a topic that is about to be deleted, or just has been.
+void forget_topic(const LogDirectory& directory, std::string_view topic, const Notify& notify);
 
 }  // namespace klog

@@ -1,6 +1,7 @@
 #include "libklog/base/text.h"
-#include "libklog/client/scan.h"
+#include "libklog/client/group_scan.h"
 #include "tools/read/options.h"
+#include "tools/shared/cli/group_options.h"
 #include "tools/shared/cli/interrupt.h"
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/cli/tool.h"
@@ -25,6 +26,23 @@ class Printer final : public RecordSink {
   Output output_;
 };
 
+int64_t print_records(const ReadOptions& options, const std::vector<Target>& targets,
+                      const ConsumerOptions& how, Printer& printer, Interrupt& interrupt) {
+  const WaitLimit limit{options.timeout ? deadline_after(*options.timeout) : no_deadline,
+                        interrupt.descriptor()};
+  if (options.group.name.empty())
+    return scan(*make_consumer(real_file_system(), targets, how), options.selection, printer, limit);
+
+  GroupOptions group = options.group;
+  group.follows = options.selection.follow;
+  const auto consumer = make_group_consumer(real_file_system(), targets, how, group);
+  // A member commits before it stops, unless a stdout that nobody drains keeps it from that.
+  interrupt.on_stop_signals(/*patience=*/std::chrono::seconds(5));
+  const int64_t count = scan_group(*consumer, options.selection, printer, limit);
+  Interrupt::obey_stop_signal();
+  return count;
+}
+
 ExitStatus read(const ReadOptions& options) {
   std::vector<Target> targets = options.targets.resolve_all();
   for (Target& target : targets) {
@@ -38,9 +56,7 @@ ExitStatus read(const ReadOptions& options) {
     printer.flush();
     warn(message);
   };
-  ReadEvents events{.notice = notice, .lost = [&](const TopicPartition& id, OffsetRange offsets) {
-                      notice(fmt::format("{}: lost {}, deleted before being read", id, offsets));
-                    }};
+  ReadEvents events = events_for(notice);
   if (options.skip_damaged) {
     events.skipped = [&](const Damage& damage) {
       met_damage = true;
@@ -50,12 +66,9 @@ ExitStatus read(const ReadOptions& options) {
 
   Interrupt interrupt;
   interrupt.on_closed_output();
-  const WaitLimit limit{options.timeout ? deadline_after(*options.timeout) : no_deadline,
-                        interrupt.descriptor()};
   int64_t count = 0;
   try {
-    count = scan(*make_consumer(real_file_system(), targets, {options.isolation, events}), options.selection,
-                 printer, limit);
+    count = print_records(options, targets, {options.isolation, events}, printer, interrupt);
   } catch (const Error& error) {
     printer.flush();  // What came before the error is good.
     if (error.code() != ErrorCode::damaged || options.skip_damaged) throw;

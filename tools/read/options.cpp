@@ -1,6 +1,7 @@
 #include "tools/read/options.h"
 
 #include "libklog/base/escape.h"
+#include "tools/shared/cli/group_options.h"
 
 namespace klog {
 namespace {
@@ -27,6 +28,19 @@ void watch_for_kcat_format(Option& target) {
     }
     take(text);
   };
+}
+
+void declare_group(Command& command, GroupOptions& group) {
+  takes_group(
+      command.option("-g,--group", "NAME",
+                     "Read as a member of this group: from its offsets, and commit what is printed.", {}),
+      group.name)
+      .excludes({"--from", "--since", "--until", "--tail", "--latest"});
+  command
+      .flag("--no-commit", "Print what the group has not read, without joining it or moving its offsets.",
+            [&group] { group.commits = false; })
+      .needs({"--group"});
+  declare_reset_policy(command, group.reset).needs({"--group"});
 }
 
 }  // namespace
@@ -68,6 +82,7 @@ void ReadOptions::declare(Command& command) {
       .suggests({"committed", "uncommitted"});
   command.flag("--skip-damaged", "Name damaged bytes, go on after them, and exit 3 at the end.",
                skip_damaged);
+  declare_group(command, group);
   declare_verbose(command);
 
   command.epilogue = R"(
@@ -75,6 +90,7 @@ Examples:
   klog-read data/syslog --tail 3
   klog-read data/syslog -f | grep WARN
   klog-read data/orders --since 1h --merge -F '%p:%o %k %s\n'
+  klog-read data/orders -g billing >>new-orders
 )";
 }
 

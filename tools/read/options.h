@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "libklog/client/group_consumer.h"
 #include "libklog/client/scan.h"
 #include "tools/shared/cli/common_options.h"
 #include "tools/shared/output/record_format.h"
@@ -16,6 +17,7 @@ struct ReadOptions {
   std::optional<Duration> timeout;
   bool skip_damaged = false;
   RecordFormat format;
+  GroupOptions group;  ///< Without a name, there is none.
 
   void declare(Command& command);
 };

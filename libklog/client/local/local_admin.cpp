@@ -1,5 +1,6 @@
 #include "libklog/client/admin.h"
 #include "libklog/client/local/local_target.h"
+#include "libklog/group/offset_store.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/retention/trim.h"
 #include "libklog/storage/topic/setting_catalog.h"
@@ -46,7 +47,18 @@ class LocalAdmin final : public Admin {
   }
 
   void alter(const std::string& topic, const TopicChange& change) override { editor().alter(topic, change); }
-  void remove(const std::string& topic) override { editor().remove(topic); }
+  /// The offsets go first, as a deletion that is interrupted leaves the topic with empty partitions. The
+  /// second time is for what members have committed since, and for a disk that was full.
+  void remove(const std::string& topic) override {
+    TopicEditor topics = editor();
+    succeeds([&] { forget_topic(target_.directory(), topic, notify_); });
+    topics.remove(topic);
+    try {
+      forget_topic(target_.directory(), topic, notify_);
+    } catch (const Error& error) {
+      notify_(fmt::format("{} is deleted, but the groups' offsets in it are not: {}", topic, error.what()));
+    }
+  }
 
   void trim(const TopicPartition& id, Offset before) override {
     trim_partition(target_.directory(), id, before, notify_);

@@ -18,6 +18,7 @@ class LocalCursor final : public Cursor {
   LogEnd find_end() override;
   Offset find_time(Timestamp time) override;
   void seek(Offset offset) override { reader_.seek(offset); }
+  void resume(Offset offset) override { reader_.resume(offset); }
   std::optional<FetchedBatch> next() override;
   Offset position() const override { return reader_.position(); }
   void reject(const Batch& batch, const Error& cause) override;

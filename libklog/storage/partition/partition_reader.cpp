@@ -18,6 +18,11 @@ void PartitionReader::seek(Offset offset) {
   has_begun_ = false;
 }
 
+void PartitionReader::resume(Offset offset) {
+  seek(offset);
+  has_begun_ = true;
+}
+
 Offset PartitionReader::seek_end() {
   seek(Offset::max());  // That leads to the last entry of the last index.
   const bool opened = open_at_position();

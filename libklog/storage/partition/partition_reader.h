@@ -34,6 +34,8 @@ class PartitionReader {
 
   /// An offset below the log's start stands for the start.
   void seek(Offset offset);
+  /// Goes on where reading has stopped: records from there on that have been deleted count as lost.
+  void resume(Offset offset);
   /// Goes to the end of the log, and returns the offset there.
   Offset seek_end();
   /// Goes forward to the first record that is not older than `time`, and returns its timestamp; or else to

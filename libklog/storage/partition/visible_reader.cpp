@@ -23,6 +23,11 @@ void VisibleReader::seek(Offset offset) {
   outcomes_.reset();
 }
 
+void VisibleReader::resume(Offset offset) {
+  seek(offset);
+  reader_.resume(offset);
+}
+
 void VisibleReader::rest() {
   reader_.rest();
   if (open_) open_->rest();
@@ -38,7 +43,7 @@ std::optional<FetchedBatch> VisibleReader::next() {
   if (isolation_ == Isolation::uncommitted) return reader_.next();
   while (const auto fetched = reader_.next()) {
     if (!is_stable(*fetched)) {
-      reader_.seek(fetched->from);
+      reader_.resume(fetched->from);
       report_doubt();
       break;
     }

@@ -24,6 +24,7 @@ class VisibleReader {
   LogEnd find_end();
 
   void seek(Offset offset);
+  void resume(Offset offset);
   std::optional<FetchedBatch> next();
   Offset position() const { return reader_.position(); }
   Damage as_damage(const Batch& batch, std::string cause) const {

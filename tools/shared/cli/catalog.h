@@ -14,6 +14,7 @@ struct ToolSummary {
 inline constexpr auto tool_catalog = std::to_array<ToolSummary>({
     {"append", "Store each line of the input as a record of a topic."},
     {"read", "Print the records of topics, and follow new ones."},
+    {"group", "Run workers, and list, describe, reset and delete consumer groups."},
     {"topic", "Create, list, describe, alter and delete topics."},
     {"retain", "Delete the oldest segments, by age or size."},
     {"dump", "Show the structure of any file in a log directory."},

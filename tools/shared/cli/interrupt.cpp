@@ -14,10 +14,11 @@ namespace {
 
 std::atomic<int> signal_received = 0;
 int signal_event = -1;  // Never closed: a signal may come at any time.
+unsigned patience_seconds = 0;
 
 void note_signal(int number) {
   const int saved = errno;
-  signal_received = number;
+  if (signal_received.exchange(number) == 0 && patience_seconds > 0) ::alarm(patience_seconds);
   ::eventfd_write(signal_event, 1);
   errno = saved;
 }
@@ -34,7 +35,9 @@ void Interrupt::on_closed_output() {
   ::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, STDOUT_FILENO, &nothing_else);
 }
 
-void Interrupt::on_stop_signals() {
+void Interrupt::on_stop_signals(std::chrono::seconds patience) {
+  patience_seconds = static_cast<unsigned>(patience.count());
+  if (patience_seconds > 0) std::signal(SIGALRM, [](int) { obey_stop_signal(); });
   signal_event = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   epoll_event readable{.events = EPOLLIN, .data = {}};
   if (::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, signal_event, &readable) != 0)

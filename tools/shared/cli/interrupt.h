@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 #include "libklog/base/descriptor.h"
 
 namespace klog {
@@ -14,8 +16,9 @@ class Interrupt {
   /// Fires when nobody reads stdout any more, so that an idle follower does not outlive its pipeline.
   void on_closed_output();
   /// Fires at SIGINT, SIGTERM or SIGHUP, instead of ending the process. A second one changes nothing, as
-  /// timeout(1) sends each twice. For one Interrupt in a process.
-  void on_stop_signals();
+  /// timeout(1) sends each twice. For one Interrupt in a process. With `patience`, the signal is
+  /// obeyed after so long, whatever the process is doing.
+  void on_stop_signals(std::chrono::seconds patience = {});
 
   /// The signal that has come, or 0.
   static int stop_signal();

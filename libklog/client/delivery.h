@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "libklog/client/scan.h"
+
+namespace klog {
+
+/// Keeps a stream for each cursor, and moves records from them to a sink until the selection's count or a
+/// deadline is reached. When to read which is up to its user.
+class Delivery {
+ public:
+  using Streams = std::vector<RecordStream*>;
+
+  /// `selection` and `sink` must outlive it.
+  Delivery(const Selection& selection, RecordSink& sink, Deadline deadline)
+      : selection_(selection), sink_(sink), deadline_(deadline) {}
+
+  RecordStream& add(Cursor& cursor);
+  /// Adds the readable streams to `ready`, once each, and forgets the removed ones.
+  void apply(const Consumer::Changes& changes, Streams& ready);
+  const std::map<Cursor*, RecordStream>& streams() const { return streams_; }
+
+  // These deliver up to `budget` records, and return whether there may be more.
+  bool deliver(RecordStream& stream, int64_t budget);
+  bool deliver_merged(const Streams& streams, int64_t budget);
+  /// It is the turn of other streams, so this one may have to give up its file and its memory.
+  void put_aside(RecordStream& stream, bool has_more) const;
+
+  int64_t delivered() const { return delivered_; }
+  bool is_done() const { return delivered_ >= selection_.count || has_passed(deadline_); }
+  /// There are streams, and each is at the end of its range.
+  bool all_finished() const;
+
+ private:
+  int64_t goal_after(int64_t budget) const;
+  void deliver_records(RecordStream& stream, int64_t goal);
+  void deliver_batches(RecordStream& stream, int64_t goal);
+
+  const Selection& selection_;
+  RecordSink& sink_;
+  Deadline deadline_;
+  std::map<Cursor*, RecordStream> streams_;
+  int64_t delivered_ = 0;
+};
+
+/// Whether the interrupt of `limit` has come.
+inline bool is_interrupted(const WaitLimit& limit) {
+  return wait_readable(-1, {Deadline(), limit.interrupt}) == WaitResult::interrupted;
+}
+
+}  // namespace klog

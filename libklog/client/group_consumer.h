@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "libklog/client/consumer.h"
+
+namespace klog {
+
+/// For each partition, the offset of the next record to read.
+using Positions = std::map<TopicPartition, Offset>;
+
+/// A consumer that gets only its share of the partitions. A cursor that poll() adds stands at the group's
+/// committed offset. Any poll() may hand partitions to other members, so commit before it; it may also end
+/// its wait without a change.
+class GroupConsumer : public Consumer {
+ public:
+  /// Of partitions that it holds.
+  virtual void commit(const Positions& positions) = 0;
+  /// At the last poll() it had all of its share, and no partition was without an owner.
+  virtual bool is_settled() const = 0;
+  /// Makes the commits durable, and gives the partitions up. Call nothing afterwards.
+  virtual void leave() = 0;
+};
+
+/// Where a group begins in a target of which it has committed nothing. Any other partition without a commit
+/// is read from its start.
+enum class OffsetReset {
+  earliest,
+  latest,
+  fail,  ///< An ErrorCode::condition_failed, as is a position whose records have been deleted.
+};
+
+struct GroupOptions {
+  std::string name;
+  OffsetReset reset = OffsetReset::earliest;
+  /// Without it, all partitions are read from the group's offsets, and nothing is joined or written.
+  bool commits = true;
+  /// Without it, a poll() that does not wait need not tell of new records and partitions.
+  bool follows = false;
+};
+
+/// The targets lie in one log directory. One that is the whole of it leaves out the internal topics.
+std::unique_ptr<GroupConsumer> make_group_consumer(FileSystem& fs, const std::vector<Target>& targets,
+                                                   const ConsumerOptions& options, const GroupOptions& group);
+
+}  // namespace klog

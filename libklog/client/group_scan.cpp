@@ -1,0 +1,125 @@
+#include "libklog/client/group_scan.h"
+
+#include <algorithm>
+
+#include "libklog/client/delivery.h"
+
+namespace klog {
+namespace {
+
+/// After these the sink still holds all that it was given, which cannot be said after a failed write.
+bool is_fault_of_source(const Error& error) {
+  return error.code() == ErrorCode::damaged || error.code() == ErrorCode::not_found ||
+         error.code() == ErrorCode::condition_failed;
+}
+
+class GroupScan {
+ public:
+  GroupScan(GroupConsumer& consumer, const Selection& selection, RecordSink& sink, const WaitLimit& limit,
+            const CommitPace& pace)
+      : consumer_(consumer),
+        selection_(selection),
+        sink_(sink),
+        limit_(limit),
+        pace_(pace),
+        delivery_(selection, sink, limit.deadline) {}
+
+  int64_t run() {
+    poll(Deadline());
+    while (!delivery_.is_done() && !is_interrupted(limit_)) {
+      if (ready_.empty() && has_read_its_share() && consumer_.is_settled()) break;
+      const bool waits = ready_.empty();
+      if (!waits) read_until(deadline_after(pace_.interval));
+      if (delivery_.is_done()) break;
+      commit();
+      poll(waits ? limit_.deadline : Deadline());
+    }
+    // All once more, which tells offsets.retention.minutes how long the group was in use.
+    committed_.clear();
+    commit();
+    return delivery_.delivered();
+  }
+
+ private:
+  bool has_read_its_share() const { return !selection_.follow || delivery_.all_finished(); }
+
+  void poll(Deadline deadline) {
+    const Consumer::Changes changes = consumer_.poll({deadline, limit_.interrupt});
+    for (Cursor* cursor : changes.removed) committed_.erase(cursor->id());
+    for (Cursor* cursor : changes.added) {
+      ready_.push_back(&delivery_.add(*cursor));
+      ready_.back()->extend_to(end_for(*cursor));
+    }
+    delivery_.apply(changes, ready_);
+  }
+
+  Offset end_for(Cursor& cursor) const {
+    if (selection_.follow) return selection_.to;
+    const LogEnd end = cursor.find_end();
+    return end.damaged ? selection_.to : std::min(end.offset, selection_.to);
+  }
+
+  /// Takes at least one turn.
+  void read_until(Deadline deadline) {
+    try {
+      while (take_turn() && !has_passed(deadline)) {
+      }
+    } catch (const Error& error) {
+      if (is_fault_of_source(error)) commit();
+      throw;
+    }
+    if (!selection_.follow || selection_.merge || ready_.size() < 2) return;
+    // A busy partition must not starve the others.
+    delivery_.put_aside(*ready_.front(), /*has_more=*/true);
+    std::ranges::rotate(ready_, ready_.begin() + 1);
+  }
+
+  /// Returns whether there may be another.
+  bool take_turn() {
+    if (selection_.merge) {
+      if (!delivery_.deliver_merged(ready_, pace_.records_per_turn)) ready_.clear();
+    } else if (!delivery_.deliver(*ready_.front(), pace_.records_per_turn)) {
+      delivery_.put_aside(*ready_.front(), /*has_more=*/false);
+      ready_.erase(ready_.begin());
+    }
+    return !ready_.empty() && !delivery_.is_done();
+  }
+
+  void commit() {
+    sink_.flush();
+    Positions moved;
+    for (const auto& [cursor, stream] : delivery_.streams()) {
+      const auto last = committed_.find(stream.id());
+      if (last == committed_.end() || last->second != stream.position())
+        moved[stream.id()] = stream.position();
+    }
+    consumer_.commit(moved);
+    for (const auto& [id, offset] : moved) committed_[id] = offset;
+  }
+
+  GroupConsumer& consumer_;
+  const Selection& selection_;
+  RecordSink& sink_;
+  WaitLimit limit_;
+  CommitPace pace_;
+  Delivery delivery_;
+  Delivery::Streams ready_;  ///< These may have more. It is the first one's turn.
+  Positions committed_;
+};
+
+}  // namespace
+
+int64_t scan_group(GroupConsumer& consumer, const Selection& selection, RecordSink& sink,
+                   const WaitLimit& limit, const CommitPace& pace) {
+  int64_t delivered = 0;
+  try {
+    delivered = GroupScan(consumer, selection, sink, limit, pace).run();
+  } catch (const std::exception&) {
+    succeeds([&] { consumer.leave(); });
+    throw;
+  }
+  consumer.leave();
+  return delivered;
+}
+
+}  // namespace klog

@@ -1,0 +1,199 @@
+#include "libklog/base/escape.h"
+#include "libklog/base/text.h"
+#include "libklog/client/group_admin.h"
+#include "libklog/group/committed_offsets.h"
+#include "libklog/group/group_lock.h"
+#include "libklog/group/group_name.h"
+
+namespace klog {
+namespace {
+
+struct KnownGroup {
+  GroupOffsets offsets;
+  std::optional<std::vector<Member>> members;  ///< Nothing if we may not see them.
+};
+
+using KnownGroups = std::map<std::string, KnownGroup>;
+
+/// A coordinator's record stays when its broker stops, and means something only while that runs.
+bool is_kafka_running(const LogDirectory& directory) {
+  bool is_locked = false;
+  succeeds([&] {
+    const auto lock = directory.fs().try_open(directory.entry(file_name::kafka_lock), OpenMode::read);
+    is_locked = lock && lock->lock_holder(0) && directory.fs().exists(directory.entry(file_name::kafka_meta));
+  });
+  return is_locked;
+}
+
+std::vector<Member> members_in(const GroupMetadata& metadata) {
+  std::vector<Member> members;
+  for (const GroupMember& member : metadata.members) {
+    members.push_back({.id = member.id});
+    if (metadata.protocol_type != "consumer" || member.assignment.empty()) continue;
+    for (TopicPartition& id : decode_consumer_assignment(member.assignment))
+      members.back().owned.insert(std::move(id));
+    members.back().wanted = members.back().owned;
+  }
+  return members;
+}
+
+/// Transaction markers and aborted records take up offsets, but are nothing to read.
+bool has_nothing_from(Offset offset, const Partition& partition, Offset end) {
+  bool has_nothing = false;
+  succeeds([&] {
+    VisibleReader reader(partition, Isolation::committed, {});
+    reader.seek(offset);
+    auto fetched = reader.next();
+    while (fetched && fetched->batch.is_control()) fetched = reader.next();
+    has_nothing = !fetched && reader.position() >= end;
+  });
+  return has_nothing;
+}
+
+class LocalGroupAdmin final : public GroupAdmin {
+ public:
+  LocalGroupAdmin(FileSystem& fs, Target target, Notify notify)
+      : directory_(fs, target.log_directory), target_(std::move(target)), notify_(std::move(notify)) {}
+
+  std::vector<std::string> names() override {
+    std::vector<std::string> names;
+    for (const auto& [name, group] : known_groups()) names.push_back(name);
+    return names;
+  }
+
+  std::vector<GroupDescription> describe_all() override {
+    std::vector<GroupDescription> descriptions;
+    for (const auto& [name, group] : known_groups()) descriptions.push_back(description_of(name, group));
+    return descriptions;
+  }
+
+  GroupDescription describe(const std::string& group) override {
+    return description_of(group, known_group(group));
+  }
+
+  Positions committed(const std::string& group) override {
+    check_group_name(group);
+    Positions positions;
+    for (const auto& [id, commit] : read_group_offsets(directory_, group)) {
+      if (target_.selects(id)) positions[id] = commit.offset;
+    }
+    return positions;
+  }
+
+  void alter(const std::string& group, const Plan& plan) override {
+    plan(committed(group));  // A plan that fails should do so before anything is created.
+    OffsetStore store(directory_, group, notify_);
+    const GroupLock lock = GroupLock::exclusive(store);
+    store.forget_if_expired();
+    GroupOffsets offsets;
+    for (const auto& [id, offset] : plan(committed(group))) offsets[id] = {{offset}};
+    bind_to_topics(directory_, offsets);
+    store.commit(offsets);
+    store.sync();
+  }
+
+  void remove(const std::string& group) override {
+    known_group(group);
+    OffsetStore store(directory_, group, notify_);
+    const GroupLock lock = GroupLock::exclusive(store);
+    selects_all() ? store.forget()
+                  : store.forget([&](const TopicPartition& id) { return target_.selects(id); });
+    store.sync();
+  }
+
+ private:
+  bool selects_all() const {
+    return target_.kind == Target::Kind::directory && !target_.topics && !target_.partition;
+  }
+
+  /// Those that have to do with the target.
+  KnownGroups known_groups(std::optional<std::string_view> only = {}) const {
+    KnownGroups groups;
+    const bool kafka_runs = is_kafka_running(directory_);
+    for (auto& [name, stored] : read_groups(directory_, only)) {
+      groups[name] = {std::move(stored.offsets),
+                      kafka_runs && stored.metadata ? members_in(*stored.metadata) : std::vector<Member>()};
+    }
+    const bool sees_members = unless_error(ErrorCode::not_permitted, [&] {
+      for (Roster& roster : live_rosters(directory_)) {
+        if (!only || roster.group == *only) groups[roster.group].members = std::move(roster.members);
+      }
+    });
+    for (auto& [name, group] : groups) {
+      if (!sees_members && !kafka_runs) group.members.reset();
+    }
+    std::erase_if(groups,
+                  [&](const auto& entry) { return !selects_all() && partitions_of(entry.second).empty(); });
+    return groups;
+  }
+
+  KnownGroup known_group(const std::string& group) {
+    check_group_name(group);
+    if (KnownGroups found = known_groups(group); !found.empty()) return std::move(found.begin()->second);
+    const std::vector<std::string> others = names();
+    const std::vector<std::string_view> candidates(others.begin(), others.end());
+    fail(ErrorCode::not_found, "there is no group {} in {}{}", quote(group), target_.path,
+         others.empty() ? "" : "; the nearest is " + quote(nearest(group.substr(0, 100), candidates)));
+  }
+
+  /// Those of the target that the group has committed or is reading.
+  Partitions partitions_of(const KnownGroup& group) const {
+    Partitions partitions;
+    for (const auto& [id, commit] : group.offsets) partitions.insert(id);
+    for (const Member& member : group.members.value_or(std::vector<Member>()))
+      partitions.insert(member.wanted.begin(), member.wanted.end());
+    std::erase_if(partitions, [&](const TopicPartition& id) { return !target_.selects(id); });
+    return partitions;
+  }
+
+  GroupDescription description_of(const std::string& name, const KnownGroup& group) const {
+    std::map<TopicPartition, GroupProgress> rows;
+    std::set<std::string> topics;
+    for (const TopicPartition& id : partitions_of(group)) {
+      rows[id] = {id};
+      if (group.offsets.contains(id)) rows[id].committed = group.offsets.at(id).offset;
+      topics.insert(id.topic);
+    }
+    for (const std::string& topic : topics) {
+      for (const int32_t number : directory_.find_topic(topic).value_or(Topic()).partitions) {
+        const TopicPartition id{topic, number};
+        if (target_.selects(id)) measure(rows.try_emplace(id, GroupProgress{id}).first->second);
+      }
+    }
+    GroupDescription description{name};
+    if (group.members) description.members = group.members->size();
+    for (auto& [id, row] : rows) {
+      for (const Member& member : group.members ? std::span(*group.members) : std::span<const Member>()) {
+        if (member.owned.contains(id)) row.member = member.id;
+      }
+      description.partitions.push_back(std::move(row));
+    }
+    return description;
+  }
+
+  void measure(GroupProgress& row) const {
+    const Partition partition = directory_.partition(row.id);
+    const Offset start = find_log_start(partition);
+    const LogEnd end = find_log_end(partition);
+    if (end.damaged)
+      return notify_(fmt::format("{}: damage hides the end; run klog-check", partition.directory()));
+    row.log = {start, std::max(start, end.offset)};
+    if (!row.committed || *row.committed > row.log->end) return;
+    const OffsetRange unread{std::max(*row.committed, start), row.log->end};
+    row.lost = unread.start - *row.committed;
+    row.lag = unread.empty() || has_nothing_from(unread.start, partition, unread.end) ? 0 : unread.size();
+  }
+
+  LogDirectory directory_;
+  Target target_;
+  Notify notify_;
+};
+
+}  // namespace
+
+std::unique_ptr<GroupAdmin> make_group_admin(FileSystem& fs, const Target& target, const Notify& notify) {
+  target.check_fit_for_groups();
+  return std::make_unique<LocalGroupAdmin>(fs, target, notify);
+}
+
+}  // namespace klog

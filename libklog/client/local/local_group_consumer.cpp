@@ -1,0 +1,204 @@
+#include "libklog/base/escape.h"
+#include "libklog/client/group_consumer.h"
+#include "libklog/client/local/local_consumer.h"
+#include "libklog/group/committed_offsets.h"
+#include "libklog/group/group_name.h"
+#include "libklog/group/membership.h"
+
+namespace klog {
+namespace {
+
+/// A commit outlives its process at once. A power cut may undo those of so long, and records come again.
+constexpr Duration sync_interval{1000};
+
+LogDirectory common_directory(FileSystem& fs, const std::vector<Target>& targets) {
+  const Target& first = targets.front();
+  for (const Target& target : targets) {
+    target.check_fit_for_groups();
+    if (!target.lies_beside(fs, first)) {
+      fail(ErrorCode::invalid_argument, "a group belongs to one log directory, and {} and {} lie in two",
+           first.path, target.path);
+    }
+  }
+  return {fs, first.log_directory};
+}
+
+ConsumerOptions for_group(ConsumerOptions options, const GroupOptions& group) {
+  options.skips_internal_topics = true;
+  if (group.reset == OffsetReset::fail) {
+    options.events.lost = [](const TopicPartition& id, OffsetRange offsets) {
+      throw Error(ErrorCode::condition_failed, describe_loss(id, offsets));
+    };
+  }
+  return options;
+}
+
+class LocalGroupConsumer final : public GroupConsumer {
+ public:
+  LocalGroupConsumer(FileSystem& fs, const std::vector<Target>& targets, const ConsumerOptions& options,
+                     const GroupOptions& group)
+      : directory_(common_directory(fs, targets)),
+        group_(group),
+        notify_(options.events.notice),
+        all_(fs, targets, for_group(options, group)) {
+    note(all_.poll({}));
+    if (!group_.commits) {
+      unstored_ = first_offsets(targets, {});
+      return;
+    }
+    store_.emplace(directory_, group_.name, notify_);
+    const auto prepare = [&](std::span<const Member> others) {
+      if (others.empty()) store_->forget_if_expired();
+      store_->commit(first_offsets(targets, others));
+      store_->sync();
+    };
+    membership_.emplace(*store_, wanted_, prepare, notify_);
+    all_.wake_for(membership_->files());
+  }
+
+  Changes poll(const WaitLimit& limit) override {
+    if (has_passed(sync_due_)) sync();
+    Changes changes;
+    if (std::exchange(has_polled_, true) && (group_.follows || !has_passed(limit.deadline))) {
+      const Changes news = all_.poll({std::min(limit.deadline, sync_due_), limit.interrupt});
+      note(news);
+      changes.readable = news.readable;
+    }
+    if (membership_) membership_->rebalance(wanted_);
+    const Partitions& owned = membership_ ? membership_->owned() : wanted_;
+    let_go(owned, changes);
+    take_up(owned, changes);
+    std::erase_if(changes.readable, [&](const Cursor* cursor) { return !holds(cursor); });
+    return changes;
+  }
+
+  void commit(const Positions& positions) override {
+    if (!store_ || positions.empty()) return;
+    GroupOffsets offsets;
+    for (const auto& [id, offset] : positions) offsets[id] = {{offset}, held_.at(id).topic_id};
+    store_->commit(offsets);
+    sync_due_ = std::min(sync_due_, deadline_after(sync_interval));
+  }
+
+  bool is_settled() const override { return !membership_ || membership_->is_settled(); }
+
+  void leave() override {
+    if (store_) sync();
+    membership_.reset();
+  }
+
+ private:
+  struct Held {
+    Cursor* cursor;
+    std::string topic_id;
+  };
+
+  void note(const Changes& news) {
+    for (const Cursor* cursor : news.removed) {
+      cursors_.erase(cursor->id());
+      wanted_.erase(cursor->id());
+    }
+    for (Cursor* cursor : news.added) {
+      cursors_.emplace(cursor->id(), cursor);
+      wanted_.insert(cursor->id());
+    }
+  }
+
+  /// The offsets that the reset policy gives to the targets in which the group is new.
+  GroupOffsets first_offsets(const std::vector<Target>& targets, std::span<const Member> others) {
+    GroupOffsets first;
+    if (group_.reset == OffsetReset::earliest) return first;
+    Partitions known;
+    for (const auto& [id, commit] : read_group_offsets(directory_, group_.name)) known.insert(id);
+    for (const Member& other : others) known.insert(other.wanted.begin(), other.wanted.end());
+    for (const Target& target : targets) {
+      if (std::ranges::any_of(known, [&](const TopicPartition& id) { return target.selects(id); })) continue;
+      if (group_.reset == OffsetReset::fail)
+        fail(ErrorCode::condition_failed, "the group {} has committed nothing in {}", quote(group_.name),
+             target.path);
+      for (const auto& [id, cursor] : cursors_) {
+        if (target.selects(id)) first[id] = {{cursor->find_end().offset}};
+      }
+    }
+    bind_to_topics(directory_, first);
+    return first;
+  }
+
+  bool holds(const Cursor* cursor) const {
+    const auto held = held_.find(cursor->id());
+    return held != held_.end() && held->second.cursor == cursor;
+  }
+
+  void let_go(const Partitions& owned, Changes& changes) {
+    std::erase_if(held_, [&](const auto& entry) {
+      const auto& [id, held] = entry;
+      if (owned.contains(id) && cursors_.at(id) == held.cursor) return false;
+      held.cursor->rest();
+      changes.removed.push_back(held.cursor);
+      return true;
+    });
+  }
+
+  /// The offsets are read only once the partitions are owned, and so after their last owners' commits.
+  void take_up(const Partitions& owned, Changes& changes) {
+    if (held_.size() == owned.size()) return;
+    GroupOffsets committed = read_group_offsets(directory_, group_.name);
+    committed.merge(std::exchange(unstored_, {}));
+    GroupOffsets starts;
+    for (const TopicPartition& id : owned) {
+      if (!held_.contains(id)) starts[id] = {{start_of(id, committed)}};
+    }
+    bind_to_topics(directory_, starts);
+    for (const auto& [id, start] : starts) {
+      Cursor* cursor = cursors_.at(id);
+      cursor->resume(start.offset);
+      held_[id] = {cursor, start.topic_id};
+      changes.added.push_back(cursor);
+    }
+  }
+
+  Offset start_of(const TopicPartition& id, const GroupOffsets& committed) const {
+    const Partition partition = directory_.partition(id);
+    if (const auto commit = committed.find(id); commit != committed.end()) {
+      const Offset offset = commit->second.offset;
+      const LogEnd end = find_log_end(partition);
+      if (offset <= end.offset || end.damaged) return offset;
+      const std::string fault =
+          fmt::format("{}: the committed offset {} lies beyond the end, {}", id, offset, end.offset);
+      if (group_.reset == OffsetReset::fail) throw Error(ErrorCode::condition_failed, fault);
+      notify_(fault + "; reading from the start");
+    }
+    return find_log_start(partition);
+  }
+
+  void sync() {
+    sync_due_ = no_deadline;
+    store_->sync();
+  }
+
+  LogDirectory directory_;
+  GroupOptions group_;
+  Notify notify_;
+  LocalConsumer all_;
+  std::map<TopicPartition, Cursor*> cursors_;  ///< Of all_.
+  Partitions wanted_;                          ///< The keys of cursors_.
+  std::map<TopicPartition, Held> held_;
+  bool has_polled_ = false;
+
+  // A consumer that commits has the first two; one that does not may have the third.
+  std::optional<OffsetStore> store_;
+  std::optional<Membership> membership_;
+  GroupOffsets unstored_;
+  Deadline sync_due_ = no_deadline;
+};
+
+}  // namespace
+
+std::unique_ptr<GroupConsumer> make_group_consumer(FileSystem& fs, const std::vector<Target>& targets,
+                                                   const ConsumerOptions& options,
+                                                   const GroupOptions& group) {
+  check_group_name(group.name);
+  return std::make_unique<LocalGroupConsumer>(fs, targets, options, group);
+}
+
+}  // namespace klog

@@ -1,0 +1,25 @@
+# What the tests of groups share: `load groups`, which includes the shared support.
+
+source "$(dirname "${BASH_SOURCE[0]}")/support.bash"
+
+# column_of FIELD [GROUP]: one field of `klog-group describe`, for each partition, on one line.
+column_of() {
+  klog-group describe data "${2:-g}" --json | jq -r ".$1" | paste -sd ' '
+}
+
+# column_is FIELD TEXT
+column_is() {
+  [[ $(column_of "$1" 2>/dev/null) == "$2" ]]
+}
+
+# shares_are TEXT: how many partitions each owner in the group g has, rising; and none is without one.
+shares_are() {
+  local owners
+  owners=$(column_of member 2>/dev/null)
+  [[ $owners != *null* && $(xargs -n 1 <<<"$owners" | sort | uniq -c | awk '{print $1}' | sort -n | xargs) == "$1" ]]
+}
+
+# has_members N
+has_members() {
+  [[ $(klog-group list data --json | jq .members) == "$1" ]]
+}

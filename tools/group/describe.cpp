@@ -1,0 +1,108 @@
+// The subcommands that only read.
+
+#include "libklog/base/escape.h"
+#include "libklog/base/text.h"
+#include "tools/group/offsets_csv.h"
+#include "tools/group/subcommands.h"
+#include "tools/shared/output/report.h"
+
+namespace klog {
+namespace {
+
+struct ReportOptions : GroupArguments {
+  std::optional<int64_t> max_lag;
+  bool json = false;
+};
+
+/// Of the partitions that have a commit. Nothing if there is none, or the lag of one is not known.
+std::optional<int64_t> total_lag(const GroupDescription& group) {
+  std::optional<int64_t> total;
+  for (const GroupProgress& row : group.partitions) {
+    if (!row.committed) continue;
+    if (!row.lag) return std::nullopt;
+    total = total.value_or(0) + *row.lag;
+  }
+  return total;
+}
+
+ExitStatus list(const ReportOptions& options) {
+  const auto admin = groups_of(options.target.resolve());
+  Output output;
+  if (!options.json) {
+    for (const std::string& name : admin->names()) output.write(printable(name) + "\n");
+    output.flush();
+    return ExitStatus::done;
+  }
+  Report report(output, {{"group"}, {"members"}, {"partitions"}, {"lag"}}, /*json=*/true);
+  for (const GroupDescription& group : admin->describe_all())
+    report.add({group.name, group.members, group.partitions.size(), total_lag(group)});
+  report.finish();
+  return ExitStatus::done;
+}
+
+bool is_within(int64_t max_lag, const GroupProgress& row) {
+  // Without a lag, the group would read the partition from its start.
+  const auto unread = row.lag || !row.log ? row.lag : row.log->size();
+  if (!unread) warn(fmt::format("the lag of {} is not known here", row.id));
+  if (unread <= max_lag) return true;
+  warn(fmt::format("{} is {} behind, more than {}", row.id, count_of(*unread, "record"), max_lag));
+  return false;
+}
+
+ExitStatus describe(const ReportOptions& options) {
+  const GroupDescription group = groups_of(options.target.resolve())->describe(options.group);
+  Output output;
+  Report report(
+      output,
+      {{"group", false}, {"topic"}, {"partition"}, {"committed"}, {"end"}, {"lag"}, {"lost"}, {"member"}},
+      options.json);
+  for (const GroupProgress& row : group.partitions) {
+    report.add({group.name, row.id.topic, row.id.partition, row.committed,
+                row.log ? Cell(row.log->end) : Cell(), row.lag, row.lost, row.member});
+  }
+  report.finish();
+  ExitStatus status = ExitStatus::done;
+  for (const GroupProgress& row : group.partitions) {
+    if (options.max_lag && !is_within(*options.max_lag, row)) status = ExitStatus::condition_failed;
+  }
+  return status;
+}
+
+ExitStatus export_offsets(const GroupArguments& arguments) {
+  Output output;
+  for (const GroupProgress& row :
+       groups_of(arguments.target.resolve())->describe(arguments.group).partitions) {
+    if (row.committed) output.write(offsets_csv_line(row.id, *row.committed));
+  }
+  output.flush();
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+void declare_list(Command& tool) {
+  Command& command = tool.subcommand("list", "Print the names of the groups that have offsets or members.");
+  const auto options = std::make_shared<ReportOptions>();
+  options->target.declare(command, "A log directory, or one topic or partition in it.");
+  declare_json(command, options->json);
+  command.run = [options] { return list(*options); };
+}
+
+void declare_describe(Command& tool) {
+  Command& command = tool.subcommand("describe", "Show each partition's committed offset, lag and owner.");
+  const auto options = std::make_shared<ReportOptions>();
+  options->declare(command);
+  command.option("--max-lag", "N", "Exit 4 if any partition is more than N records behind.",
+                 store(options->max_lag, parse_count));
+  declare_json(command, options->json);
+  command.run = [options] { return describe(*options); };
+}
+
+void declare_export(Command& tool) {
+  Command& command = tool.subcommand("export", "Print a group's offsets as CSV: topic,partition,offset.");
+  const auto arguments = std::make_shared<GroupArguments>();
+  arguments->declare(command);
+  command.run = [arguments] { return export_offsets(*arguments); };
+}
+
+}  // namespace klog

@@ -1,0 +1,50 @@
+#include "tools/shared/cli/group_options.h"
+
+#include "libklog/base/escape.h"
+#include "libklog/client/group_admin.h"
+#include "libklog/group/group_name.h"
+
+namespace klog {
+namespace {
+
+std::vector<std::string> complete_group(std::string_view /*word*/,
+                                        const std::vector<std::string>& arguments) {
+  if (arguments.empty()) return {};
+  return make_group_admin(real_file_system(), parse_target(real_file_system(), arguments.front()),
+                          ignore_notice)
+      ->names();
+}
+
+OffsetReset parse_reset(const std::string& text) {
+  if (text == "earliest") return OffsetReset::earliest;
+  if (text == "latest") return OffsetReset::latest;
+  if (text == "fail") return OffsetReset::fail;
+  fail(ErrorCode::invalid_argument, "{} is not one of earliest, latest, fail", quote(text));
+}
+
+}  // namespace
+
+Option& takes_group(Option& option, std::string& group) {
+  option.take = [&group](const std::string& name) {
+    check_group_name(name);
+    group = name;
+  };
+  return option.completes(complete_group);
+}
+
+Option& declare_reset_policy(Command& command, OffsetReset& reset) {
+  return command
+      .option("--reset", "POLICY",
+              "Where a new group starts: earliest (default) or latest. With fail, a new group and lost "
+              "records exit 4.",
+              store(reset, parse_reset))
+      .suggests({"earliest", "latest", "fail"});
+}
+
+ReadEvents events_for(const Notify& notice) {
+  return {.notice = notice, .lost = [notice](const TopicPartition& id, OffsetRange offsets) {
+            notice(describe_loss(id, offsets));
+          }};
+}
+
+}  // namespace klog

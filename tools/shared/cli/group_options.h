@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "libklog/client/group_consumer.h"
+#include "tools/shared/cli/command.h"
+
+// What klog-read and klog-group share about groups.
+
+namespace klog {
+
+/// Makes `option` take and complete a group's name.
+Option& takes_group(Option& option, std::string& group);
+
+Option& declare_reset_policy(Command& command, OffsetReset& reset);
+
+/// Tells `notice` what a reader meets, records that were deleted before it came to them too.
+ReadEvents events_for(const Notify& notice);
+
+}  // namespace klog
