@@ -74,8 +74,8 @@ options_in_page() {
   assert_contains "$output" "'raed' is not a tool"
 }
 
-@test "the examples in the man pages of klog, append, read and topic run" {
-  for tool in klog klog-append klog-read klog-topic; do
+@test "the examples in the man pages of klog, append, read, topic and group run" {
+  for tool in klog klog-append klog-read klog-topic klog-group; do
     mkdir "$tool"
     # shellcheck disable=SC2016 # The backticks are scdoc's.
     sed -n '/^# EXAMPLES/,/^# SEE/{/^```/,/^```/{/^```/d; s/\\\\/\\/g; p}}' "$(page_of "$tool")" >"$tool/examples"
