@@ -76,6 +76,10 @@ A file's name says how it is read.
 *quorum-state*, *.kafka_cleanshutdown*
 	Their text.
 
+*klog.groups*
+	The roster of each group that reads without a server, as it was last written:
+	members that have died since are still in it.
+
 *klog.aside.\**
 	Bytes that klog took out of a segment. Any good batches among them are shown,
 	and the rest is no damage.
@@ -122,6 +126,9 @@ types, and their other members:
 
 *property*
 	name, value
+
+*member*
+	group, seat, id, owned, wanted
 
 *line*
 	text

@@ -178,3 +178,12 @@ dumped() {
   assert_status 1
   assert_output "klog-dump: cannot write to standard output: No space left on device"
 }
+
+@test "a group's roster shows who owns which partition" {
+  seq 2 | klog-append data/t --partitions 2
+  background klog-read data/t -f -g 'night shift' >seen
+  wait_until has_lines seen 2
+  dumped 'select(.type == "member") | [.group, .owned[].partition]' data
+  assert_status 0
+  assert_output '["night shift",0,1]'
+}

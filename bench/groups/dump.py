@@ -36,6 +36,8 @@ def run(workspace: Workspace) -> Iterator[Row]:
 
 def expect_lines(arguments: Arguments, pattern: str, expected: int) -> None:
     with subprocess.Popen(arguments, stdout=subprocess.PIPE) as program:
-        grep = subprocess.run(["grep", "-ac", pattern], stdin=program.stdout, capture_output=True, check=False)
+        grep = subprocess.run(
+            ["grep", "-ac", pattern], stdin=program.stdout, capture_output=True, check=False
+        )
     if (count := int(grep.stdout)) != expected:
         raise WrongResultError(f"`{' '.join(map(str, arguments))}` printed {count} records, not {expected}")

@@ -23,8 +23,7 @@ TEST(OffsetsTopic, KeysHaveKafkasBytes) {
   EXPECT_EQ(GroupMetadataKey{"g"}.encode(), "\0\2\0\1g"s);
   EXPECT_EQ(decode_offsets_topic_key("\0\2\0\1g"s), OffsetsTopicKey(GroupMetadataKey{"g"}));
   EXPECT_EQ(decode_offsets_topic_key("\0\5anything"s), OffsetsTopicKey(OtherGroupKey{5}));
-  EXPECT_THAT([] { GroupMetadataKey{std::string(32768, 'g')}.encode(); },
-              fails_with(ErrorCode::too_large));
+  EXPECT_THAT([] { GroupMetadataKey{std::string(32768, 'g')}.encode(); }, fails_with(ErrorCode::too_large));
 }
 
 TEST(OffsetsTopic, CommitsOfEveryVersionAreDecoded) {

@@ -83,7 +83,20 @@ void Dumper::dump_log_directory(const Target& target) {
 void Dumper::dump_partition(const Partition& partition) {
   SegmentListing segments(partition, detail_, listing_);
   for (const DirectoryEntry& entry : sorted_entries(*fs_, partition.directory())) {
-    dump_entry(partition.directory() / entry.name, entry.type, OpenMode::read, segments);
+    const Path path = partition.directory() / entry.name;
+    if (entry.name == file_name::groups && entry.type == FileType::directory) {
+      attempt([&] { dump_groups(path, segments); });
+    } else {
+      dump_entry(path, entry.type, OpenMode::read, segments);
+    }
+  }
+}
+
+void Dumper::dump_groups(const Path& directory, SegmentListing& segments) {
+  for (const DirectoryEntry& group : sorted_entries(*fs_, directory)) {
+    for (const DirectoryEntry& entry : sorted_entries(*fs_, directory / group.name)) {
+      dump_entry(directory / group.name / entry.name, entry.type, OpenMode::read, segments);
+    }
   }
 }
 
@@ -114,6 +127,7 @@ void Dumper::dump_content(File& file, NamedFile named, SegmentListing& segments)
     case FileKind::offset_index: return list_offset_index(file, named.base, listing_);
     case FileKind::time_index: return list_time_index(file, named.base, listing_);
     case FileKind::transaction_index: return list_transaction_index(file, named.base, listing_);
+    case FileKind::roster: return list_roster(Roster::read(*fs_, file.path()), listing_);
     default: return list_small_file(file, named.kind, listing_);
   }
 }

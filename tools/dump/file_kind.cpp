@@ -56,6 +56,9 @@ std::string_view without_stages(std::string_view name) {
 }  // namespace
 
 NamedFile classify(std::string_view name) {
+  // These two lie in a group's own directory.
+  if (name == "roster") return {FileKind::roster};
+  if (name == "lock") return {FileKind::lock};
   if (name.starts_with(file_name::side_file_prefix) && !name.ends_with(suffix::topic))
     return {FileKind::fragments};
   if (name.starts_with(file_name::rewrite_prefix) && !name.ends_with(suffix::topic))

@@ -22,6 +22,7 @@ enum class FileKind {
   text,
   hint,
   state,
+  roster,
   lock,       ///< It has no content, and only writers may open it.
   temporary,  ///< On its way to another name, and perhaps incomplete.
   unknown,

@@ -22,14 +22,7 @@ Cell assignment_of(const GroupMetadata& group, const GroupMember& member) {
       !succeeds([&] { partitions = decode_consumer_assignment(member.assignment); })) {
     return {};
   }
-  ByteBuffer out;
-  JsonWriter json(out);
-  json.begin_array();
-  for (const TopicPartition& id : partitions) {
-    json.begin_object().name("topic").string(id.topic).name("partition").number(id.partition).end_object();
-  }
-  json.end_array();
-  return Cell::of(printable(fmt::format("[{}]", fmt::join(partitions, ","))), std::string(out.view()));
+  return cell_of(partitions);
 }
 
 RecordMeaning meaning_of(const OffsetCommitKey& key, const NullableBytes& value) {
@@ -70,6 +63,17 @@ RecordMeaning meaning_of(const GroupMetadataKey& key, const NullableBytes& value
 RecordMeaning meaning_of(const OtherGroupKey& /*key*/, const NullableBytes& /*value*/) { return {}; }
 
 }  // namespace
+
+Cell cell_of(const std::vector<TopicPartition>& partitions) {
+  ByteBuffer out;
+  JsonWriter json(out);
+  json.begin_array();
+  for (const TopicPartition& id : partitions) {
+    json.begin_object().name("topic").string(id.topic).name("partition").number(id.partition).end_object();
+  }
+  json.end_array();
+  return Cell::of(printable(fmt::format("[{}]", fmt::join(partitions, ","))), std::string(out.view()));
+}
 
 RecordMeaning meaning_of_control_record(const Record& record) {
   const ControlType type = control_type(record);

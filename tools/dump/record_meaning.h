@@ -20,6 +20,8 @@ struct RecordMeaning {
   std::optional<std::vector<Fields>> members = {};  ///< Of a group.
 };
 
+Cell cell_of(const std::vector<TopicPartition>& partitions);
+
 RecordMeaning meaning_of_control_record(const Record& record);
 RecordMeaning meaning_of_offsets_record(const Record& record);
 

@@ -37,7 +37,8 @@ std::string traits_of(const Batch& batch) {
   if (batch.leader_epoch() > LeaderEpoch(0)) text += fmt::format(" leader_epoch={}", batch.leader_epoch());
   const ProducerFields producer = batch.producer();
   if (producer.id >= 0) text += fmt::format(" producer={}/{}", producer.id, producer.epoch);
-  if (producer.id >= 0 && producer.base_sequence >= 0) text += fmt::format(" sequence={}", producer.base_sequence);
+  if (producer.id >= 0 && producer.base_sequence >= 0)
+    text += fmt::format(" sequence={}", producer.base_sequence);
   if (batch.is_transactional()) text += " transactional";
   if (batch.is_control()) text += " control";
   if (batch.has_log_append_time()) text += " log_append_time";

@@ -10,6 +10,7 @@
 #include "libklog/format/properties.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/topic/topic_file.h"
+#include "tools/dump/record_meaning.h"
 
 namespace klog {
 namespace {
@@ -28,12 +29,15 @@ constexpr auto offset_columns =
     std::to_array<Listing::Column>({{"topic", -48}, {"partition", 9}, {"offset", 12}});
 constexpr auto epoch_columns = std::to_array<Listing::Column>({{"leader_epoch", 12}, {"start_offset", 13}});
 constexpr auto property_columns = std::to_array<Listing::Column>({{"name", -36}, {"value", -1}});
+constexpr auto member_columns =
+    std::to_array<Listing::Column>({{"group", -20}, {"seat", 4}, {"id", -24}, {"owned", -1}, {"wanted"}});
 constexpr auto line_columns = std::to_array<Listing::Column>({{"text", -1}});
 
 constexpr Listing::Table producer_table{"producer", producer_columns};
 constexpr Listing::Table offset_table{"checkpoint", offset_columns};
 constexpr Listing::Table epoch_table{"leader_epoch", epoch_columns};
 constexpr Listing::Table property_table{"property", property_columns};
+constexpr Listing::Table member_table{"member", member_columns};
 constexpr Listing::Table line_table{"line", line_columns};
 
 void list_progress(std::string_view prefix, const SegmentProgress& progress, Listing& listing) {
@@ -136,6 +140,16 @@ void list_small_file(File& file, FileKind kind, Listing& listing) {
     if (error.code() == ErrorCode::unsupported) throw error.within(file.path().native());
     if (error.code() != ErrorCode::damaged && error.code() != ErrorCode::bad_input) throw;
     listing.add_damage({}, end, error.what(), error.within(file.path().native()).what());
+  }
+}
+
+void list_roster(const Roster& roster, Listing& listing) {
+  const auto cell = [](const Partitions& partitions) {
+    return cell_of({partitions.begin(), partitions.end()});
+  };
+  for (const Member& member : roster.members) {
+    listing.add(member_table,
+                {roster.group, member.seat, member.id, cell(member.owned), cell(member.wanted)});
   }
 }
 

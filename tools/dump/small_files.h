@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libklog/group/roster.h"
 #include "tools/dump/file_kind.h"
 #include "tools/shared/output/listing.h"
 
@@ -7,5 +8,6 @@ namespace klog {
 
 /// For the kinds of file that are parsed in one piece: all but segments and indexes.
 void list_small_file(File& file, FileKind kind, Listing& listing);
+void list_roster(const Roster& roster, Listing& listing);
 
 }  // namespace klog
