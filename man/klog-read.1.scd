@@ -66,7 +66,8 @@ printed.
 	Only the newest value of each key that is not deleted.
 
 *--isolation* _LEVEL_
-	*committed* (the default) hides aborted and open transactions.
+	*committed* (the default) hides aborted transactions, and every record from
+	the start of the oldest open one, as Kafka's consumer does.
 	*uncommitted* reads to the end of the files.
 
 *--skip-damaged*
