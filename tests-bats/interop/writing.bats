@@ -62,7 +62,7 @@ write_segments() {
 
   kafka_client console-consumer --topic moved --partition 0 --offset earliest --max-messages 100000 --timeout-ms 60000 \
     --property=print.{offset,timestamp,headers,key}=true >served
-  assert_same_file served <(klog-read own/t -F 'CreateTime:%T\tOffset:%o\t%h\t%k\t%s\n' | tr = :)
+  assert_same_file served <(klog-read own/t -F 'CreateTime:%T\tOffset:%o\t%h\t%k\t%s\n' | tr '=' :)
   run kcat -Q -b "$KAFKA_ADDRESS" -t "moved:0:$(date -d '150 minutes ago' +%s)000"
   assert_output "moved [0] offset 60000"
 }
