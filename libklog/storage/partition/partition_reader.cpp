@@ -4,6 +4,7 @@
 
 #include "libklog/base/scope_exit.h"
 #include "libklog/format/record_decoder.h"
+#include "libklog/storage/partition/closed_segment.h"
 #include "libklog/storage/partition/log_tail.h"
 #include "libklog/storage/segment/index_lookup.h"
 
@@ -157,24 +158,29 @@ const Segment* PartitionReader::successor() const {
   return found == segments_.end() ? nullptr : &*found;
 }
 
-/// A batch that has jumped over a gap into the next segment's offsets has a damaged base offset, unless a
-/// compaction has put it there and not yet removed that segment.
+Offset PartitionReader::ceiling() const {
+  const Segment* next = successor();
+  return next != nullptr ? ceiling_of(*segment_, next->base, state_) : Offset::max();
+}
+
 bool PartitionReader::intrudes_on_successor(const Batch& batch) {
-  const auto intrudes = [&] {
-    const Segment* next = successor();
-    return next != nullptr && batch.last_offset() >= std::max(next->base, state_.merged_below) &&
-           !segment_->is_swap();
-  };
-  if (batch.base_offset() == scanner_->next_offset() || !intrudes()) return false;
+  if (!intrudes(*scanner_, batch, ceiling())) return false;
+  // A compaction may have merged the segments since they were listed.
   segments_ = partition_.segments();
   state_.merged_below = partition_.state().merged_below;
-  return intrudes();
+  return intrudes(*scanner_, batch, ceiling());
+}
+
+/// A repair may have moved the rest of this segment into a new one. It changes the state before it cuts.
+bool PartitionReader::knows_successor() const {
+  const Segment* next = successor();
+  return next != nullptr && (position_ >= next->base || partition_.state().revision == state_.revision);
 }
 
 /// The scanner has met the end of its file, or bad bytes. Returns false if that is the end of the log for
 /// now.
 bool PartitionReader::get_past_stop() {
-  if (scanner_->stop() == BatchCheck::good && successor() != nullptr && enter_successor()) return true;
+  if (scanner_->stop() == BatchCheck::good && knows_successor() && enter_successor()) return true;
 
   // Look at the directory first and at the bytes again afterwards: what was complete by then is complete now.
   const int64_t generation = state_.generation;
@@ -195,18 +201,9 @@ bool PartitionReader::get_past_stop() {
 }
 
 void PartitionReader::get_past_closed_end() {
-  const OffsetRange missing{scanner_->next_offset(), successor()->base};
-  if (scanner_->stop() != BatchCheck::good && !scanner_->rest_is_zero()) {
-    Damage damage = scanner_->skip_damage();
-    if (!scanner_->peek()) damage.offsets = missing;
-    report(damage);
-    return;
-  }
-  if (!missing.empty() && !scanner_->allows_gap_before(missing.end)) {
-    const FilePosition end = scanner_->position();
-    report({segment_->log, end, end, missing, "records are missing before the next segment"});
-  }
-  if (!enter_successor()) rest();
+  const auto damage = pass_closed_end(*scanner_, successor()->base, ceiling());
+  if (damage) report(*damage);
+  if (!scanner_->peek() && !enter_successor()) rest();
 }
 
 bool PartitionReader::get_past_tail() {

@@ -48,6 +48,9 @@ class PartitionReader {
 
   /// No record before it is still to come.
   Offset position() const { return position_; }
+  // Where the last batch given out lies.
+  const Path& batch_file() const { return segment_->log; }
+  FilePosition batch_position() const { return last_batch_; }
   /// For the last batch given out, if its records turn out to make no sense.
   Damage as_damage(const Batch& batch, std::string cause) const;
 
@@ -64,6 +67,8 @@ class PartitionReader {
   bool open(const Segment& segment);
   const Segment& segment_holding(Offset offset) const;
   const Segment* successor() const;
+  bool knows_successor() const;
+  Offset ceiling() const;
   bool intrudes_on_successor(const Batch& batch);
   bool get_past_stop();
   void get_past_closed_end();

@@ -182,6 +182,14 @@ Damage SegmentScanner::skip_damage(BatchCheck cause) {
     min_inside +=
         int64_t{std::max(0, load_big_endian<int32_t>(&header[batch_layout::last_offset_delta]))} + 1;
   }
+  // If the next batch carries on from this one, this one's offset is right, and whole batches are missing.
+  if (cause == BatchCheck::after_gap && try_resume(start, first_lost)) {
+    const std::string following = read_range(*file_, claimed_end, batch_prefix_bytes);
+    if (check_batch_prefix(following) == BatchCheck::good &&
+        stored_offset(following) == peek()->next_offset())
+      return {
+          file_->path(), start, start, {first_lost, next_offset_}, "records are missing before the batch"};
+  }
   const bool found = search(start + 1, claimed_end, min_inside) || search(claimed_end, file_end, first_lost);
   if (!found) seek(std::max(start, file_end), first_lost);
   return {file_->path(), start, position_, {first_lost, next_offset_}, describe(cause)};
