@@ -32,6 +32,9 @@ constexpr std::string_view kafka_lock = ".lock";
 constexpr std::string_view kafka_clean_shutdown = ".kafka_cleanshutdown";
 constexpr std::string_view kafka_meta = "meta.properties";
 constexpr std::string_view log_start_checkpoint = "log-start-offset-checkpoint";
+constexpr std::string_view recovery_point_checkpoint = "recovery-point-offset-checkpoint";
+constexpr std::string_view high_watermark_checkpoint = "replication-offset-checkpoint";
+constexpr std::string_view cleaner_checkpoint = "cleaner-offset-checkpoint";
 constexpr std::string_view topics_lock = "klog.topics.lock";
 constexpr std::string_view defaults = "klog.defaults";
 // In a partition.

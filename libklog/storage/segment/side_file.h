@@ -9,4 +9,7 @@ namespace klog {
 Path copy_aside(FileSystem& fs, File& log, Offset base, FilePosition start, FilePosition end,
                 const Path& directory);
 
+/// The same for all of any other file: klog.aside.NAME.NUMBER
+Path copy_aside(FileSystem& fs, File& file, const Path& directory);
+
 }  // namespace klog

@@ -28,6 +28,8 @@ class LogDirectory {
   std::optional<Topic> find_topic(std::string_view name) const;
   /// A missing one is an ErrorCode::not_found.
   Topic topic(std::string_view name) const;
+  /// As its partitions' directories alone show it.
+  std::optional<Topic> find_kafka_topic(std::string_view name) const;
   Path topic_file(std::string_view name) const;
 
   Partition partition(const TopicPartition& id) const { return {*fs_, entry(fmt::format("{}", id)), id}; }
@@ -38,8 +40,6 @@ class LogDirectory {
   TopicSettings settings_of(const Topic& topic) const;
 
  private:
-  std::optional<Topic> find_kafka_topic(std::string_view name) const;
-
   FileSystem* fs_;
   Path path_;
 };

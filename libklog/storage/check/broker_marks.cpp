@@ -1,0 +1,48 @@
+#include "libklog/storage/check/broker_marks.h"
+
+#include "libklog/format/file_names.h"
+#include "libklog/storage/fs/whole_files.h"
+
+namespace klog {
+namespace {
+
+OffsetCheckpoint read_checkpoint(FileSystem& fs, const Path& path) {
+  OffsetCheckpoint checkpoint;
+  succeeds([&] {
+    checkpoint = parse_offset_checkpoint(read_whole_file(fs, path, OpenMode::read_through_link).value_or(""));
+  });
+  return checkpoint;
+}
+
+Offset entry_of(const OffsetCheckpoint& checkpoint, const TopicPartition& id) {
+  const auto found = checkpoint.find(id);
+  return found == checkpoint.end() ? Offset(0) : found->second;
+}
+
+}  // namespace
+
+BrokerMarks BrokerMarks::read(FileSystem& fs, const Path& log_directory) {
+  BrokerMarks marks{
+      .clean = fs.exists(log_directory / file_name::kafka_clean_shutdown),
+      .recovery_points = read_checkpoint(fs, log_directory / file_name::recovery_point_checkpoint),
+      .high_watermarks = read_checkpoint(fs, log_directory / file_name::high_watermark_checkpoint),
+      .log_starts = read_checkpoint(fs, log_directory / file_name::log_start_checkpoint),
+  };
+  succeeds([&] {
+    const auto lock = fs.try_open(log_directory / file_name::kafka_lock, OpenMode::read);
+    marks.in_use = lock && lock->lock_holder(0);
+  });
+  return marks;
+}
+
+Offset BrokerMarks::committed_below(const TopicPartition& id) const { return entry_of(high_watermarks, id); }
+
+Offset BrokerMarks::log_start(const TopicPartition& id) const { return entry_of(log_starts, id); }
+
+Offset BrokerMarks::stored_below(const TopicPartition& id) const {
+  // A log start never lies above the high watermark, so one that does is itself wrong.
+  const Offset start = log_start(id) <= committed_below(id) ? log_start(id) : Offset(0);
+  return std::max(entry_of(recovery_points, id), start);
+}
+
+}  // namespace klog

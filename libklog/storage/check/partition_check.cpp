@@ -1,0 +1,88 @@
+#include "libklog/storage/check/partition_check.h"
+
+#include <algorithm>
+
+#include "libklog/storage/check/file_check.h"
+#include "libklog/storage/partition/log_tail.h"
+
+namespace klog {
+namespace {
+
+/// A disk that gives other bytes at each read never lets two checks agree.
+constexpr int max_attempts = 16;
+
+bool is_alarming(const SegmentCheck& check) {
+  return check.carry.floor > Offset(0) || std::ranges::any_of(check.findings, [](const Finding& found) {
+           return found.severity != Severity::note;
+         });
+}
+
+/// Appends move the end of a segment, but not what is wrong before it.
+bool agree(const SegmentCheck& one, const SegmentCheck& other) {
+  const auto first_alarm = [](const SegmentCheck& check) {
+    const auto found = std::ranges::find_if(
+        check.findings, [](const Finding& finding) { return finding.severity != Severity::note; });
+    return found == check.findings.end() ? std::nullopt
+                                         : std::optional(std::pair(found->file, found->position));
+  };
+  return one.log_id == other.log_id && one.carry.floor == other.carry.floor &&
+         first_alarm(one) == first_alarm(other);
+}
+
+/// Believes an alarm only if it comes again under a view that was taken after the same file was first read.
+/// `view` is left as the last one taken.
+std::optional<SegmentCheck> check_until_sure(PartitionView& view, Offset base, const BrokerMarks& marks,
+                                             const CheckCarry& carry, const CheckEvents& events) {
+  FilePosition told;
+  const auto advance_to = [&](FilePosition position) {
+    if (position > told) events.advanced(position - std::exchange(told, position));
+  };
+  std::optional<SegmentCheck> last;
+  for (int attempt = 1;; ++attempt) {
+    const Segment* segment = view.segment_at(base);
+    if (segment == nullptr) return std::nullopt;
+    auto check = check_segment(view, *segment, marks, carry, advance_to);
+    if (check) advance_to(FilePosition(check->bytes));
+    if (check && (!is_alarming(*check) || (last && agree(*last, *check)))) return check;
+    if (attempt == max_attempts) return check;
+    last = std::move(check);
+    view = PartitionView::of(view.partition);
+  }
+}
+
+SegmentCheck check_emptiness(const PartitionView& view, const BrokerMarks& marks) {
+  SegmentCheck check{Segment(view.partition.directory(), Offset(0))};
+  if (const auto damage = judge_empty(view.partition, view.hint))
+    check.findings.push_back(Finding::of(*damage));
+  if (view.partition.fs().exists(view.partition.directory()))
+    check_log_end(view.partition, marks, check.segment.log, {}, marks.log_start(view.partition.id()),
+                  check.findings);
+  return check;
+}
+
+}  // namespace
+
+void check_segments(const Partition& partition, const BrokerMarks& marks, const CheckEvents& events,
+                    const std::function<void(SegmentCheck&)>& visit) {
+  PartitionView view = PartitionView::of(partition);
+  if (view.segments.empty()) {
+    SegmentCheck check = check_emptiness(view, marks);
+    return visit(check);
+  }
+  CheckCarry carry;
+  for (Offset base(-1); const Segment* segment = view.successor_of(base);) {
+    base = segment->base;
+    auto check = check_until_sure(view, base, marks, carry, events);
+    if (!check) continue;
+    visit(*check);
+    carry = std::move(check->carry);
+  }
+}
+
+void check_partition(const Partition& partition, const BrokerMarks& marks, const CheckEvents& events) {
+  if (!partition.is_lone_file()) std::ranges::for_each(check_partition_files(partition, marks), events.found);
+  check_segments(partition, marks, events,
+                 [&](const SegmentCheck& check) { std::ranges::for_each(check.findings, events.found); });
+}
+
+}  // namespace klog

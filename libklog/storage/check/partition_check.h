@@ -1,0 +1,18 @@
+#pragma once
+
+#include "libklog/storage/check/segment_check.h"
+
+// Checks take no lock, write nothing, and raise no false alarm while writers, retention, compaction or Kafka
+// are at work.
+
+namespace klog {
+
+/// Tells `events` of all that it finds in the partition.
+void check_partition(const Partition& partition, const BrokerMarks& marks, const CheckEvents& events);
+
+/// Checks the segments in order, and hands each result to `visit`, which may change the partition. One that
+/// has lost all its segments gives one result, for a segment that is not there.
+void check_segments(const Partition& partition, const BrokerMarks& marks, const CheckEvents& events,
+                    const std::function<void(SegmentCheck&)>& visit);
+
+}  // namespace klog

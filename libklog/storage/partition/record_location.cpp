@@ -1,0 +1,32 @@
+#include "libklog/storage/partition/record_location.h"
+
+#include "libklog/format/record_decoder.h"
+#include "libklog/storage/partition/partition_reader.h"
+
+namespace klog {
+
+std::optional<RecordLocation> locate_offset(const Partition& partition, Offset offset) {
+  PartitionReader reader(partition);
+  reader.seek(offset);
+  RecordDecoder decoder;
+  while (const auto fetched = reader.next()) {
+    try {
+      decoder.open(fetched->batch);
+      for (Record record; decoder.next(record);) {
+        if (record.offset >= fetched->from)
+          return RecordLocation{record.offset, record.timestamp, reader.batch_file(),
+                                reader.batch_position()};
+      }
+    } catch (const Error& error) {
+      reader.as_damage(fetched->batch, error.what()).raise();
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<RecordLocation> locate_time(const Partition& partition, Timestamp time) {
+  PartitionReader reader(partition);
+  return reader.seek_time(time) ? locate_offset(partition, reader.position()) : std::nullopt;
+}
+
+}  // namespace klog

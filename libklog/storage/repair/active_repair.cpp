@@ -1,0 +1,169 @@
+#include "libklog/storage/repair/active_repair.h"
+
+#include <algorithm>
+
+#include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/log_tail.h"
+#include "libklog/storage/segment/active_segment.h"
+
+namespace klog {
+namespace {
+
+std::unique_ptr<File> open_hint(const Workshop& shop) {
+  return shop.fs().open(shop.partition().directory() / file_name::hint, OpenMode::create);
+}
+
+void store_hint(const Workshop& shop, const PartitionHint& hint) {
+  const auto file = open_hint(shop);
+  file->write(FilePosition(0), hint.encode());
+  file->sync();
+}
+
+/// The offset after all that the bad bytes at the end of a log may have held. It follows their headers while
+/// these agree with themselves, and counts a record for each byte of the rest.
+Offset guess_end(File& log, const Damage& damage) {
+  Offset end = damage.offsets.start;
+  for (FilePosition at = damage.position; at < damage.end;) {
+    const std::string header = read_range(log, at, batch_layout::records);
+    const bool framed = header.size() == batch_layout::records &&
+                        check_batch_prefix(header) == BatchCheck::good && header[batch_layout::magic] == 2;
+    const int64_t count = framed ? load_big_endian<int32_t>(&header[batch_layout::record_count]) : 0;
+    if (count <= 0 || count - 1 != load_big_endian<int32_t>(&header[batch_layout::last_offset_delta]))
+      return end + (damage.end - at);
+    end += count;
+    at += static_cast<int64_t>(claimed_batch_size(header));
+  }
+  return end;
+}
+
+struct Reach {
+  Offset good;  ///< After the last good batch.
+  Offset lost;  ///< After the last record that is lost.
+};
+
+Reach sync_and_measure(const PartitionView& view, Offset floor, bool knows_end) {
+  const Segment& segment = view.segments.back();
+  const auto log = view.partition.fs().open(segment.log, OpenMode::write);
+  log->sync();
+  Offset lost;
+  const auto damaged = [&](const Damage& damage) {
+    const bool is_open_ended = damage.offsets.empty() && damage.end == FilePosition(log->info().size);
+    lost = std::max(lost, is_open_ended && !knows_end ? guess_end(*log, damage) : damage.offsets.end);
+  };
+  const WalkEnd end = walk_segment(view, segment, *log, floor, {.damaged = damaged});
+  return {end.next_offset, lost};
+}
+
+/// The hint stays valid, with the new generation.
+void raise_generation(Workshop& shop, PartitionState state, std::optional<PartitionHint> hint) {
+  ++state.generation;
+  shop.access.store(state);
+  if (!hint) return;
+  hint->generation = state.generation;
+  store_hint(shop, *hint);
+}
+
+PartitionHint begin_segment(Workshop& shop, Offset base, int64_t generation) {
+  const Path& directory = shop.partition().directory();
+  const SegmentProgress fresh(base);
+  ActiveSegment(shop.fs(), Segment(directory, base)).resume(fresh, Offset::max(), shop.index_interval_bytes);
+  shop.fs().sync_directory(directory);
+  const uint64_t cache_stamp = shop.fs().info(directory).value_or(FileInfo()).cache_stamp;
+  return {.generation = generation, .cache_stamp = cache_stamp, .end = fresh, .synced = fresh};
+}
+
+}  // namespace
+
+std::optional<Offset> close_damaged_segment(Workshop& shop, const SegmentCheck& check, Offset least) {
+  const FileLock syncing = shop.access.lock(PartitionLock::sync);
+  const FileLock writing = shop.access.lock(PartitionLock::write);
+  const PartitionView view = PartitionView::of(shop.partition());
+  if (view.successor_of(check.segment.base) != nullptr) return std::nullopt;
+
+  const auto hint = view.partition.belongs_to_kafka() ? std::nullopt : view.hint;
+  Reach reach;
+  if (!view.segments.empty()) reach = sync_and_measure(view, check.floor, hint.has_value());
+  Offset end = std::max({least, reach.good, reach.lost, check.segment.base + 1});
+  if (hint) end = std::max({end, hint->end.next_offset, hint->synced.next_offset});
+
+  // Until the new segment is there, the old generation's hint is all that remembers the lost offsets.
+  if (end > std::max(reach.good, view.state.gaps_below)) {
+    PartitionState state = view.state;
+    state.gaps_below = end;
+    shop.access.store(state);
+  }
+  const PartitionHint fresh = begin_segment(shop, end, view.state.generation);
+  // A writer that waits for a sync is told that it failed only if its records may be among the lost.
+  const Offset lost = end > reach.good ? end : reach.lost;
+  if (view.hint && lost <= view.hint->synced.next_offset) {
+    store_hint(shop, fresh);
+  } else {
+    raise_generation(shop, shop.access.state(), fresh);
+  }
+  return end;
+}
+
+bool reindex_active_segment(Workshop& shop, const Segment& segment) {
+  const FileLock writing = shop.access.lock(PartitionLock::write);
+  const PartitionView view = PartitionView::of(shop.partition());
+  if (view.successor_of(segment.base) != nullptr) return false;
+  const auto publish = [&](const SegmentProgress& end) {
+    if (!view.hint) return;
+    PartitionHint hint = *view.hint;
+    hint.end = end;
+    store_hint(shop, hint);
+  };
+  publish(SegmentProgress(segment.base));  // If this process dies, the next writer indexes all of it.
+
+  ActiveSegment active(shop.fs(), segment);
+  SegmentScanner scanner = active.resume(SegmentProgress(segment.base), view.partition.gaps_below(view.state),
+                                         shop.index_interval_bytes);
+  if (const auto damage = judge_tail(view.partition, view.hint, scanner)) damage->raise();
+  if (!active.is_indexed()) fail(ErrorCode::io, "cannot write the indexes of {}", segment.log);
+  if (File& log = active.log(); scanner.stop() != BatchCheck::good && !scanner.rest_is_zero()) {
+    shop.side_files.copy(log, segment.base, scanner.position(), FilePosition(log.info().size));
+    log.truncate(scanner.position());
+    log.sync();
+  }
+  publish(active.progress());
+  return true;
+}
+
+void rewrite_state(Workshop& shop) {
+  shop.side_files.copy(shop.partition().directory() / file_name::state);
+  const FileLock writing = shop.access.lock(PartitionLock::write);
+  shop.access.store(PartitionView::of(shop.partition()).state);
+}
+
+void clear_hint(Workshop& shop) {
+  const auto file = open_hint(shop);
+  shop.side_files.copy(file->path());
+  const FileLock writing = shop.access.lock(PartitionLock::write);
+  if (PartitionHint::decode(read_range(*file, FilePosition(0), PartitionHint::max_bytes))) return;
+  file->truncate(FilePosition(0));  // In place, since writers keep it open.
+  file->sync();
+}
+
+void write_unsynced_again(Workshop& shop) {
+  const FileLock syncing = shop.access.lock(PartitionLock::sync);
+  const FileLock writing = shop.access.lock(PartitionLock::write);
+  const PartitionView view = PartitionView::of(shop.partition());
+  if (view.segments.empty()) return;
+  const Segment& active = view.segments.back();
+  const auto log = shop.fs().open(active.log, OpenMode::write);
+  const FilePosition end(log->info().size);
+  const bool knows_synced = view.hint && view.hint->synced.base == active.base;
+  for (FilePosition at = knows_synced ? view.hint->synced.size : FilePosition(0); at < end; at += mib)
+    log->write(at, read_range(*log, at, mib));
+  log->sync();
+  shop.fs().sync_directory(shop.partition().directory());
+}
+
+void clear_failed_sync(Workshop& shop) {
+  const FileLock writing = shop.access.lock(PartitionLock::write);
+  PartitionView view = PartitionView::of(shop.partition());
+  view.state.sync_failed = false;
+  raise_generation(shop, view.state, view.hint);
+}
+
+}  // namespace klog

@@ -1,0 +1,160 @@
+#include "libklog/storage/repair/closed_repair.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/repair/salvage_plan.h"
+#include "libklog/storage/segment/segment_removal.h"
+#include "libklog/storage/segment/segment_rewrite.h"
+#include "libklog/storage/segment/segment_scanner.h"
+
+namespace klog {
+namespace {
+
+/// For the blocks that small files round up to.
+constexpr int64_t reserve_bytes = 32 * kib;
+/// So little room would leave the partition in crumbs.
+constexpr size_t max_pieces = 256;
+
+/// How large a log can be written with its indexes, once the bad bytes are copied.
+int64_t room_for(const Workshop& shop, const SegmentCheck& check) {
+  const Path& directory = shop.partition().directory();
+  int64_t free = shop.fs().free_bytes(directory) - reserve_bytes;
+  if (shop.side_files.shares_disk_with(directory)) {
+    for (const Finding& finding : check.findings) free -= finding.bytes;
+  }
+  return free - free / 8;
+}
+
+void require_feasible(const SalvagePlan& plan, const PartitionView& view, const Segment& segment,
+                      int64_t room) {
+  for (const Piece& piece : plan.pieces | std::views::drop(1)) {
+    if (piece.progress.size.value > room || plan.pieces.size() > max_pieces) {
+      fail(ErrorCode::no_space,
+           "there is too little free space to repair {}; free some, or name a directory on "
+           "another disk with --quarantine",
+           segment.log);
+    }
+    if (piece.progress.base >= view.successor_of(segment.base)->base)
+      fail(ErrorCode::damaged, "{} cannot be split while it overlaps the next segment", segment.log);
+  }
+}
+
+template <typename Change>
+void change_state(PartitionAccess& access, Change change) {
+  const FileLock writing = access.lock(PartitionLock::write);
+  PartitionState state = access.state();
+  change(state);
+  access.store(state);
+}
+
+template <typename Take>
+void read_stretch(File& log, const Segment& segment, const Stretch& stretch, Take take) {
+  SegmentScanner scanner(log, segment.base);
+  scanner.seek(stretch.start, stretch.base_offset);
+  while (scanner.position() < stretch.end) {
+    const auto batch = scanner.next();
+    if (!batch)
+      fail(ErrorCode::io, "{} at byte {}: the disk gave other bytes than before", log.path(),
+           scanner.position());
+    take(*batch);
+  }
+}
+
+class Salvage {
+ public:
+  Salvage(Workshop& shop, const Segment& segment, File& log)
+      : shop_(shop), fs_(shop.fs()), segment_(segment), log_(log), modified_(log.info().modified) {}
+
+  /// From the last to the first, so that each needs room only for itself.
+  void split_off(std::span<const Piece> pieces, Offset successor) {
+    if (pieces.empty()) return;
+    Offset merged_below;
+    change_state(shop_.access, [&](PartitionState& state) {
+      merged_below = std::exchange(state.merged_below, std::max(state.merged_below, successor));
+    });
+    remove_indexes(fs_, segment_);
+    for (const Piece& piece : pieces | std::views::reverse) {
+      write(piece, Segment(shop_.partition().directory(), piece.progress.base));
+      cut_at(piece.stretches.front().start);
+    }
+    change_state(shop_.access, [&](PartitionState& state) { state.merged_below = merged_below; });
+  }
+
+  void keep(const Piece& first) {
+    if (!first.is_prefix()) return write(first, segment_);
+    remove_indexes(fs_, segment_);
+    cut_at(first.progress.size);
+    rebuild_closed_indexes(shop_, segment_);
+  }
+
+ private:
+  void write(const Piece& piece, const Segment& as) {
+    SegmentRewrite rewrite(fs_, as, shop_.index_interval_bytes);
+    for (const Stretch& stretch : piece.stretches)
+      read_stretch(log_, segment_, stretch, [&](const Batch& batch) { rewrite.append(batch); });
+    rewrite.finish(modified_);
+    rewrite.install();
+  }
+
+  void cut_at(FilePosition position) {
+    if (position >= FilePosition(log_.info().size)) return;
+    // A new revision makes a reader that runs into the cut list the segments again.
+    change_state(shop_.access, [](PartitionState&) {});
+    log_.truncate(position);
+    log_.set_modified(modified_);
+    log_.sync();
+  }
+
+  Workshop& shop_;
+  FileSystem& fs_;
+  const Segment& segment_;
+  File& log_;
+  FileTime modified_;
+};
+
+}  // namespace
+
+void salvage_segment(Workshop& shop, const SegmentCheck& check) {
+  const PartitionView view = PartitionView::of(shop.partition());
+  const Segment& segment = check.segment;
+  const auto log = shop.fs().open(segment.log, OpenMode::write);
+  const int64_t room = room_for(shop, check);
+  const SalvagePlan plan = plan_salvage(view, segment, *log, check.floor, room);
+  require_feasible(plan, view, segment, room);
+
+  for (const Damage& damage : plan.damages)
+    shop.side_files.copy(*log, segment.base, damage.position, damage.end);
+  if (plan.gaps_below > view.state.gaps_below)
+    change_state(shop.access, [&](PartitionState& state) { state.gaps_below = plan.gaps_below; });
+  Salvage salvage(shop, segment, *log);
+  salvage.split_off(std::span(plan.pieces).subspan(1), view.successor_of(segment.base)->base);
+  if (check.floor <= segment.base) return salvage.keep(plan.pieces.front());
+  remove_segment(shop.fs(), segment);
+}
+
+void rebuild_closed_indexes(Workshop& shop, const Segment& segment) {
+  const auto log = shop.fs().open(segment.log, OpenMode::read);
+  const auto rebuild = [&] {
+    IndexRewrite indexes(shop.fs(), segment, shop.index_interval_bytes);
+    SegmentScanner scanner(*log, segment.base);
+    while (const auto batch = scanner.next()) indexes.add(*batch);
+    if (scanner.stop() != BatchCheck::good && !scanner.rest_is_zero()) scanner.skip_damage().raise();
+    indexes.finish(/*closed=*/true);
+    indexes.install();
+  };
+  if (unless_error(ErrorCode::no_space, rebuild)) return;
+  remove_indexes(shop.fs(), segment);
+  rebuild();
+}
+
+void rebuild_transaction_index(Workshop& shop, const SegmentCheck& check) {
+  const Path path = check.segment.file(suffix::transaction_index);
+  ByteBuffer entries;
+  for (const AbortedTransaction& entry : check.carry.transactions.aborted()) entry.encode(entries);
+  shop.side_files.copy(path);
+  replace_whole_file(shop.fs(), path, entries.view());
+}
+
+}  // namespace klog

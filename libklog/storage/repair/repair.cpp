@@ -1,0 +1,208 @@
+#include "libklog/storage/repair/repair.h"
+
+#include <algorithm>
+
+#include "libklog/storage/check/file_check.h"
+#include "libklog/storage/check/partition_check.h"
+#include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/repair/active_repair.h"
+#include "libklog/storage/repair/closed_repair.h"
+#include "libklog/storage/segment/segment_rewrite.h"
+
+namespace klog {
+namespace {
+
+/// One remedy can uncover the need for another, as a split does for the transaction indexes.
+constexpr int max_rounds = 4;
+
+bool has_remedy(const Finding& finding) { return finding.remedy != Remedy::none; }
+
+void set_aside(FileSystem& fs, SideFiles& side_files, const Path& file) {
+  side_files.copy(file);
+  fs.remove(file);
+  fs.sync_directory(parent_of(file));
+}
+
+/// Holds the lock that lets one replace files in a log directory. It does not wait: the deletion of a topic
+/// holds that lock while it waits for a repair to end.
+template <typename Work>
+void with_directory_lock(FileSystem& fs, const Path& directory, Work work) {
+  const auto file = fs.open(directory / file_name::topics_lock, OpenMode::lock);
+  const auto lock = FileLock::try_take(*file, 0, LockMode::exclusive);
+  if (!lock) fail(ErrorCode::busy, "the topics of {} are being changed; try again", directory);
+  work();
+}
+
+void drop_log_start(Workshop& shop, const Path& checkpoint) {
+  with_directory_lock(shop.fs(), parent_of(checkpoint), [&] {
+    OffsetCheckpoint starts = BrokerMarks::read(shop.fs(), parent_of(checkpoint)).log_starts;
+    starts.erase(shop.partition().id());
+    shop.side_files.copy(checkpoint);
+    replace_whole_file(shop.fs(), checkpoint, encode_offset_checkpoint(starts));
+  });
+}
+
+void reindex(Workshop& shop, const Segment& segment) {
+  if (!reindex_active_segment(shop, segment)) rebuild_closed_indexes(shop, segment);
+}
+
+/// Runs `work` under the maintenance lock.
+void in_workshop(const Partition& partition, const RepairOptions& options, const Notify& notify,
+                 const std::function<void(Workshop&)>& work) {
+  FileSystem& fs = partition.fs();
+  const Path& directory = partition.directory();
+  PartitionAccess access(partition, WriteClaim(fs, parent_of(directory)), notify);
+  const FileLock maintaining = access.lock(PartitionLock::maintenance);
+  Workshop shop{access,
+                SideFiles(fs, options.quarantine ? *options.quarantine / directory.filename() : directory),
+                options.index_interval_bytes};
+  with_rewrites(fs, directory, [&] { work(shop); });
+}
+
+/// The lock on the directory is our own by now.
+BrokerMarks read_marks(const Workshop& shop) {
+  BrokerMarks marks = BrokerMarks::read(shop.fs(), parent_of(shop.partition().directory()));
+  marks.in_use = false;
+  return marks;
+}
+
+/// One check of a partition, with each remedy applied as it is found.
+class Round {
+ public:
+  Round(Workshop& shop, bool was_clean, const CheckEvents& events)
+      : shop_(shop), events_(events), marks_(read_marks(shop)) {
+    marks_.clean = was_clean;
+  }
+
+  /// Returns whether another round must look at the result.
+  bool run() {
+    Findings files = check_partition_files(shop_.partition(), marks_);
+    const auto failed_sync = std::ranges::stable_partition(
+        files, [](const Finding& found) { return found.remedy != Remedy::sync_again; });
+    Findings last(failed_sync.begin(), failed_sync.end());
+    files.erase(failed_sync.begin(), failed_sync.end());
+
+    apply(files, [&] { std::ranges::for_each(files, [&](const Finding& found) { mend_file(found); }); });
+    if (!last.empty()) write_unsynced_again(shop_);
+    check_segments(shop_.partition(), marks_, events_,
+                   [&](SegmentCheck& check) { apply(check.findings, [&] { mend_segment(check); }); });
+    apply(last, [&] { clear_failed_sync(shop_); });
+    return mended_damage_;
+  }
+
+  /// Those without a remedy.
+  const Findings& remaining() const { return remaining_; }
+
+ private:
+  template <typename Mend>
+  void apply(Findings& findings, Mend mend) {
+    try {
+      if (std::ranges::any_of(findings, has_remedy)) mend();
+    } catch (const Error&) {
+      std::ranges::for_each(findings, events_.found);
+      throw;
+    }
+    for (Finding& finding : findings) {
+      if (!has_remedy(finding)) {
+        remaining_.push_back(finding);
+        continue;
+      }
+      mended_damage_ = mended_damage_ || finding.severity == Severity::damage;
+      shop_.side_files.settle(finding);
+      events_.found(finding);
+    }
+  }
+
+  void mend_file(const Finding& finding) {
+    if (finding.remedy == Remedy::rewrite_state) rewrite_state(shop_);
+    if (finding.remedy == Remedy::clear_hint) clear_hint(shop_);
+    if (finding.remedy == Remedy::set_aside) set_aside(shop_.fs(), shop_.side_files, finding.file);
+  }
+
+  void mend_segment(SegmentCheck& check) {
+    const Findings& findings = check.findings;
+    if (std::ranges::any_of(findings, &Finding::concerns_log)) {
+      mend_log(check);
+    } else if (calls_for(findings, Remedy::rebuild_indexes) || calls_for(findings, Remedy::cut_tail)) {
+      reindex(shop_, check.segment);
+    }
+    if (calls_for(findings, Remedy::rebuild_transaction_index)) rebuild_transaction_index(shop_, check);
+    if (const auto wrong = std::ranges::find(findings, Remedy::drop_entry, &Finding::remedy);
+        wrong != findings.end())
+      drop_log_start(shop_, wrong->file);
+  }
+
+  void mend_log(SegmentCheck& check) {
+    Finding* last = nullptr;
+    for (Finding& finding : check.findings) {
+      if (finding.concerns_log() && finding.offsets) last = &finding;
+    }
+    const auto end = close_damaged_segment(shop_, check, last != nullptr ? last->offsets->end : Offset(0));
+    if (end && last != nullptr && last->offsets->empty() &&
+        *last->position + last->bytes >= FilePosition(check.bytes))
+      last->offsets->end = *end;
+    if (shop_.fs().exists(check.segment.log)) salvage_segment(shop_, check);
+  }
+
+  Workshop& shop_;
+  const CheckEvents& events_;
+  BrokerMarks marks_;
+  Findings remaining_;
+  bool mended_damage_ = false;
+};
+
+}  // namespace
+
+void repair_partition(const Partition& partition, const BrokerMarks& marks, const RepairOptions& options,
+                      const CheckEvents& events) {
+  Findings findings;
+  check_partition(partition, marks,
+                  {[&](const Finding& found) { findings.push_back(found); }, events.advanced});
+  if (std::ranges::none_of(findings, has_remedy)) {
+    std::ranges::for_each(findings, events.found);
+    return;
+  }
+  in_workshop(partition, options, events.notice, [&](Workshop& shop) {
+    for (int count = 1; count <= max_rounds; ++count) {
+      Round round(shop, marks.clean, events);
+      if (round.run()) continue;
+      std::ranges::for_each(round.remaining(), events.found);
+      return;
+    }
+    fail(ErrorCode::damaged, "{} shows new damage after each repair; the disk may be failing",
+         partition.directory());
+  });
+}
+
+void repair_directory_files(const LogDirectory& directory, const RepairOptions& options,
+                            const CheckEvents& events) {
+  FileSystem& fs = directory.fs();
+  SideFiles side_files(fs, options.quarantine.value_or(directory.path()));
+  for (Finding& finding : check_directory_files(directory)) {
+    if (has_remedy(finding)) {
+      const WriteClaim claim(fs, directory.path());
+      with_directory_lock(fs, directory.path(), [&] { set_aside(fs, side_files, finding.file); });
+      side_files.settle(finding);
+    }
+    events.found(finding);
+  }
+}
+
+int64_t rebuild_indexes(const Partition& partition, const RepairOptions& options, const CheckEvents& events) {
+  int64_t rebuilt = 0;
+  if (partition.segments().empty()) return rebuilt;
+  in_workshop(partition, options, events.notice, [&](Workshop& shop) {
+    check_segments(partition, {}, events, [&](SegmentCheck& check) {
+      if (calls_for(check.findings, Remedy::rebuild_transaction_index))
+        rebuild_transaction_index(shop, check);
+      std::erase_if(check.findings, [](const Finding& found) { return !found.concerns_log(); });
+      std::ranges::for_each(check.findings, events.found);
+      if (!check.findings.empty()) return;
+      reindex(shop, check.segment);
+      ++rebuilt;
+    });
+  });
+  return rebuilt;
+}
+
+}  // namespace klog

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "libklog/storage/check/finding.h"
+
+namespace klog {
+
+/// Keeps the bytes that a repair takes out of one directory, and remembers where.
+class SideFiles {
+ public:
+  /// Side files go into `directory`, which is made when the first one is.
+  SideFiles(FileSystem& fs, Path directory) : fs_(&fs), directory_(std::move(directory)) {}
+
+  // Each copy is durable on return. The caller then removes the original.
+  void copy(File& log, Offset base, FilePosition start, FilePosition end);
+  /// Does nothing if there is no such file.
+  void copy(const Path& file);
+
+  bool shares_disk_with(const Path& other) const;
+
+  /// Marks `finding` as repaired, and names the copy of its bytes in it.
+  void settle(Finding& finding) const;
+
+ private:
+  using Origin = std::pair<Path, std::optional<FilePosition>>;
+
+  template <typename Copy>
+  void keep(Origin origin, Copy copy);
+
+  FileSystem* fs_;
+  Path directory_;
+  std::map<Origin, Path> copies_;
+};
+
+}  // namespace klog
