@@ -39,6 +39,12 @@ write and read at once. There is no daemon.
 *retain*
 	Delete the oldest segments, by age or size. See *klog-retain*(1).
 
+*check*
+	Verify a log directory, and repair it. See *klog-check*(1).
+
+*index*
+	Print, search and rebuild indexes. See *klog-index*(1).
+
 *help* [_NAME_]
 	List the tools, or show the help of one.
 

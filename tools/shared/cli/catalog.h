@@ -19,6 +19,8 @@ inline constexpr auto tool_catalog = std::to_array<ToolSummary>({
     {"retain", "Delete the oldest segments, by age or size."},
     {"dump", "Show the structure of any file in a log directory."},
     {"compact", "Keep only the newest record of each key, or erase a key."},
+    {"check", "Verify a log directory, and repair it."},
+    {"index", "Print, search and rebuild offset and time indexes."},
 });
 
 }  // namespace klog

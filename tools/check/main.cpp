@@ -1,0 +1,109 @@
+#include "libklog/base/text.h"
+#include "libklog/storage/check/file_check.h"
+#include "libklog/storage/check/partition_check.h"
+#include "libklog/storage/repair/repair.h"
+#include "tools/check/finding_printer.h"
+#include "tools/check/options.h"
+#include "tools/shared/cli/each_partition.h"
+#include "tools/shared/cli/messages.h"
+#include "tools/shared/cli/tool.h"
+#include "tools/shared/output/scan_progress.h"
+
+namespace klog {
+namespace {
+
+class CheckRun {
+ public:
+  explicit CheckRun(const CheckOptions& options)
+      : options_(options),
+        target_(real_file_system(), options.resolve()),
+        directory_(target_.directory()),
+        printer_({options.json, options.verbose, options.repair || options.dry_run}) {}
+
+  ExitStatus run() {
+    const Target::Kind kind = target_.target().kind;
+    if (kind == Target::Kind::directory) check_directory();
+    if (kind != Target::Kind::copy && kind != Target::Kind::file)
+      marks_ = BrokerMarks::read(directory_.fs(), directory_.path());
+    const std::vector<std::string> names = target_.topic_names();
+    for (const std::string& name : names) check_topic(name);
+
+    if (names.empty()) warn(fmt::format("there is no topic to check in {}", directory_.path()));
+    tell(fmt::format("checked {}", count_of(partitions_, "partition")));
+    if (printer_.damage() == 0) return status_;
+    const bool may_repair = !options_.writes() && printer_.repairable() > 0 && kind != Target::Kind::file;
+    warn(fmt::format("{} damaged{}",
+                     count_of(printer_.damage(), "place") + (printer_.damage() == 1 ? " is" : " are"),
+                     may_repair ? "; --repair keeps all that is good, and moves the rest aside" : ""));
+    return ExitStatus::damaged;
+  }
+
+ private:
+  CheckEvents events_for(const std::optional<TopicPartition>& id) {
+    return {.found = [this, id](const Finding& finding) { printer_.print(finding, id); }, .notice = warn};
+  }
+
+  void check_directory() {
+    const CheckEvents events = events_for(std::nullopt);
+    try {
+      if (options_.writes()) return repair_directory_files(directory_, {options_.quarantine}, events);
+      std::ranges::for_each(check_directory_files(directory_), events.found);
+    } catch (const Error& error) {
+      warn(error.what());
+      status_ = exit_status_of(error);
+    }
+  }
+
+  void check_topic(const std::string& name) {
+    const Topic topic = load_topic(name);
+    RepairOptions repair{options_.quarantine};
+    succeeds([&] { repair.index_interval_bytes = directory_.settings_of(topic).index_interval_bytes; });
+    status_ = worst_of(status_, for_each_partition(target_, topic, [&](const Partition& partition) {
+                         CheckEvents events = events_for(partition.id());
+                         events.advanced = ScanProgress(bar_, partition);
+                         if (options_.writes()) {
+                           repair_partition(partition, marks_, repair, events);
+                         } else {
+                           check_partition(partition, marks_, events);
+                         }
+                         ++partitions_;
+                         return ExitStatus::done;
+                       }));
+  }
+
+  /// A topic whose file is damaged still has its partitions checked.
+  Topic load_topic(const std::string& name) {
+    try {
+      return target_.topic(name);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::not_found) throw;
+      warn(error.what());
+      const bool is_unreadable =
+          error.code() == ErrorCode::not_permitted || error.code() == ErrorCode::unsupported;
+      status_ = worst_of(status_, is_unreadable ? ExitStatus::failed : ExitStatus::damaged);
+    }
+    Topic topic = directory_.find_kafka_topic(name).value_or(Topic{name});
+    if (const auto only = target_.target().partition) topic.partitions = {*only};
+    return topic;
+  }
+
+  const CheckOptions& options_;
+  LocalTarget target_;
+  const LogDirectory& directory_;
+  FindingPrinter printer_;
+  BrokerMarks marks_;
+  ProgressBar bar_;
+  ExitStatus status_ = ExitStatus::done;
+  int64_t partitions_ = 0;
+};
+
+}  // namespace
+}  // namespace klog
+
+int main(int argc, char** argv) {
+  klog::CheckOptions options;
+  return klog::run_tool("klog-check", argc, argv, [&](klog::Command& tool) {
+    options.declare(tool);
+    tool.run = [&] { return klog::CheckRun(options).run(); };
+  });
+}
