@@ -35,7 +35,7 @@ void Retention::look() {
   const PartitionState state = partition_.state();
   log_start_ = std::max(log_start_, partition_.deleted_below(state, ignore_notice));
   merged_below_ = state.merged_below;
-  if (limits_.yields_to_budget || draft().doomed() > 0) find_overlaps();
+  if ((limits_.yields_to_budget && !state.merging.empty()) || draft().doomed() > 0) find_overlaps();
   replan();
 }
 
