@@ -213,6 +213,26 @@ TEST(MaintenanceModel, TheLogAndItsReadersAgreeWithAMap) {
   }
 }
 
+TEST(Maintenance, AReaderOfAReplacedSegmentGetsWhatWasMergedIntoIt) {
+  MemoryFileSystem fs;
+  PartitionWriter writer = open_writer(fs);
+  append(writer, {"a"});
+  PartitionReader reader(test_partition(fs));
+  EXPECT_EQ(values_of(drain(reader)), Strings{"a"});
+  // The segment grows just after the reader has met its end again, and is then merged with the next.
+  bool merged = false;
+  fs.intercept([&](const MemoryFileSystem::Call& call) {
+    if (call.path.filename() != file_name::state || std::exchange(merged, true)) return;
+    append(writer, {"b"});
+    writer.take_turn().roll();
+    append(writer, {"c"});
+    compact_partition(test_partition(fs), TopicSettings(),
+                      {.now = wall_clock(), .roll = true, .force = true});
+  });
+  EXPECT_EQ(values_of(drain(reader)), (Strings{"b", "c"}));
+  EXPECT_EQ(test_partition(fs).segments().size(), 2);
+}
+
 TEST(Maintenance, WithNothingToDoNeitherToolReadsARecord) {
   MemoryFileSystem fs;
   const Properties given{{"cleanup.policy", "compact,delete"}, {"segment.bytes", "200"}};

@@ -189,8 +189,7 @@ bool PartitionReader::get_past_stop() {
   scanner_->allow_gaps_below(gaps_below_);
   if (state_.generation == generation && scanner_->peek()) return true;
 
-  const auto on_disk = partition_.fs().info(segment_->log);
-  if (state_.generation != generation || !on_disk || on_disk->id != file_->info().id) {
+  if (state_.generation != generation || is_replaced()) {
     rest();
     return true;
   }
@@ -230,8 +229,16 @@ bool PartitionReader::get_past_tail() {
 bool PartitionReader::enter_successor() {
   // After a merge that is not finished, the position may lie beyond the very next segment.
   const Segment& next = segment_holding(std::max(position_, successor()->base));
-  if (position_ < next.base && !scanner_->allows_gap_before(next.base)) return false;
+  // If the listing is newer than the open file, what looks like a gap may have been merged into its
+  // replacement.
+  if (position_ < next.base && (!scanner_->allows_gap_before(next.base) || is_replaced())) return false;
   return open(next);
+}
+
+/// Whether the open file has lost its name, to another or to none.
+bool PartitionReader::is_replaced() const {
+  const auto on_disk = partition_.fs().info(segment_->log);
+  return !on_disk || on_disk->id != file_->info().id;
 }
 
 void PartitionReader::report(const Damage& damage) {

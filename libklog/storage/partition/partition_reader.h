@@ -74,6 +74,7 @@ class PartitionReader {
   void get_past_closed_end();
   bool get_past_tail();
   bool enter_successor();
+  bool is_replaced() const;
   void report(const Damage& damage);
 
   Partition partition_;
