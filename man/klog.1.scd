@@ -27,6 +27,9 @@ write and read at once. There is no daemon.
 *read*
 	Print records, and follow new ones. See *klog-read*(1).
 
+*group*
+	Run workers, and manage consumer groups. See *klog-group*(1).
+
 *topic*
 	Manage topics and their settings. See *klog-topic*(1).
 
@@ -35,6 +38,12 @@ write and read at once. There is no daemon.
 
 *retain*
 	Delete the oldest segments, by age or size. See *klog-retain*(1).
+
+*check*
+	Verify a log directory, and repair it. See *klog-check*(1).
+
+*index*
+	Print, search and rebuild indexes. See *klog-index*(1).
 
 *help* [_NAME_]
 	List the tools, or show the help of one.

@@ -34,6 +34,8 @@ class PartitionReader {
 
   /// An offset below the log's start stands for the start.
   void seek(Offset offset);
+  /// Goes on where reading has stopped: records from there on that have been deleted count as lost.
+  void resume(Offset offset);
   /// Goes to the end of the log, and returns the offset there.
   Offset seek_end();
   /// Goes forward to the first record that is not older than `time`, and returns its timestamp; or else to
@@ -46,6 +48,9 @@ class PartitionReader {
 
   /// No record before it is still to come.
   Offset position() const { return position_; }
+  // Where the last batch given out lies.
+  const Path& batch_file() const { return segment_->log; }
+  FilePosition batch_position() const { return last_batch_; }
   /// For the last batch given out, if its records turn out to make no sense.
   Damage as_damage(const Batch& batch, std::string cause) const;
 
@@ -62,11 +67,14 @@ class PartitionReader {
   bool open(const Segment& segment);
   const Segment& segment_holding(Offset offset) const;
   const Segment* successor() const;
+  bool knows_successor() const;
+  Offset ceiling() const;
   bool intrudes_on_successor(const Batch& batch);
   bool get_past_stop();
   void get_past_closed_end();
   bool get_past_tail();
   bool enter_successor();
+  bool is_replaced() const;
   void report(const Damage& damage);
 
   Partition partition_;
