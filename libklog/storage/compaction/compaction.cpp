@@ -2,6 +2,7 @@
 
 #include "libklog/storage/compaction/segment_swap.h"
 #include "libklog/storage/partition/partition_writer.h"
+#include "libklog/storage/segment/segment_removal.h"
 #include "libklog/storage/segment/segment_rewrite.h"
 
 namespace klog {
@@ -62,6 +63,7 @@ struct Survey {
       fail(ErrorCode::too_large, "{} would grow to {}, more than a segment can hold",
            job.inputs()[index].segment.log, format_size(yield.bytes));
     }
+    yield.lacks_index = !job.fs().exists(job.inputs()[index].segment.file(suffix::offset_index));
     return yield;
   }
 
@@ -99,6 +101,7 @@ CompactionPlan compact_locked(PartitionAccess& access, const WriteClaim& claim, 
   const Partition& partition = access.partition();
   const LogOutline found = outline_log(partition, settings);
   if (!found.state.merging.empty()) finish_merge(access, found);
+  remove_orphans(partition.fs(), partition.directory());
   bool rolled = false;
   std::optional<std::string> tail_damage;
   try {

@@ -55,6 +55,7 @@ std::string describe(const Yield& yield) {
   mention(yield.losses.expired, "past delete.retention.ms");
   mention(yield.losses.erased, "erased");
   if (yield.new_horizons > 0) parts.emplace_back("delete.retention.ms begins");
+  if (yield.lacks_index) parts.emplace_back("has no index");
   if (parts.empty()) return yield.differs ? "has batches that are empty or deleted" : "loses nothing";
   return fmt::to_string(fmt::join(parts, ", "));
 }
@@ -62,7 +63,7 @@ std::string describe(const Yield& yield) {
 void decide(std::span<SegmentPlan> group) {
   SegmentPlan& first = group.front();
   for (SegmentPlan& member : group) member.reason = describe(*member.yield);
-  if (first.yield->differs) first.action = SegmentAction::rewrite;
+  if (first.yield->differs || first.yield->lacks_index) first.action = SegmentAction::rewrite;
   for (SegmentPlan& member : group.subspan(1)) {
     member.action = member.yield->bytes == 0 ? SegmentAction::remove : SegmentAction::merge;
     if (member.action == SegmentAction::remove) continue;

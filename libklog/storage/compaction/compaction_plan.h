@@ -25,6 +25,7 @@ struct Losses {
 /// What compaction makes of one segment.
 struct Yield {
   bool differs = false;
+  bool lacks_index = false;  ///< As an interrupted swap leaves it.
   int64_t bytes = 0;
   int64_t kept = 0;  ///< Records.
   Losses losses = {};

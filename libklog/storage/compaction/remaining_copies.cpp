@@ -17,7 +17,7 @@ bool is_accounted_for(std::string_view name) {
   }
   // Erasing has also removed the drafts, so any that is here now was made from segments without the key.
   if (name.starts_with("klog.")) return !name.starts_with(file_name::side_file_prefix);
-  return name == file_name::partition_metadata || name == "leader-epoch-checkpoint";
+  return name == file_name::partition_metadata || name == file_name::epoch_checkpoint;
 }
 
 /// Bytes that are not whole batches can hide a key: compressed, or cut in two.

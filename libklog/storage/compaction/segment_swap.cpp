@@ -141,7 +141,6 @@ void finish_merge(PartitionAccess& access, const LogOutline& log) {
   const Partition& partition = access.partition();
   partition.fs().sync_directory(partition.directory());  // The rename may not have been.
   for (const Segment& segment : log.covered) remove_segment(partition.fs(), segment);
-  remove_orphans(partition.fs(), partition.directory());
   change_state(access, log.state, [](PartitionState& state) { state.merging = {}; });
 }
 
@@ -151,6 +150,7 @@ void carry_out(PartitionAccess& access, const CompactionJob& job, const Compacti
   sync_dirty_segments(job);
   Swapper swapper(access, job, plan, sieve);
   for (const SegmentGroup& group : plan.groups) swapper.swap(group);
+  job.fs().sync_directory(job.partition.directory());  // No later run would look for orphans.
 
   change_state(access, job.log.state, [&](PartitionState& state) {
     state.merging = {};
