@@ -45,6 +45,9 @@ write and read at once. There is no daemon.
 *index*
 	Print, search and rebuild indexes. See *klog-index*(1).
 
+*compact*
+	Keep only the newest record of each key, or erase a key. See *klog-compact*(1).
+
 *help* [_NAME_]
 	List the tools, or show the help of one.
 

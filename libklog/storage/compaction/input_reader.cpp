@@ -1,6 +1,7 @@
 #include "libklog/storage/compaction/input_reader.h"
 
 #include "libklog/format/index_entries.h"
+#include "libklog/storage/partition/closed_segment.h"
 
 namespace klog {
 
@@ -16,7 +17,7 @@ std::optional<Batch> InputReader::next_batch() {
   is_decoding_ = false;
   batch_ = scanner_.next();
   if (!batch_) {
-    check_end();
+    if (const auto damage = pass_closed_end(scanner_, input_.end, input_.end)) damage->raise();
     return std::nullopt;
   }
   if (batch_->next_offset() > input_.end) reject_batch("the batch reaches into the next segment");
@@ -24,14 +25,6 @@ std::optional<Batch> InputReader::next_batch() {
     reject_batch("the batch lies too far from the segment's base for an index");
   meter_.advance(batch_->size());
   return batch_;
-}
-
-void InputReader::check_end() {
-  if (scanner_.stop() != BatchCheck::good && !scanner_.rest_is_zero()) scanner_.skip_damage().raise();
-  const OffsetRange missing{scanner_.next_offset(), input_.end};
-  if (missing.empty() || scanner_.allows_gap_before(missing.end)) return;
-  const FilePosition end = scanner_.position();
-  Damage{file_->path(), end, end, missing, "records are missing before the next segment"}.raise();
 }
 
 std::span<const Record> InputReader::next_records() {

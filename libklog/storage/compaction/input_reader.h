@@ -25,7 +25,6 @@ class InputReader {
   void rewind() { is_decoding_ = false; }
 
  private:
-  void check_end();
   [[noreturn]] void reject_batch(std::string cause) const;
 
   const SegmentOutline& input_;
