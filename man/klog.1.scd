@@ -48,6 +48,9 @@ write and read at once. There is no daemon.
 *compact*
 	Keep only the newest record of each key, or erase a key. See *klog-compact*(1).
 
+*serve*
+	Put a log directory on the network. See *klog-serve*(1).
+
 *help* [_NAME_]
 	List the tools, or show the help of one.
 

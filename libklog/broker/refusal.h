@@ -29,6 +29,12 @@ template <typename... Args>
 struct Outcome {
   KafkaError error = KafkaError::none;
   std::optional<std::string> message = {};
+
+  template <typename Answer>
+  void write_to(Answer& answer) const {
+    answer.error = error;
+    answer.message = message;
+  }
 };
 
 /// `log` hears of a failure that is not the client's fault.

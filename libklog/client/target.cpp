@@ -155,6 +155,13 @@ Target parse_target_to_write(FileSystem& fs, std::string_view text) {
   }
 }
 
+Target parse_as_log_directory(FileSystem& fs, std::string_view text) {
+  const auto existing = parse_existing(fs, path_of(text));
+  if (existing && existing->kind != Kind::directory)
+    fail(ErrorCode::invalid_argument, "{} is not a log directory", existing->path);
+  return parse_as_directory(text);
+}
+
 Target parse_as_topic(std::string_view text) {
   const Path path = path_of(text);
   check_topic_name(path.filename().native());

@@ -42,6 +42,9 @@ Target parse_target(FileSystem& fs, std::string_view text);
 /// The same for a writer: the topic may be missing, and the target must be a topic or a partition.
 Target parse_target_to_write(FileSystem& fs, std::string_view text);
 
+/// A log directory, which may be missing. A topic or a partition is an ErrorCode::invalid_argument.
+Target parse_as_log_directory(FileSystem& fs, std::string_view text);
+
 // These two take the text at its word, whatever is there.
 Target parse_as_topic(std::string_view text);
 Target parse_as_directory(std::string_view text);

@@ -37,12 +37,15 @@ constexpr std::string_view high_watermark_checkpoint = "replication-offset-check
 constexpr std::string_view cleaner_checkpoint = "cleaner-offset-checkpoint";
 constexpr std::string_view topics_lock = "klog.topics.lock";
 constexpr std::string_view defaults = "klog.defaults";
+constexpr std::string_view serve_lock = "klog.serve.lock";
 // In a partition.
 constexpr std::string_view partition_metadata = "partition.metadata";
 constexpr std::string_view epoch_checkpoint = "leader-epoch-checkpoint";
 constexpr std::string_view lock = "klog.lock";
 constexpr std::string_view hint = "klog.hint";
 constexpr std::string_view state = "klog.state";
+constexpr std::string_view producers = "klog.producers";
+constexpr std::string_view new_producers = "klog.producers.tmp";
 /// In a partition of __consumer_offsets: a directory with one more for each of its groups.
 constexpr std::string_view groups = "klog.groups";
 /// Begins the name of a side file: bytes that were taken out of a segment, and are kept for a person to look

@@ -40,7 +40,7 @@ void RecordDecoder::open(const Batch& batch) {
   if (count < 0) fail(ErrorCode::damaged, "the batch claims {} records", count);
   Bytes records = batch.bytes().substr(batch_layout::records);
   if (batch.codec() != Codec::none && !records.empty()) {
-    decompress(batch.codec(), records, inflated_);
+    decompress(batch.codec(), records, inflated_, max_inflated_bytes_);
     records = inflated_.view();
   }
   records_ = ByteReader(records);

@@ -16,6 +16,9 @@ namespace klog {
 /// their batch are an ErrorCode::damaged; the caller knows the file and the position, and adds them.
 class RecordDecoder {
  public:
+  RecordDecoder() = default;
+  explicit RecordDecoder(size_t max_inflated_bytes) : max_inflated_bytes_(max_inflated_bytes) {}
+
   /// The bytes of `batch` must stay until the last record has been used.
   void open(const Batch& batch);
 
@@ -25,6 +28,7 @@ class RecordDecoder {
   bool next(Record& record) { return next(std::span(&record, 1)) == 1; }
 
  private:
+  size_t max_inflated_bytes_ = max_batch_bytes;
   ByteBuffer inflated_;
   std::optional<LegacyMessages> legacy_;
   ByteReader records_;

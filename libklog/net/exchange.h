@@ -22,10 +22,12 @@ class Exchange {
   virtual ~Exchange() = default;
 
   virtual const Peer& peer() const = 0;
-  /// Valid until let_next_begin() or the outcome.
+  /// Valid until let_next_begin().
   virtual ByteBuffer& request() = 0;
   /// The peer has gone, so there is no need to go on waiting for it.
   virtual bool is_abandoned() const = 0;
+  /// Replies that have not left yet fill the server's budget, so a large one should wait.
+  virtual bool is_congested() const = 0;
 
   /// Without this, the connection's next request waits for this one's outcome.
   virtual void let_next_begin() = 0;

@@ -1,7 +1,5 @@
 #include "libklog/storage/fs/whole_files.h"
 
-#include "libklog/format/file_names.h"
-
 namespace klog {
 
 std::string read_range(File& file, FilePosition position, size_t count) {
@@ -20,8 +18,8 @@ std::optional<std::string> read_whole_file(FileSystem& fs, const Path& path, Ope
   return read_range(*file, FilePosition(0), size);
 }
 
-void replace_whole_file(FileSystem& fs, const Path& path, Bytes content) {
-  const Path temporary = parent_of(path) / file_name::temporary;
+void replace_whole_file(FileSystem& fs, const Path& path, Bytes content, std::string_view temporary_name) {
+  const Path temporary = parent_of(path) / temporary_name;
   fs.remove(temporary);
   const auto file = fs.open(temporary, OpenMode::create);
   file->write(FilePosition(0), content);

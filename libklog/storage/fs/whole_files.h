@@ -4,6 +4,7 @@
 #include <string>
 
 #include "libklog/base/units.h"
+#include "libklog/format/file_names.h"
 #include "libklog/storage/fs/file_system.h"
 
 // Small files, which are read and replaced in one piece, and the directories that hold them.
@@ -18,9 +19,10 @@ std::string read_range(File& file, FilePosition position, size_t count);
 /// Nothing if there is no such file.
 std::optional<std::string> read_whole_file(FileSystem& fs, const Path& path, OpenMode mode = OpenMode::read);
 
-/// A crash leaves the old content or the new. The caller holds a lock that keeps others from replacing files
-/// in the same directory, since all use one temporary name.
-void replace_whole_file(FileSystem& fs, const Path& path, Bytes content);
+/// A crash leaves the old content or the new. The caller holds a lock that keeps others from using the same
+/// temporary name in the same directory.
+void replace_whole_file(FileSystem& fs, const Path& path, Bytes content,
+                        std::string_view temporary_name = file_name::temporary);
 
 /// Like mkdir -p, and durable.
 void make_directories(FileSystem& fs, const Path& path);

@@ -1,5 +1,6 @@
 #include "libklog/storage/partition/partition_writer.h"
 
+#include "libklog/base/scope_exit.h"
 #include "libklog/format/checksum.h"
 #include "libklog/storage/partition/tail_recovery.h"
 
@@ -153,7 +154,7 @@ void PartitionWriter::roll() {
   publish_hint();
 }
 
-void PartitionWriter::sync() {
+void PartitionWriter::sync_sharing(std::unique_lock<std::mutex>* shared) {
   if (!unsynced_) return;
   const FileLock syncing = access_.lock(PartitionLock::sync);
   const auto check_and_read_hint = [&] {
@@ -177,7 +178,13 @@ void PartitionWriter::sync() {
   if (hint && hint->end.base == noted.base && hint->end.size > noted.size) noted = hint->end;
 
   try {
-    sync_active_segment(!hint || hint->synced.base != noted.base);
+    const std::shared_ptr<File> log = segment_->shared_log();  // Another thread may roll.
+    if (shared != nullptr) shared->unlock();
+    const ScopeExit relock([&] {
+      if (shared != nullptr) shared->lock();
+    });
+    log->sync();
+    if (!hint || hint->synced.base != noted.base) partition().fs().sync_directory(partition().directory());
   } catch (const Error&) {
     const FileLock writing = access_.lock(PartitionLock::write);
     mark_sync_failed();
@@ -186,17 +193,17 @@ void PartitionWriter::sync() {
 
   const FileLock writing = access_.lock(PartitionLock::write);
   hint = check_and_read_hint();
-  unsynced_.reset();
+  if (unsynced_->end <= noted.next_offset) unsynced_.reset();
   if (hint && hint->synced.next_offset < noted.next_offset) {
     hint->synced = noted;
     succeeds([&] { hint_file_->write(FilePosition(0), hint->encode()); });
   }
 }
 
-Offset PartitionWriter::sync_all() {
+Offset PartitionWriter::sync_all(std::unique_lock<std::mutex>* shared) {
   const Offset end = take_turn().next_offset();
   unsynced_ = Unsynced{unsynced_ ? unsynced_->generation : state_.generation, end};
-  sync();
+  sync_sharing(shared);
   return end;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 
@@ -18,6 +19,7 @@ class PartitionWriter {
   class Turn {
    public:
     Offset next_offset() const { return writer_->segment_->progress().next_offset; }
+    int64_t generation() const { return writer_->state_.generation; }
     /// Of the active segment.
     const SegmentProgress& progress() const { return writer_->segment_->progress(); }
 
@@ -45,9 +47,11 @@ class PartitionWriter {
   OffsetRange append(std::span<char> batch) { return take_turn().append(batch); }
 
   /// Returns once all that this writer has appended is on the disk. Not during a turn.
-  void sync();
+  void sync() { sync_sharing(nullptr); }
   /// The same for what anyone has appended. Returns the offset below which the log is on the disk.
-  Offset sync_all();
+  /// Threads that share this writer pass the mutex that guards it: it is let go while the disk is awaited, so
+  /// that they can append, but not sync, meanwhile.
+  Offset sync_all(std::unique_lock<std::mutex>* shared = nullptr);
 
  private:
   /// What this writer has appended and not yet seen synced.
@@ -68,6 +72,7 @@ class PartitionWriter {
   OffsetRange append_in_turn(std::span<char> bytes);
   bool must_roll_before(const Batch& batch) const;
   void roll();
+  void sync_sharing(std::unique_lock<std::mutex>* shared);
   void sync_active_segment(bool with_its_name);
   void mark_sync_failed();
 

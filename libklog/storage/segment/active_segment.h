@@ -19,6 +19,7 @@ class ActiveSegment {
 
   const SegmentProgress& progress() const { return progress_; }
   File& log() const { return *log_; }
+  std::shared_ptr<File> shared_log() const { return log_; }
   bool is_indexed() const { return indexed_; }
 
   /// Whether the indexes reach as far as `progress` says, so that one could resume from there.
@@ -41,7 +42,7 @@ class ActiveSegment {
 
   FileSystem* fs_;
   Segment segment_;
-  std::unique_ptr<File> log_;
+  std::shared_ptr<File> log_;
   IndexWriter indexes_;
   SegmentProgress progress_;
   bool indexed_ = true;

@@ -57,7 +57,7 @@ void TopicEditor::check(std::string_view name, const TopicChange& change) {
 
 Topic TopicEditor::create(std::string_view name, const TopicChange& change) {
   check(name, change);
-  check_name_is_free(name);
+  check_name_is_free(directory_, name);
   Topic topic{.name = std::string(name), .id = new_topic_id()};
   topic.set_partition_count(change.partitions.value_or(directory_.default_partition_count()));
   apply(change, SettingScope::topic, topic.settings);
@@ -65,10 +65,10 @@ Topic TopicEditor::create(std::string_view name, const TopicChange& change) {
   return topic;
 }
 
-void TopicEditor::check_name_is_free(std::string_view name) const {
-  for (const std::string& other : directory_.topic_names()) {
+void TopicEditor::check_name_is_free(const LogDirectory& directory, std::string_view name) {
+  for (const std::string& other : directory.topic_names()) {
     if (other == name)
-      fail(ErrorCode::already_exists, "the topic {} already exists in {}", name, directory_.path());
+      fail(ErrorCode::already_exists, "the topic {} already exists in {}", name, directory.path());
     if (collide(other, name)) {
       fail(ErrorCode::invalid_argument,
            "the name {} collides with the topic {}: Kafka does not tell '.' from '_'", name, other);

@@ -32,6 +32,8 @@ class TopicEditor {
   /// exists.
   static void check(std::string_view name, const TopicChange& change);
 
+  static void check_name_is_free(const LogDirectory& directory, std::string_view name);
+
   Topic create(std::string_view name, const TopicChange& change);
   Topic alter(std::string_view name, const TopicChange& change);
   void alter_defaults(const TopicChange& change);
@@ -47,7 +49,6 @@ class TopicEditor {
 
  private:
   void store(const Topic& topic);
-  void check_name_is_free(std::string_view name) const;
   void remove_partition(const Partition& partition);
 
   LogDirectory directory_;

@@ -21,6 +21,7 @@ inline constexpr auto tool_catalog = std::to_array<ToolSummary>({
     {"compact", "Keep only the newest record of each key, or erase a key."},
     {"check", "Verify a log directory, and repair it."},
     {"index", "Print, search and rebuild offset and time indexes."},
+    {"serve", "Put a log directory on the network, for klog and Kafka's clients."},
 });
 
 }  // namespace klog

@@ -1,0 +1,114 @@
+#include "libklog/broker/appender.h"
+
+#include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/topic/topic_editor.h"
+
+namespace klog {
+namespace {
+
+constexpr Duration sync_interval{1000};
+// How much log a restart may have to read to know the producers again.
+constexpr int64_t snapshot_interval_bytes = 256 * mib;
+constexpr int64_t snapshot_at_close_bytes = 1 * mib;
+
+void refuse_unless_stored(ProducerTable::Verdict verdict, const ProducerFields& producer) {
+  if (verdict == ProducerTable::Verdict::old_epoch) {
+    refuse(KafkaError::invalid_producer_epoch, "producer {} has gone past epoch {}", producer.id,
+           producer.epoch);
+  }
+  if (verdict == ProducerTable::Verdict::out_of_order) {
+    refuse(KafkaError::out_of_order_sequence_number, "{} is not the next sequence number of producer {}",
+           producer.base_sequence, producer.id);
+  }
+}
+
+}  // namespace
+
+void Appender::open(const ServedTopic& topic) {
+  const Partition partition = context_.directory.partition(id_);
+  if (!partition.fs().exists(partition.directory()))
+    TopicEditor(context_.directory, context_.log).complete(topic.topic, id_.partition);
+  writer_ = std::make_unique<IdempotentWriter>(
+      PartitionWriter(PartitionAccess(partition, context_.claim, context_.log), topic.settings));
+}
+
+/// Producers use it only to explain an error, so it need not be the latest.
+Offset Appender::log_start() {
+  if (has_passed(log_start_is_stale_)) {
+    succeeds([&] { log_start_ = find_log_start(context_.directory.partition(id_)); });
+    log_start_is_stale_ = deadline_after(Duration(100));
+  }
+  return log_start_;
+}
+
+void Appender::append(const ServedTopic& topic, std::span<char> batch, bool awaits_sync, Done done) {
+  Guard guard(mutex_);
+  ProducerTable::Judgement judgement;
+  try {
+    if (!writer_) open(topic);
+    writer_->configure(topic.settings);
+    judgement = writer_->append(batch, wall_clock());
+  } catch (const Error&) {
+    if (!is_dirty_ && !is_syncing_) writer_.reset();  // The partition may be repaired or made anew.
+    throw;
+  }
+  const Batch view = BatchEditor(batch).view();
+  refuse_unless_stored(judgement.verdict, view.producer());
+  const Stored stored{judgement.base_offset, view.has_log_append_time() ? view.max_timestamp() : no_timestamp,
+                      log_start()};
+
+  // A duplicate counts too: whoever stored it first may have been killed before its sync.
+  is_dirty_ = true;
+  if (awaits_sync) {
+    waiting_.emplace_back(std::move(done), stored);
+    if (!std::exchange(has_sync_task_, true))
+      context_.syncers.run([self = shared_from_this()] { self->sync_while_needed(); });
+    return;
+  }
+  if (!std::exchange(has_sync_timer_, true)) {
+    context_.syncers.run_at(deadline_after(sync_interval),
+                            [self = shared_from_this()] { self->sync_while_needed(); });
+  }
+  guard.unlock();
+  done({}, stored);
+}
+
+void Appender::sync_while_needed() {
+  Guard guard(mutex_);
+  sync_has_ended_.wait(guard, [&] { return !is_syncing_; });
+  has_sync_timer_ = false;
+  do {
+    sync(guard, snapshot_interval_bytes, /*lets_others_append=*/true);
+  } while (!waiting_.empty());
+  has_sync_task_ = false;
+}
+
+void Appender::sync(Guard& guard, int64_t snapshot_after_bytes, bool lets_others_append) {
+  if (!std::exchange(is_dirty_, false) && lets_others_append) return;
+  auto served = std::exchange(waiting_, {});
+  is_syncing_ = true;
+  const Outcome outcome = attempt(
+      context_.log, [&] { writer_->sync(snapshot_after_bytes, lets_others_append ? &guard : nullptr); });
+  is_syncing_ = false;
+  sync_has_ended_.notify_all();
+  if (outcome.error != KafkaError::none) {
+    // What was appended during a failed sync is in as much doubt.
+    std::ranges::move(std::exchange(waiting_, {}), std::back_inserter(served));
+    is_dirty_ = false;
+    writer_.reset();
+  }
+  for (const auto& [done, stored] : served)
+    done(outcome, outcome.error == KafkaError::none ? stored : Stored());
+}
+
+bool Appender::close(bool waits) {
+  Guard guard = waits ? Guard(mutex_) : Guard(mutex_, std::try_to_lock);
+  if (!guard || (is_syncing_ && !waits)) return false;
+  sync_has_ended_.wait(guard, [&] { return !is_syncing_; });
+  if (writer_ && (is_dirty_ || writer_->is_snapshot_due(snapshot_at_close_bytes)))
+    sync(guard, snapshot_at_close_bytes, /*lets_others_append=*/false);
+  writer_.reset();
+  return true;
+}
+
+}  // namespace klog

@@ -1,0 +1,131 @@
+#include "libklog/broker/config.h"
+
+#include <algorithm>
+#include <array>
+
+#include "libklog/base/escape.h"
+#include "libklog/base/text.h"
+#include "libklog/storage/topic/setting_catalog.h"
+
+namespace klog {
+namespace {
+
+using NamePair = std::pair<std::string_view, std::string_view>;
+
+/// The others have "log." in front, or no other name.
+constexpr auto irregular_names = std::to_array<NamePair>({
+    {"delete.retention.ms", "log.cleaner.delete.retention.ms"},
+    {"file.delete.delay.ms", "log.segment.delete.delay.ms"},
+    {"flush.messages", "log.flush.interval.messages"},
+    {"flush.ms", "log.flush.interval.ms"},
+    {"max.compaction.lag.ms", "log.cleaner.max.compaction.lag.ms"},
+    {"max.message.bytes", "message.max.bytes"},
+    {"min.cleanable.dirty.ratio", "log.cleaner.min.cleanable.ratio"},
+    {"min.compaction.lag.ms", "log.cleaner.min.compaction.lag.ms"},
+    {"segment.index.bytes", "log.index.size.max.bytes"},
+    {"segment.jitter.ms", "log.roll.jitter.ms"},
+    {"segment.ms", "log.roll.ms"},
+});
+constexpr auto prefixed_beginnings = std::to_array<std::string_view>(
+    {"cleanup.", "index.", "local.", "message.", "preallocate", "retention.", "segment."});
+
+/// Names the plain settings once, for reading and for showing.
+template <typename Config, typename Visit>
+void visit_settings(Config& config, Visit visit) {
+  visit("auto.create.topics.enable", config.creates_topics);
+  visit("broker.id", config.node_id);
+  visit("connections.max.idle.ms", config.server.max_idle);
+  visit("fetch.max.bytes", config.max_fetch_bytes);
+  visit("group.initial.rebalance.delay.ms", config.initial_rebalance_delay);
+  visit("group.max.session.timeout.ms", config.max_session_timeout);
+  visit("group.min.session.timeout.ms", config.min_session_timeout);
+  visit("max.connections", config.server.max_connections);
+  visit("max.partitions", config.max_partitions);
+  visit("node.id", config.node_id);
+  visit("queued.max.request.bytes", config.server.max_queued_bytes);
+  visit("socket.request.max.bytes", config.server.max_request_bytes);
+}
+
+void parse_into(bool& flag, std::string_view text) {
+  flag = to_lower(text) == "true";
+  if (!flag && to_lower(text) != "false")
+    fail(ErrorCode::invalid_argument, "{} is neither true nor false", quote(text));
+}
+
+void parse_into(int32_t& id, std::string_view text) {
+  id = parse_integer<int32_t>(text).value_or(-1);
+  if (id < 0) fail(ErrorCode::invalid_argument, "{} is not a whole number from 0 up", quote(text));
+}
+
+void parse_into(int64_t& amount, std::string_view text) {
+  amount = parse_size(text);
+  if (amount < 1 || amount > INT32_MAX)
+    fail(ErrorCode::invalid_argument, "{} is not from 1 to {}", quote(text), INT32_MAX);
+}
+
+void parse_into(Duration& duration, std::string_view text) {
+  const auto ms = parse_integer<uint32_t>(text);
+  duration = ms ? Duration(*ms) : parse_duration(text);
+}
+
+/// A broker also takes some durations in hours or minutes. The finer unit wins, and its name sorts later.
+std::pair<std::string, std::string> in_milliseconds(std::string_view name, std::string_view value) {
+  for (const auto& [ending, unit] : {NamePair{".hours", "h"}, NamePair{".minutes", "m"}}) {
+    if (!name.starts_with("log.") || !name.ends_with(ending)) continue;
+    name.remove_suffix(ending.size());
+    return {fmt::format("{}.ms", name), value == "-1" ? "-1" : fmt::format("{}{}", value, unit)};
+  }
+  return {std::string(name), std::string(value)};
+}
+
+}  // namespace
+
+bool BrokerConfig::set(std::string_view name, std::string_view value) {
+  const auto [plain_name, plain_value] = in_milliseconds(name, value);
+  if (const auto setting = topic_setting_of(plain_name)) {
+    topic_defaults[std::string(*setting)] = normalize_setting(*setting, plain_value, SettingScope::directory);
+    return true;
+  }
+  bool is_known = false;
+  try {
+    visit_settings(*this, [&](std::string_view known, auto& field) {
+      if (known != name) return;
+      parse_into(field, value);
+      is_known = true;
+    });
+  } catch (const Error& error) {
+    throw error.within(name);
+  }
+  return is_known;
+}
+
+Properties BrokerConfig::describe() const {
+  Properties shown{{"default.replication.factor", "1"},
+                   {"delete.topic.enable", "true"},
+                   {"offsets.topic.replication.factor", "1"}};
+  visit_settings(*this, [&]<typename Field>(std::string_view name, const Field& field) {
+    if constexpr (std::is_same_v<Field, Duration>) {
+      shown[std::string(name)] = fmt::to_string(field.count());
+    } else {
+      shown[std::string(name)] = fmt::format("{}", field);
+    }
+  });
+  return shown;
+}
+
+std::string broker_name_of(std::string_view topic_setting) {
+  const auto* irregular = std::ranges::find(irregular_names, topic_setting, &NamePair::first);
+  if (irregular != irregular_names.end()) return std::string(irregular->second);
+  const bool is_prefixed = std::ranges::any_of(
+      prefixed_beginnings, [&](std::string_view start) { return topic_setting.starts_with(start); });
+  return fmt::format("{}{}", is_prefixed ? "log." : "", topic_setting);
+}
+
+std::optional<std::string_view> topic_setting_of(std::string_view broker_name) {
+  for (const Setting& setting : all_settings()) {
+    if (broker_name_of(setting.name) == broker_name) return setting.name;
+  }
+  return std::nullopt;
+}
+
+}  // namespace klog

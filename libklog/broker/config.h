@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "libklog/format/properties.h"
+#include "libklog/net/server/server.h"
+
+namespace klog {
+
+struct BrokerConfig {
+  int32_t node_id = 0;
+  bool creates_topics = true;  ///< On first use.
+  int64_t max_fetch_bytes = 8 * mib;
+  int64_t max_partitions = 200'000;  ///< Beyond it, clients can create none.
+  Duration initial_rebalance_delay{0};
+  Duration min_session_timeout{6000};
+  Duration max_session_timeout{1'800'000};
+  ServerLimits server = {};
+  /// By the names of topic settings. They are stored as the log directory's defaults, so local tools obey
+  /// them too.
+  Properties topic_defaults = {};
+
+  /// Takes one setting by its name on a Kafka broker. Returns false for a name that klog has no use for.
+  /// A bad value is an ErrorCode::invalid_argument.
+  bool set(std::string_view name, std::string_view value);
+
+  /// All but the topic defaults, as DescribeConfigs shows them.
+  Properties describe() const;
+};
+
+/// What a broker calls the default of a topic setting: "log.retention.ms" for "retention.ms".
+std::string broker_name_of(std::string_view topic_setting);
+std::optional<std::string_view> topic_setting_of(std::string_view broker_name);
+
+}  // namespace klog

@@ -1,0 +1,66 @@
+#include "libklog/base/text.h"
+#include "libklog/broker/handlers/handlers.h"
+#include "libklog/broker/topic_rules.h"
+
+namespace klog {
+namespace {
+
+using Operation = IncrementalAlterConfigsRequest::Operation;
+
+template <typename Request, typename Edit>
+AlterConfigsResponse alter_each(Broker& broker, const Request& request, Edit edit) {
+  AlterConfigsResponse response;
+  for (const auto& asked : request.resources) {
+    response.resources.push_back({.type = asked.type, .name = asked.name});
+    attempt(broker.log, [&] {
+      SettingsResource resource(broker, asked.type, asked.name);
+      edit(asked, resource);
+      if (!request.validate_only) resource.store();
+    }).write_to(response.resources.back());
+  }
+  return response;
+}
+
+std::string edited_list(const std::string& list, Operation operation, const std::string& items) {
+  std::vector<std::string_view> parts = list.empty() ? std::vector<std::string_view>() : split(list, ',');
+  for (const std::string_view item : split(items, ',')) {
+    const bool is_there = std::ranges::count(parts, item) > 0;
+    if (operation == Operation::subtract) std::erase(parts, item);
+    if (operation == Operation::append && !is_there) parts.push_back(item);
+  }
+  return fmt::format("{}", fmt::join(parts, ","));
+}
+
+void apply(const IncrementalAlterConfigsRequest::Change& change, SettingsResource& resource) {
+  if (change.operation == Operation::remove) return resource.unset(change.name);
+  if (!change.value) refuse(KafkaError::invalid_request, "a value cannot be null");
+  switch (change.operation) {
+    case Operation::set: return resource.set(change.name, change.value);
+    case Operation::append:
+    case Operation::subtract:
+      if (!resource.is_list(change.name)) refuse(KafkaError::invalid_config, "{} is not a list", change.name);
+      return resource.set(change.name,
+                          edited_list(resource.value_of(change.name), change.operation, *change.value));
+    default:
+      refuse(KafkaError::invalid_request, "there is no operation {}", static_cast<int>(change.operation));
+  }
+}
+
+}  // namespace
+
+AlterConfigsResponse handle(Broker& broker, const Call<AlterConfigsRequest>& call) {
+  return alter_each(broker, call.request,
+                    [](const AlterConfigsRequest::Resource& asked, SettingsResource& resource) {
+                      resource.unset_all();
+                      for (const auto& [name, value] : asked.settings) resource.set(name, value);
+                    });
+}
+
+AlterConfigsResponse handle(Broker& broker, const Call<IncrementalAlterConfigsRequest>& call) {
+  return alter_each(broker, call.request,
+                    [](const IncrementalAlterConfigsRequest::Resource& asked, SettingsResource& resource) {
+                      for (const auto& change : asked.changes) apply(change, resource);
+                    });
+}
+
+}  // namespace klog

@@ -1,0 +1,42 @@
+#include "libklog/broker/handlers/handlers.h"
+#include "libklog/broker/topic_rules.h"
+
+namespace klog {
+namespace {
+
+/// Each answer takes some KiB, and a request can ask for one in a few bytes.
+constexpr size_t max_resources = 10'000;
+
+std::vector<DescribeConfigsResponse::Setting> settings_for(Broker& broker,
+                                                           const DescribeConfigsRequest::Resource& asked,
+                                                           bool with_synonyms) {
+  const SettingsResource resource(broker, asked.type, asked.name);
+  auto settings = describe_settings(broker, resource.is_topic() ? &resource.own() : nullptr);
+  std::erase_if(settings, [&](const DescribeConfigsResponse::Setting& setting) {
+    // A broker without a name stands for what was set for the whole cluster.
+    if (asked.name.empty() && setting.source != SettingSource::cluster) return true;
+    return asked.names && !asked.names->empty() && std::ranges::count(*asked.names, setting.name) == 0;
+  });
+  if (!with_synonyms) {
+    for (auto& setting : settings) setting.synonyms = std::vector<DescribeConfigsResponse::Synonym>();
+  }
+  return settings;
+}
+
+}  // namespace
+
+DescribeConfigsResponse handle(Broker& broker, const Call<DescribeConfigsRequest>& call) {
+  if (call.request.resources.size() > max_resources)
+    fail(ErrorCode::too_large, "it names more than {} resources", max_resources);
+  DescribeConfigsResponse response;
+  for (const DescribeConfigsRequest::Resource& asked : call.request.resources) {
+    DescribeConfigsResponse::Resource answer{.type = asked.type, .name = asked.name};
+    attempt(broker.log, [&] {
+      answer.settings = settings_for(broker, asked, call.request.wants_synonyms);
+    }).write_to(answer);
+    response.resources.push_back(std::move(answer));
+  }
+  return response;
+}
+
+}  // namespace klog

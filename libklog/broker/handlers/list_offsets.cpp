@@ -1,0 +1,56 @@
+#include "libklog/broker/handlers/handlers.h"
+#include "libklog/storage/partition/partition_reader.h"
+#include "libklog/storage/partition/segment_summary.h"
+
+namespace klog {
+namespace {
+
+using Request = ListOffsetsRequest;
+
+Timestamp largest_timestamp(const Partition& partition) {
+  Timestamp largest = no_timestamp;
+  for (const SegmentSummary& segment : summarize_segments(partition))
+    largest = std::max(largest, segment.newest);
+  return largest;
+}
+
+void look_up(Broker& broker, const Call<Request>& call, const TopicPartition& id,
+             const Request::Partition& asked, ListOffsetsResponse::Partition& answer) {
+  const auto topic = broker.topics.get(id);
+  check_leader_epoch(*topic, asked.current_leader_epoch);
+  const Partition partition = broker.directory.partition(id);
+  const LogExtent extent = find_extent(partition);
+  const Offset end = call.request.only_committed ? extent.stable : extent.end;
+  if (asked.time == Request::latest) {
+    answer.offset = end;
+  } else if (asked.time == Request::earliest ||
+             (asked.time == Request::earliest_local && call.version() >= 8)) {
+    answer.offset = extent.start;
+  } else {
+    const bool wants_largest = asked.time == Request::largest_timestamp && call.version() >= 7;
+    if (asked.time < Timestamp() && !wants_largest)
+      refuse(KafkaError::unsupported_version, "unknown special time");
+    PartitionReader reader(partition);
+    const auto found =
+        reader.seek_time(std::max(wants_largest ? largest_timestamp(partition) : asked.time, Timestamp()));
+    if (!found || reader.position() >= end) return;
+    answer.time = *found;
+    answer.offset = reader.position();
+  }
+  answer.leader_epoch = topic->leader_epoch;
+}
+
+}  // namespace
+
+ListOffsetsResponse handle(Broker& broker, const Call<Request>& call) {
+  return {.topics = answer_each(
+              call.request.topics, [&](const std::string& topic, const Request::Partition& asked) {
+                ListOffsetsResponse::Partition answer{.partition = asked.partition};
+                answer.error = attempt(broker.log, [&] {
+                                 look_up(broker, call, {topic, asked.partition}, asked, answer);
+                               }).error;
+                return answer;
+              })};
+}
+
+}  // namespace klog

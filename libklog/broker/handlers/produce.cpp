@@ -1,0 +1,98 @@
+#include "libklog/broker/batch_admission.h"
+#include "libklog/broker/handlers/handlers.h"
+#include "libklog/format/offsets_topic.h"
+
+namespace klog {
+namespace {
+
+using enum KafkaError;
+
+/// The reply, while its partitions are still syncing. Whoever lets go of it last sends it.
+class PendingReply {
+ public:
+  explicit PendingReply(Call<ProduceRequest> its_call) : call(std::move(its_call)) {
+    response.topics =
+        answer_each(call.request.topics, [](const std::string&, const ProduceRequest::Partition& sent) {
+          return ProduceResponse::Partition{.partition = sent.partition, .error = unknown_server_error};
+        });
+  }
+  PendingReply(const PendingReply&) = delete;
+  PendingReply& operator=(const PendingReply&) = delete;
+
+  ~PendingReply() {
+    if (call.request.acks != 0) {
+      succeeds([&] { call.reply(std::move(response)); });
+    } else if (!has_failure()) {
+      call.exchange->reply(
+          {});  // Otherwise the connection closes, which is all that such a producer notices.
+    }
+  }
+
+  Call<ProduceRequest> call;
+  ProduceResponse response;
+
+ private:
+  bool has_failure() const {
+    return std::ranges::any_of(response.topics, [](const auto& topic) {
+      return std::ranges::any_of(topic.partitions,
+                                 [](const auto& partition) { return partition.error != none; });
+    });
+  }
+};
+
+void check_request(const Call<ProduceRequest>& call, const std::string& topic) {
+  // They are advertised only because librdkafka does not compress for a broker without them.
+  if (call.version() < 3)
+    refuse(unsupported_version, "Produce before version 3 carries the old message formats");
+  if (call.request.transactional_id)
+    refuse(transactional_id_authorization_failed, "klog does not support transactions");
+  if (call.request.acks < -1 || call.request.acks > 1)
+    refuse(invalid_required_acks, "acks must be 0, 1 or -1");
+  if (topic == offsets_topic) refuse(invalid_topic, "only the broker writes to {}", topic);
+}
+
+void fill_in(ProduceResponse::Partition& answer, const Outcome& outcome, const Appender::Stored& stored) {
+  answer = {answer.partition, outcome.error, stored.base_offset, stored.append_time, stored.log_start, {},
+            outcome.message};
+}
+
+void produce_to(Broker& broker, const std::shared_ptr<PendingReply>& pending, const TopicPartition& id,
+                Bytes records, ProduceResponse::Partition& answer) {
+  const Call<ProduceRequest>& call = pending->call;
+  check_request(call, id.topic);
+  const auto topic = broker.topics.get(id);
+  // The batch gets its offsets in place, in the request's own buffer.
+  const std::span<char> sent(const_cast<char*>(records.data()), records.size());
+  ByteBuffer scratch;
+  const auto max_inflated = static_cast<size_t>(
+      std::max(broker.config.server.max_request_bytes, topic->settings.max_message_bytes));
+  const std::span<char> batch = admit_batch(
+      sent, {topic->settings, wall_clock(), std::min(max_inflated, max_batch_bytes), call.version() >= 7},
+      scratch);
+  broker.appenders.append(*topic, id.partition, batch, call.request.acks == -1 && topic->syncs_before_ack,
+                          [pending, &answer](const Outcome& outcome, const Appender::Stored& stored) {
+                            fill_in(answer, outcome, stored);
+                          });
+  broker.feeds.changed(id);
+}
+
+}  // namespace
+
+void handle(Broker& broker, Call<ProduceRequest> call) {
+  const auto pending = std::make_shared<PendingReply>(std::move(call));
+  const ByTopic<ProduceRequest::Partition>& topics = pending->call.request.topics;
+  for (size_t t = 0; t < topics.size(); ++t) {
+    for (size_t p = 0; p < topics[t].partitions.size(); ++p) {
+      const ProduceRequest::Partition& sent = topics[t].partitions[p];
+      ProduceResponse::Partition& answer = pending->response.topics[t].partitions[p];
+      const Outcome outcome = attempt(broker.log, [&] {
+        produce_to(broker, pending, {topics[t].name, sent.partition}, sent.records.bytes, answer);
+      });
+      if (outcome.error != none) fill_in(answer, outcome, {});
+    }
+  }
+  // The batches are in the log in their order, so the next ones can share this sync.
+  if (pending->call.request.acks == -1) pending->call.exchange->let_next_begin();
+}
+
+}  // namespace klog

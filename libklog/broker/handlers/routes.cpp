@@ -1,0 +1,91 @@
+#include "libklog/broker/handlers/routes.h"
+
+#include <algorithm>
+#include <array>
+
+#include "libklog/broker/handlers/handlers.h"
+#include "libklog/protocol/messages/api_versions.h"
+
+namespace klog {
+namespace {
+
+using Exchanged = const std::shared_ptr<Exchange>&;
+
+struct Route {
+  Api api;
+  void (*serve)(Broker& broker, const RequestHeader& header, Bytes rest, Exchanged exchange);
+};
+
+ApiVersionsResponse handle(Broker& broker, const Call<ApiVersionsRequest>& call);
+
+/// `part` is what of the broker the handler takes.
+template <typename Request, auto part = std::identity()>
+constexpr Route route_of() {
+  return {Request::api, [](Broker& broker, const RequestHeader& header, Bytes rest, Exchanged exchange) {
+            Call<Request> call{decode_request<Request>(rest, header.version), header, exchange};
+            auto& handler = std::invoke(part, broker);
+            if constexpr (std::is_void_v<decltype(handle(handler, std::move(call)))>) {
+              handle(handler, std::move(call));
+            } else {
+              call.reply(handle(handler, call));
+            }
+          }};
+}
+
+/// What is served, and so what is advertised.
+constexpr std::array routes{
+    route_of<ApiVersionsRequest>(),
+    route_of<MetadataRequest>(),
+    route_of<ProduceRequest>(),
+    route_of<InitProducerIdRequest>(),
+    route_of<FetchRequest>(),
+    route_of<ListOffsetsRequest>(),
+    route_of<OffsetForLeaderEpochRequest>(),
+    route_of<DeleteRecordsRequest>(),
+    route_of<FindCoordinatorRequest>(),
+    route_of<DescribeClusterRequest>(),
+    route_of<DescribeLogDirsRequest>(),
+    route_of<ListPartitionReassignmentsRequest>(),
+    route_of<CreateTopicsRequest>(),
+    route_of<CreatePartitionsRequest>(),
+    route_of<DeleteTopicsRequest>(),
+    route_of<DescribeConfigsRequest>(),
+    route_of<AlterConfigsRequest>(),
+    route_of<IncrementalAlterConfigsRequest>(),
+};
+
+ApiVersionsResponse::Range range_of(const Api& api) {
+  return {api.key, api.versions.first, api.versions.last};
+}
+
+ApiVersionsResponse handle(Broker& /*broker*/, const Call<ApiVersionsRequest>& /*call*/) {
+  ApiVersionsResponse response;
+  for (const Route& known : routes) response.apis.push_back(range_of(known.api));
+  std::ranges::sort(response.apis, {}, &ApiVersionsResponse::Range::key);
+  return response;
+}
+
+}  // namespace
+
+void route(Broker& broker, Exchanged exchange) {
+  std::string_view name = "last";
+  try {
+    Bytes rest = exchange->request().view();
+    const RequestHeader header = RequestHeader::take(rest);
+    const auto* found =
+        std::ranges::find(routes, header.key, [](const Route& known) { return known.api.key; });
+    if (found == routes.end()) fail(ErrorCode::unsupported, "the key {} is not served", header.key);
+    name = found->api.name;
+    if (found->api.versions.contains(header.version)) return found->serve(broker, header, rest, exchange);
+    if (header.key != ApiVersionsRequest::api.key)
+      fail(ErrorCode::unsupported, "version {} is not served", header.version);
+    // A newer client learns, in the oldest form, which versions it may try.
+    exchange->reply(encode_response<ApiVersionsRequest>(
+        {KafkaError::unsupported_version, {range_of(found->api)}}, 0, header.correlation_id));
+  } catch (const Error& error) {
+    broker.log(fmt::format("closed a connection from {} after its {} request: {}", exchange->peer().host,
+                           name, error.what()));
+  }
+}
+
+}  // namespace klog

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <stop_token>
+
+#include "libklog/storage/topic/log_directory.h"
+
+namespace klog {
+
+/// What `klog-retain DIR; klog-compact DIR` does. A partition's failure goes to `log`, and stops no other.
+void maintain(const LogDirectory& directory, const Notify& log, const std::stop_token& stop);
+
+}  // namespace klog

@@ -1,0 +1,133 @@
+#include "libklog/net/server/session.h"
+
+namespace klog {
+namespace {
+
+constexpr size_t max_requests_in_flight = 16;
+/// How long a peer may sit on memory while the budget is spent.
+constexpr std::chrono::seconds patience_under_pressure{2};
+
+}  // namespace
+
+class Session::Turn final : public Exchange {
+ public:
+  Turn(Session& session, uint64_t number, Message request)
+      : context_(session.context_),
+        session_(session.weak_from_this()),
+        shared_(session.shared_),
+        number_(number),
+        request_(std::move(request)) {}
+
+  ~Turn() override {
+    if (!has_outcome_) tell([](Session& session) { session.close(); });
+  }
+
+  const Peer& peer() const override { return shared_->peer; }
+  ByteBuffer& request() override { return request_.bytes; }
+  bool is_abandoned() const override { return shared_->is_closed; }
+  bool is_congested() const override { return context_.outgoing.is_spent(); }
+
+  void let_next_begin() override {
+    request_ = {};
+    tell([number = number_](Session& session) { session.let_next_begin(number); });
+  }
+
+  void reply(ByteBuffer message) override {
+    has_outcome_ = true;
+    MemoryBudget::Share share(context_.outgoing, static_cast<int64_t>(message.size()));
+    tell([number = number_, reply = std::make_shared<Message>(Message{std::move(message), std::move(share)})](
+             Session& session) { session.finish(number, std::move(*reply)); });
+  }
+
+ private:
+  template <typename News>
+  void tell(News news) const {
+    context_.post([weak = session_, news = std::move(news)] {
+      if (const auto session = weak.lock(); session && !session->is_closed()) news(*session);
+    });
+  }
+
+  ServerContext& context_;
+  std::weak_ptr<Session> session_;
+  std::shared_ptr<Shared> shared_;
+  uint64_t number_;
+  Message request_;
+  bool has_outcome_ = false;
+};
+
+Session::Session(ServerContext& context, Peer peer)
+    : context_(context), shared_(std::make_shared<Shared>(std::move(peer))) {}
+
+void Session::close() {
+  if (shared_->is_closed.exchange(true)) return;
+  waiting_.clear();
+  disconnect();
+  replies_.resize(is_transmitting_ ? 1 : 0);  // The transport may still point into that one.
+}
+
+void Session::close(std::string_view reason) {
+  if (!is_closed()) context_.log(fmt::format("closed a connection from {}: {}", shared_->peer.host, reason));
+  close();
+}
+
+void Session::sweep() {
+  const auto stalled = Deadline::clock::now() - last_progress_;
+  const bool is_in_the_way = (is_transmitting_ && context_.outgoing.is_spent()) ||
+                             (is_amid_large_request() && context_.incoming.is_spent());
+  if (is_in_the_way && stalled > patience_under_pressure)
+    return close("it has stalled while others wait for memory");
+  if ((is_at_rest() || is_transmitting_) && std::chrono::floor<Duration>(stalled) > context_.limits.max_idle)
+    close();
+}
+
+int64_t Session::bytes_waiting() const {
+  size_t bytes = 0;
+  for (const Message& request : waiting_) bytes += request.bytes.size();
+  return static_cast<int64_t>(bytes);
+}
+
+void Session::receive(Message request) {
+  waiting_.push_back(std::move(request));
+  advance();
+}
+
+void Session::let_next_begin(uint64_t number) {
+  if (number + 1 == first_reply_ + replies_.size()) may_begin_ = true;
+  advance();
+}
+
+void Session::finish(uint64_t number, Message reply) {
+  replies_.at(number - first_reply_) = std::move(reply);
+  let_next_begin(number);
+}
+
+void Session::transmitted() {
+  is_transmitting_ = false;
+  replies_.front()->bytes.clear();
+  note_progress();
+  if (!is_closed()) advance();
+}
+
+void Session::advance() {
+  while (!is_transmitting_ && !replies_.empty() && replies_.front()) {
+    note_progress();
+    if (replies_.front()->bytes.empty()) {
+      replies_.pop_front();
+      ++first_reply_;
+    } else {
+      is_transmitting_ = true;
+      transmit(replies_.front()->bytes.view());
+    }
+  }
+  // A peer that does not take its replies gets no new ones.
+  if (may_begin_ && !is_transmitting_ && !waiting_.empty() && replies_.size() < max_requests_in_flight) {
+    may_begin_ = false;
+    auto turn = std::make_shared<Turn>(*this, first_reply_ + replies_.size(), std::move(waiting_.front()));
+    waiting_.pop_front();
+    replies_.emplace_back();
+    context_.handler(std::move(turn));
+  }
+  if (waiting_.empty()) wants_requests();
+}
+
+}  // namespace klog

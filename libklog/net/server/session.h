@@ -1,0 +1,87 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "libklog/base/waiting.h"
+#include "libklog/net/server/memory_budget.h"
+#include "libklog/net/server/server.h"
+
+namespace klog {
+
+/// What all listeners of a server share.
+struct ServerContext {
+  ServerLimits limits;
+  Notify log;
+  /// Runs something on the server's thread. Any thread may call it.
+  std::function<void(std::function<void()>)> post = {};
+  RequestHandler handler = {};
+  MemoryBudget incoming{limits.max_queued_bytes};
+  MemoryBudget outgoing{limits.max_queued_bytes};
+};
+
+struct Message {
+  ByteBuffer bytes = {};
+  MemoryBudget::Share share = {};
+};
+
+/// One client's conversation, whatever carries it: begins its requests in order, and sends their replies in
+/// order. A transport derives from it. Only for the server's thread.
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  Session(ServerContext& context, Peer peer);
+  virtual ~Session() { shared_->is_closed = true; }
+
+  bool is_closed() const { return shared_->is_closed; }
+  void close();
+  /// `reason` goes to the log.
+  void close(std::string_view reason);
+
+  /// Called now and then. Closes a session that holds memory that others need, or has been idle for too long.
+  void sweep();
+
+ protected:
+  ServerContext& context() const { return context_; }
+
+  void receive(Message request);
+  size_t requests_waiting() const { return waiting_.size(); }
+  int64_t bytes_waiting() const;
+  bool is_at_rest() const { return waiting_.empty() && replies_.empty(); }
+  void note_progress() { last_progress_ = Deadline::clock::now(); }
+  /// The reply that transmit() was given has left.
+  void transmitted();
+
+  /// One at a time. `reply` stays until transmitted(), which must come in a later call.
+  virtual void transmit(Bytes reply) = 0;
+  virtual void disconnect() = 0;
+  /// No request is waiting to begin any more.
+  virtual void wants_requests() {}
+  virtual bool is_amid_large_request() const { return false; }
+
+ private:
+  class Turn;
+
+  /// What a request needs to know after its session has gone.
+  struct Shared {
+    explicit Shared(Peer its_peer) : peer(std::move(its_peer)) {}
+    Peer peer;
+    std::atomic<bool> is_closed = false;
+  };
+
+  void let_next_begin(uint64_t number);
+  void finish(uint64_t number, Message reply);
+  void advance();
+
+  ServerContext& context_;
+  std::shared_ptr<Shared> shared_;
+  std::deque<Message> waiting_;
+  std::deque<std::optional<Message>> replies_;  ///< One for each request that has begun, until it has left.
+  uint64_t first_reply_ = 0;                    ///< The number of the request that replies_ begins with.
+  bool may_begin_ = true;
+  bool is_transmitting_ = false;
+  Deadline last_progress_ = Deadline::clock::now();
+};
+
+}  // namespace klog

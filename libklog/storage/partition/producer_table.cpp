@@ -1,0 +1,93 @@
+#include "libklog/storage/partition/producer_table.h"
+
+#include <algorithm>
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/base/byte_reader.h"
+#include "libklog/format/envelope.h"
+
+namespace klog {
+namespace {
+
+constexpr Envelope envelope{"KLGD", 1};
+constexpr size_t batches_remembered = 5;  // As many as a producer may have in flight.
+constexpr Duration idle_life = std::chrono::hours(24);
+constexpr size_t max_producers = 10'000;
+
+int32_t offset_delta_of(const Batch& batch) {
+  return static_cast<int32_t>(batch.last_offset() - batch.base_offset());
+}
+
+}  // namespace
+
+ProducerTable::Judgement ProducerTable::judge(const Batch& batch, Timestamp now) const {
+  const ProducerFields sent = batch.producer();
+  const auto found = producers_.find(sent.id);
+  if (found == producers_.end() || now - found->second.last_seen > idle_life) return {};
+  const Producer& known = found->second;
+  if (sent.epoch < known.epoch) return {Verdict::old_epoch};
+  if (sent.epoch > known.epoch) return {sent.base_sequence == 0 ? Verdict::fresh : Verdict::out_of_order};
+  for (const StoredBatch& stored : known.batches) {
+    if (stored.base_sequence == sent.base_sequence && stored.offset_delta == offset_delta_of(batch)) {
+      return {Verdict::duplicate, stored.base_offset};
+    }
+  }
+  const int64_t next =
+      (int64_t{known.batches.back().base_sequence} + known.batches.back().offset_delta + 1) & INT32_MAX;
+  return {sent.base_sequence == next ? Verdict::fresh : Verdict::out_of_order};
+}
+
+void ProducerTable::add(const Batch& batch, Timestamp now) {
+  const ProducerFields sent = batch.producer();
+  if (sent.id < 0 || batch.is_control()) return;
+  if (producers_.size() >= max_producers && !producers_.contains(sent.id)) forget_the_idle();
+  Producer& producer = producers_[sent.id];
+  if (producer.epoch != sent.epoch) producer.batches.clear();
+  if (producer.batches.size() == batches_remembered) producer.batches.erase(producer.batches.begin());
+  producer.batches.push_back({sent.base_sequence, offset_delta_of(batch), batch.base_offset()});
+  producer.epoch = sent.epoch;
+  producer.last_seen = now;
+}
+
+/// The tenth that has been silent for longest.
+void ProducerTable::forget_the_idle() {
+  std::vector<Offset> lasts;
+  for (const auto& [id, producer] : producers_) lasts.push_back(producer.batches.back().base_offset);
+  const auto cut = lasts.begin() + std::ssize(lasts) / 10;
+  std::ranges::nth_element(lasts, cut);
+  std::erase_if(producers_,
+                [&](const auto& entry) { return entry.second.batches.back().base_offset <= *cut; });
+}
+
+std::string ProducerTable::Snapshot::encode() const {
+  ByteBuffer out;
+  out.put<int64_t>(generation);
+  out.put<int64_t>(end.value);
+  for (const auto& [id, producer] : table.producers_) {
+    for (const StoredBatch& batch : producer.batches) {
+      out.put<int64_t>(id);
+      out.put<int16_t>(producer.epoch);
+      out.put<int64_t>(epoch_ms(producer.last_seen));
+      out.put<int32_t>(batch.base_sequence);
+      out.put<int32_t>(batch.offset_delta);
+      out.put<int64_t>(batch.base_offset.value);
+    }
+  }
+  return envelope.wrap(out.view());
+}
+
+std::optional<ProducerTable::Snapshot> ProducerTable::Snapshot::decode(Bytes file) {
+  const auto payload = envelope.unwrap(file);
+  if (!payload) return std::nullopt;
+  ByteReader reader(*payload);
+  Snapshot snapshot{reader.get<int64_t>(), Offset(reader.get<int64_t>()), {}};
+  while (!reader.empty()) {
+    Producer& producer = snapshot.table.producers_[reader.get<int64_t>()];
+    producer.epoch = reader.get<int16_t>();
+    producer.last_seen = from_epoch_ms(reader.get<int64_t>());
+    producer.batches.push_back({reader.get<int32_t>(), reader.get<int32_t>(), Offset(reader.get<int64_t>())});
+  }
+  return snapshot;
+}
+
+}  // namespace klog

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "libklog/format/batch.h"
+
+namespace klog {
+
+/// The last few batches of each idempotent producer of one partition, so that a batch that is sent again is
+/// stored once. The rules are Kafka's. No I/O.
+class ProducerTable {
+ public:
+  enum class Verdict { fresh, duplicate, old_epoch, out_of_order };
+
+  struct Judgement {
+    Verdict verdict = Verdict::fresh;
+    Offset base_offset{-1};  ///< Where a duplicate lies.
+  };
+
+  /// A producer that is not known, or has been idle for a day, may begin anywhere.
+  Judgement judge(const Batch& batch, Timestamp now) const;
+  /// `batch` has been stored, and has its offsets.
+  void add(const Batch& batch, Timestamp now);
+
+  /// The content of klog.producers: the table as it stands below `end`, in a log of this generation.
+  struct Snapshot;
+
+ private:
+  struct StoredBatch {
+    int32_t base_sequence;
+    int32_t offset_delta;
+    Offset base_offset;
+  };
+
+  struct Producer {
+    int16_t epoch = 0;
+    Timestamp last_seen;
+    std::vector<StoredBatch> batches;  ///< Oldest first, and never empty.
+  };
+
+  void forget_the_idle();
+
+  std::unordered_map<int64_t, Producer> producers_;
+};
+
+struct ProducerTable::Snapshot {
+  int64_t generation = 0;
+  Offset end;
+  ProducerTable table;
+
+  std::string encode() const;
+  /// Nothing if the bytes are damaged.
+  static std::optional<Snapshot> decode(Bytes file);
+};
+
+}  // namespace klog

@@ -1,0 +1,91 @@
+klog-serve(1)
+
+# NAME
+
+klog-serve - put a log directory on the network
+
+# SYNOPSIS
+
+*klog-serve* [_OPTION_]... _DIR_
+
+# DESCRIPTION
+
+Serves the topics of _DIR_ as one Kafka broker: to Kafka's clients over TCP, and
+to klog's tools over TCP or ZeroMQ. Local tools go on working on _DIR_
+meanwhile, and each side sees at once what the other has written. A write with
+_acks=all_ is acknowledged once it is synced.
+
+It creates _DIR_ if it is missing, and a topic when a client first asks for it.
+It has no authentication, no encryption and no transactions. It stays in the
+foreground, logs to standard error, and tells *systemd*(1) when it is ready. On
+SIGTERM, SIGINT or SIGHUP it syncs and exits.
+
+# OPTIONS
+
+*--listen* _URL_
+	*kafka://*_HOST_:_PORT_ for Kafka's clients; *tcp://*_HOST_:_PORT_ or
+	*ipc://*_PATH_ for ZeroMQ. Port 0 picks a free one. Repeatable. Default:
+	tcp://127.0.0.1:7450 and kafka://127.0.0.1:9092.
+
+*--advertise* _URL_
+	The address that clients are told to use, as behind a port forwarder. Each
+	belongs to the next listener of the same scheme. Repeatable.
+
+*--insecure*
+	Allow a listener beyond loopback. Whoever reaches it can read, write and
+	delete everything.
+
+*--id* _N_
+	This broker's id. Default: 0.
+
+*--config* _FILE_
+	Settings, one _NAME_=_VALUE_ a line. Those that klog has no use for are named
+	on standard error and ignored, so a Kafka broker's file will do.
+
+*-c*, *--setting* _NAME_=_VALUE_
+	One setting, which wins over the file. Repeatable.
+
+*--maintain* _DURATION_
+	Do what *klog-retain*(1) and *klog-compact*(1) do, at the start and then with
+	this pause between runs. Without it, leave that to cron.
+
+*--ready-file* _PATH_
+	Once it serves, write the bound URLs there, one a line. The file is removed
+	at a clean stop.
+
+*-h*, *--help*
+	Show the help.
+
+*--version*
+	Show the version.
+
+# SETTINGS
+
+Defaults for topics go by Kafka's broker-level names, such as _num.partitions_,
+_log.retention.hours_ and _message.max.bytes_. They are stored as the defaults
+of _DIR_, where local tools find them too, and stay until *klog-topic alter
+--defaults --unset* removes them.
+
+The others are _node.id_, _listeners_, _advertised.listeners_ (these two only in
+the file), _auto.create.topics.enable_ (true), _socket.request.max.bytes_ (32M),
+_queued.max.request.bytes_ (96M), _fetch.max.bytes_ (8M), _max.connections_
+(10000), _max.partitions_ (200000), _connections.max.idle.ms_ (10m),
+_group.initial.rebalance.delay.ms_ (0), _group.min.session.timeout.ms_ (6s) and
+_group.max.session.timeout.ms_ (30m).
+
+# EXIT STATUS
+
+0 after a stop by signal; 1 if it cannot listen, or if another server or Kafka
+has _DIR_; 2 for wrong usage.
+
+# EXAMPLES
+
+```
+klog-serve data --maintain 5m &
+echo hello | kcat -b 127.0.0.1:9092 -t greetings -P
+klog-read data/greetings
+```
+
+# SEE ALSO
+
+*klog*(1), *klog-topic*(1), *klog-group*(1)

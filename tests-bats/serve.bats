@@ -1,0 +1,147 @@
+#!/usr/bin/env bats
+# klog-serve, request by request and under real clients. The scenarios are in wire/scenarios.py.
+
+load support
+load topics
+load server
+
+# on_both SCENARIO: over each transport, on a fresh directory.
+on_both() {
+  for url in KAFKA_URL ZMQ_URL; do
+    rm -rf data
+    start_server
+    wire scenarios "$1" "${!url}"
+    stop_server
+  done
+}
+
+@test "a newer ApiVersions gets error 35 on an open connection, and an old Produce is refused" {
+  on_both versions
+}
+
+@test "a fetch that has no records says so with length 0, never with null" {
+  on_both empty_records
+}
+
+@test "a local append wakes a waiting fetch, and local changes to topics count at once" {
+  on_both local_and_remote
+}
+
+@test "bad requests cost only their own connection or partition" {
+  on_both bad_requests
+}
+
+@test "a partition whose lock is held delays nobody else" {
+  on_both held_lock
+}
+
+@test "a client that does not read delays nobody else, and loses no reply" {
+  on_both deaf_reader
+}
+
+@test "five batches that are sent again are stored once, after a kill and after a clean stop" {
+  for signal in KILL TERM TERM; do
+    start_server
+    wire scenarios five_batches "$KAFKA_URL"
+    stop_server "$signal"
+    assert_equal "$(ends data/t)" 10
+  done
+  echo junk | tee data/t-0/klog.producers data/t-0/*index data/t-0/leader-epoch-checkpoint
+  start_server
+  wire scenarios five_batches "$ZMQ_URL"
+  assert_equal "$(ends data/t)" 10
+}
+
+@test "a batch without its largest timestamp is stored with it" {
+  start_server
+  wire scenarios missing_max_timestamp "$KAFKA_URL"
+}
+
+@test "damage fails only the fetches that reach it" {
+  start_server
+  wire scenarios damage "$KAFKA_URL"
+  assert_contains "$(<server.log)" 'at byte 69'
+}
+
+@test "it starts on a full disk, serves reads, and fails a write with offset -1" {
+  mount_small_disk data 1m
+  echo old | klog-append data/t
+  run ! dd if=/dev/zero of=data/filler bs=4k
+  start_server
+  wire scenarios full_disk "$KAFKA_URL"
+}
+
+@test "a fetch of one byte gets past every gap that compaction has left" {
+  start_server
+  wire scenarios gaps "$KAFKA_URL"
+}
+
+@test "it writes to more partitions than it may open files for, each batch once" {
+  ulimit -n 128
+  start_server
+  wire scenarios many_partitions "$KAFKA_URL"
+}
+
+@test "every topic setting survives a restart, and Kafka's names in a config file set the defaults" {
+  printf '\xef\xbb\xbfnum.partitions=3\r\nlog.retention.hours=2\r\nnum.io.threads=8\r\n' >server.properties
+  for _ in 1 2; do
+    start_server data --config server.properties
+    wire scenarios all_settings "$KAFKA_URL"
+    stop_server
+  done
+  assert_equal "$(klog-topic describe data/model-2 --json | jq -r '.settings["retention.ms"]')" 7200000
+  assert_contains "$(<server.log)" 'ignored num.io.threads'
+}
+
+@test "kcat produces with each codec, which is stored, and reads what was piped in" {
+  start_server
+  log_lines 200 >lines
+  for codec in gzip snappy lz4 zstd; do
+    kcat -b "$BROKER" -P -t "$codec" -z "$codec" <lines
+    assert_contains "$(klog-dump "data/$codec-0" --json)" "\"$codec\""
+    klog-append "data/$codec" -z "$codec" lines
+    kcat -b "$BROKER" -C -t "$codec" -e -q -X fetch.wait.max.ms=10 | assert_same_file - <(cat lines lines)
+  done
+}
+
+@test "a transactional producer is told at once that it cannot be served" {
+  start_server
+  run ! timeout 30 kcat -b "$BROKER" -P -t t -X transactional.id=x <<<a
+  assert_contains "$output" 'klog does not support transactions'
+}
+
+@test "clients are told the advertised address, and topics are created only if that is on" {
+  start_server data --advertise kafka://localhost:1 --id 7 -c auto.create.topics.enable=false
+  run -0 kcat -b "$BROKER" -L -t t
+  assert_contains "$output" 'broker 7 at localhost:1'
+  assert_contains "$output" 'Unknown topic'
+}
+
+@test "it refuses a directory or a socket that is served, and an address beyond loopback" {
+  start_server data --listen "ipc://$PWD/socket"
+  wire scenarios versions "ipc://$PWD/socket"
+  assert_refused 1 "by process $SERVER_PID" klog-serve data --listen kafka://127.0.0.1:0
+  assert_refused 1 "process $SERVER_PID" klog-serve other --listen "ipc://$PWD/socket"
+  assert_refused 1 'in use' klog-serve other --listen "$KAFKA_URL"
+  assert_refused 2 --insecure klog-serve other --listen kafka://0.0.0.0:0
+  assert_refused 2 'not a log directory' klog-serve data/t
+}
+
+@test "it tells systemd when it is ready, and takes its ready file away when it stops" {
+  background /usr/bin/python3 -c 'import socket; s = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+s.bind("notify"); print(s.recv(99).decode())' >told
+  wait_until test -S notify
+  NOTIFY_SOCKET=$PWD/notify start_server
+  wait_until has_lines told 1
+  assert_equal "$(<told)" READY=1
+  stop_server
+  [[ ! -e server.ready ]]
+}
+
+@test "--maintain runs retention and compaction" {
+  echo old | klog-append data/expiring --timestamp 30d 2>/dev/null
+  printf 'k:1\nk:2\n' | klog-append data/compacted -K : -c cleanup.policy=compact -c max.compaction.lag.ms=1
+  start_server data --maintain 50ms
+  wait_until assert_read '' data/expiring
+  wait_until assert_read 2 data/compacted
+}

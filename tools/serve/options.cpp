@@ -1,0 +1,113 @@
+#include "tools/serve/options.h"
+
+#include "libklog/base/escape.h"
+#include "libklog/base/text.h"
+#include "libklog/storage/fs/whole_files.h"
+#include "tools/shared/cli/common_options.h"
+#include "tools/shared/cli/completion.h"
+#include "tools/shared/cli/messages.h"
+
+namespace klog {
+namespace {
+
+Option::Take collect_endpoints(std::vector<Endpoint>& endpoints) {
+  return [&endpoints](const std::string& url) { endpoints.push_back(Endpoint::parse(url)); };
+}
+
+Duration parse_interval(const std::string& text) {
+  const Duration interval = parse_duration(text);
+  if (interval <= Duration(0)) fail(ErrorCode::invalid_argument, "the interval must be above 0");
+  return interval;
+}
+
+/// As in Kafka's file: PLAINTEXT://host:9092 is kafka://, and its controller's listener is of no use here.
+void take_listeners(Properties& settings, const std::string& name, std::vector<Endpoint>& unless_given) {
+  const auto setting = settings.extract(name);
+  if (!setting || !unless_given.empty()) return;
+  for (std::string_view url : split(setting.mapped(), ',')) {
+    url = trim(url);
+    if (url.starts_with("CONTROLLER://")) continue;
+    const bool is_kafkas = take_prefix(url, "PLAINTEXT://");
+    unless_given.push_back(Endpoint::parse(
+        fmt::format("{}{}{}", is_kafkas ? "kafka://" : "", url.starts_with(':') ? "0.0.0.0" : "", url)));
+  }
+}
+
+Properties read_config_file(const Path& path) {
+  const auto file = read_whole_file(real_file_system(), path, OpenMode::read_through_link);
+  if (!file) fail_system(ENOENT, "open", path);
+  return parse_file(path, [&] { return parse_properties(*file); });
+}
+
+}  // namespace
+
+void ServeOptions::declare(Command& command) {
+  command.argument("DIR", "The log directory. It is created if it is missing.", store(directory))
+      .completes(complete_file);
+  command
+      .option("--listen", "URL",
+              "kafka://HOST:PORT for Kafka's clients; tcp://HOST:PORT or ipc://PATH for ZeroMQ. Port 0 picks "
+              "a free one. "
+              "Repeatable. Default: tcp://127.0.0.1:7450 and kafka://127.0.0.1:9092.",
+              collect_endpoints(listen))
+      .repeatable();
+  command
+      .option("--advertise", "URL",
+              "The address that clients are told, for the next listener of the same scheme. Repeatable.",
+              collect_endpoints(advertise))
+      .repeatable();
+  command.flag("--insecure", "Listen beyond loopback, although there is no authentication.", insecure);
+  command.option("--id", "N", "This broker's id. Default: 0.", store(id, parse_partition_number));
+  command
+      .option("--config", "FILE", "Settings by their names on a Kafka broker, one NAME=VALUE a line.",
+              store(config_file))
+      .completes(complete_file);
+  command
+      .option("-c,--setting", "NAME=VALUE", "One such setting. Repeatable.",
+              [this](const std::string& assignment) {
+                auto [name, value] = parse_assignment(assignment);
+                if (!BrokerConfig().set(name, value))
+                  fail(ErrorCode::invalid_argument, "{} is not a setting of klog-serve", quote(name));
+                settings[name] = value;
+              })
+      .repeatable();
+  command.option("--maintain", "DURATION", "Run retention and compaction this often, in place of cron.",
+                 store(maintain, parse_interval));
+  command
+      .option("--ready-file", "PATH", "Write the bound URLs there, one a line, once it serves.",
+              store(ready_file))
+      .completes(complete_file);
+  command.epilogue = R"(
+Local tools go on working on the directory while it is served.
+
+Example:
+  klog-serve data --maintain 5m &
+  kcat -b 127.0.0.1:9092 -t orders -P < orders.txt
+)";
+}
+
+BrokerConfig ServeOptions::resolve() {
+  if (config_file) settings.merge(read_config_file(*config_file));
+  take_listeners(settings, "listeners", listen);
+  take_listeners(settings, "advertised.listeners", advertise);
+  if (listen.empty()) listen = {Endpoint::parse("tcp://127.0.0.1"), Endpoint::parse("kafka://127.0.0.1")};
+  for (const Endpoint& endpoint : advertise) {
+    const auto count = [&](const std::vector<Endpoint>& all) {
+      return std::ranges::count(all, endpoint.transport, &Endpoint::transport);
+    };
+    if (count(advertise) > count(listen))
+      fail(ErrorCode::invalid_argument, "there is no listener for the advertised {}", endpoint.url());
+  }
+
+  BrokerConfig config;
+  std::vector<std::string> unused;
+  for (const auto& [name, value] : settings) {
+    if (!config.set(name, value)) unused.push_back(name);
+  }
+  if (!unused.empty()) warn(fmt::format("{}: ignored {}", config_file.value_or(""), fmt::join(unused, ", ")));
+  config.node_id = id.value_or(config.node_id);
+  config.server.only_loopback = !insecure;
+  return config;
+}
+
+}  // namespace klog

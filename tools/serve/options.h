@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libklog/broker/config.h"
+#include "tools/shared/cli/command.h"
+
+namespace klog {
+
+struct ServeOptions {
+  std::string directory;
+  std::vector<Endpoint> listen;
+  std::vector<Endpoint> advertise;
+  std::optional<int32_t> id;
+  std::optional<std::string> config_file;
+  Properties settings;
+  bool insecure = false;
+  std::optional<std::string> ready_file;
+  std::optional<Duration> maintain;
+
+  void declare(Command& command);
+
+  /// From the config file, then -c, then the flags. It also fills in the listeners that no flag has given.
+  BrokerConfig resolve();
+};
+
+}  // namespace klog
