@@ -3,14 +3,16 @@
 readonly kafka_version=4.1.1
 readonly kafka_home=${cache:?}/kafka-$kafka_version
 readonly class_archive=$kafka_home/classes.jsa
+# An installation without it was made from a shorter list of dependencies.
+readonly last_jar=$kafka_home/libs/connect-file-$kafka_version.jar
 
 install_kafka() {
-  [[ ! -d $kafka_home/libs ]] || ! command -v java >/dev/null || return 0
+  [[ ! -f $last_jar ]] || ! command -v java >/dev/null || return 0
   "${root:?}/scripts/install-packages" interop
   mkdir -p "$kafka_home"
   (
     flock 9
-    [[ -d $kafka_home/libs ]] || download_kafka
+    [[ -f $last_jar ]] || download_kafka
   ) 9>"$kafka_home/install.lock"
 }
 
@@ -23,6 +25,8 @@ download_kafka() {
   <dependencies>
     $(dependency org.apache.kafka kafka_2.13 $kafka_version)
     $(dependency org.apache.kafka kafka-tools $kafka_version)
+    $(dependency org.apache.kafka kafka-streams $kafka_version)
+    $(dependency org.apache.kafka connect-file $kafka_version)
     $(dependency org.slf4j slf4j-simple 1.7.36)
   </dependencies>
 </project>
@@ -32,6 +36,7 @@ POM
   mvn --batch-mode --quiet --file "$kafka_home/pom.xml" -DoutputDirectory="$kafka_home/libs.partial" \
     org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies </dev/null >"$kafka_home/maven.log" 2>&1 ||
     die "Maven failed: $(<"$kafka_home/maven.log")"
+  rm -rf "$kafka_home/libs" "$class_archive"
   mv "$kafka_home/libs.partial" "$kafka_home/libs"
 }
 

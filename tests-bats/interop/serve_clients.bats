@@ -1,0 +1,134 @@
+#!/usr/bin/env bats
+# Unmodified clients and applications against klog-serve.
+
+load kafka
+load ../topics
+load ../server
+
+CLIENTS=$BATS_TEST_DIRNAME/clients
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/klog
+
+setup() {
+  enter_test
+  start_server
+  # shellcheck disable=SC2034 # kafka_client uses it.
+  KAFKA_ADDRESS=$BROKER
+}
+
+python_client() {
+  local venv
+  venv=$CACHE/python-clients-$(cksum <"$CLIENTS/requirements.txt" | cut -d ' ' -f 1)
+  if [[ ! -f $venv/installed ]]; then
+    /usr/bin/python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$CLIENTS/requirements.txt"
+    touch "$venv/installed"
+  fi
+  client=("$venv/bin/python" -B "$CLIENTS/python_clients.py" "$1" "$BROKER")
+}
+
+go_client() {
+  local needed
+  needed=$(sed -n 's/^go //p' "$CLIENTS/go/go.mod")
+  { echo "go$needed" && go env GOVERSION; } 2>/dev/null | sort --version-sort --check=quiet && command -v go >/dev/null ||
+    skip "needs Go $needed, which is newer than Debian 12's"
+  go build -C "$CLIENTS/go" -buildvcs=false -o "$CACHE/go-clients" .
+  client=("$CACHE/go-clients" "$1" "$BROKER")
+}
+
+# second_member_gets_some: it feeds the topic until the group has rebalanced.
+second_member_gets_some() {
+  seq -f 'filler%g' 20 | klog-append data/t
+  grep -q filler second
+}
+
+both_have_seen() {
+  [[ $(cat first second | grep -v filler | sort -nu) == "$(seq "$1")" ]]
+}
+
+# Administers, produces, and consumes in a group through a rebalance.
+exercise_client() {
+  assert_equal "$("${client[@]}" create)" 123456789
+  seq 100 | "${client[@]}" produce
+  background "${client[@]}" consume >first
+  wait_until has_lines first 100
+  background "${client[@]}" consume >second
+  wait_until second_member_gets_some
+  seq 101 200 | "${client[@]}" produce
+  wait_until both_have_seen 200
+  wait_until awk '$1 + 0 > 100 { found = 1 } END { exit !found }' first
+  klog-check data
+  assert_equal "$("${client[@]}" delete)" g
+}
+
+@test "confluent-kafka" {
+  python_client confluent_kafka
+  exercise_client
+}
+
+@test "kafka-python" {
+  python_client kafka_python
+  exercise_client
+}
+
+@test "franz-go" {
+  go_client franz-go
+  exercise_client
+}
+
+@test "sarama" {
+  go_client sarama
+  exercise_client
+}
+
+@test "Kafka's own tools administer, produce and consume" {
+  kafka_client topics --create --topic t --partitions 2 --config retention.ms=5000000
+  kafka_client topics --alter --topic t --partitions 3
+  kafka_client configs --alter --topic t --add-config 'cleanup.policy=[compact,delete]' --delete-config retention.ms
+  run -0 kafka_client topics --describe --topic t
+  assert_matches "$output" 'PartitionCount: 3.*Configs: cleanup.policy=compact,delete'$'\n'
+  kafka_client configs --alter --entity-type brokers --entity-default --add-config log.retention.ms=7000000
+  assert_contains "$(kafka_client configs --describe --all --topic t)" ' retention.ms=7000000 '
+
+  printf 'k\ta\nk\tb\n' | kafka_client console-producer --topic t --property parse.key=true
+  echo c | klog-append data/t -k k
+  echo '{"version":1,"partitions":[{"topic":"t","partition":2,"offset":1}]}' >trim.json
+  assert_contains "$(kafka_client delete-records --offset-json-file trim.json)" 'low_watermark: 1'
+  run -0 --separate-stderr kafka_client console-consumer --topic t --from-beginning --max-messages 2 --timeout-ms 60000
+  assert_output b c
+  assert_contains "$(kafka_client get-offsets --topic t --time max-timestamp)" t:2:2
+  run -0 kafka java org.apache.kafka.tools.LogDirsCommand --bootstrap-server "$BROKER" --describe
+  assert_contains "$output" '"partition":"t-2"'
+  kafka_client topics --delete --topic t
+  [[ ! -e data/t.topic ]]
+}
+
+counts_are() {
+  [[ $(klog-read data/counts --latest -K = 2>/dev/null | sort | xargs) == "$1" ]]
+}
+
+@test "a Kafka Streams word count restores its state after a restart" {
+  echo 'to be or not to be' | klog-append data/lines --partitions 2
+  background "$KLOG_ROOT/scripts/kafka" java "$CLIENTS/WordCount.java" "$BROKER" "$PWD/first"
+  wait_until counts_are 'be=2 not=1 or=1 to=2'
+  kill $!
+  wait $! || true
+  echo 'be quick' | klog-append data/lines
+  background "$KLOG_ROOT/scripts/kafka" java "$CLIENTS/WordCount.java" "$BROKER" "$PWD/second"
+  wait_until counts_are 'be=3 not=1 or=1 quick=1 to=2'
+}
+
+@test "Kafka Connect copies a file through a topic, twice in a row" {
+  printf '%s\n' "bootstrap.servers=$BROKER" offset.storage.file.filename=offsets listeners=http://127.0.0.1:0 \
+    {key,value}.converter=org.apache.kafka.connect.storage.StringConverter plugin.discovery=service_load \
+    offset.flush.interval.ms=100 >worker
+  printf '%s\n' name=source connector.class=FileStreamSource file=in topic=t >source
+  printf '%s\n' name=sink connector.class=FileStreamSink file=out topics=t >sink
+  for last in 10 20; do
+    seq $((last - 9)) "$last" >>in
+    background "$KLOG_ROOT/scripts/kafka" java org.apache.kafka.connect.cli.ConnectStandalone worker source sink
+    wait_until has_lines out "$last"
+    kill $!
+    wait $! || true
+  done
+  assert_same_file out in
+}
