@@ -1,9 +1,8 @@
 #include "tools/check/options.h"
 
-#include <algorithm>
-
 #include "tools/shared/cli/each_partition.h"
 #include "tools/shared/cli/messages.h"
+#include "tools/shared/input/file_kind.h"
 
 namespace klog {
 namespace {
@@ -20,13 +19,8 @@ bool lies_within(const Path& path, const Path& directory) {
 
 /// Any other file would be read as a log, and look like nothing but damage.
 void require_log_file(const Path& path) {
-  const std::string name = path.filename();
-  const auto parsed = parse_segment_file_name(name);
-  const bool is_other =
-      (parsed && !parsed->suffix.starts_with(suffix::log) && !name.ends_with(".checkpoint")) ||
-      name.starts_with("klog.") || name.ends_with("-checkpoint") || name.ends_with(suffix::topic) ||
-      name == file_name::kafka_meta || name == file_name::partition_metadata;
-  if (is_other && !name.starts_with(file_name::side_file_prefix))
+  const FileKind kind = classify_copy(path.filename().native()).kind;
+  if (kind != FileKind::segment && kind != FileKind::fragments)
     fail(ErrorCode::invalid_argument, "{} holds no batches; to check it, name its directory {}", path,
          parent_of(path));
 }

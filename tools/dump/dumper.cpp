@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "libklog/storage/fs/sorted_entries.h"
 #include "libklog/storage/topic/log_directory.h"
 #include "tools/dump/small_files.h"
 #include "tools/shared/cli/messages.h"
@@ -12,13 +13,6 @@ namespace klog {
 namespace {
 
 using Kind = Target::Kind;
-
-/// A partition may have gone since it was listed, or have no directory yet.
-std::vector<DirectoryEntry> sorted_entries(FileSystem& fs, const Path& directory) {
-  auto entries = fs.try_list(directory).value_or(std::vector<DirectoryEntry>());
-  std::ranges::sort(entries, {}, &DirectoryEntry::name);
-  return entries;
-}
 
 bool is_whole_directory(const Target& target) { return target.kind == Kind::directory && !target.topics; }
 

@@ -5,8 +5,8 @@
 
 #include "libklog/storage/partition/partition.h"
 #include "libklog/storage/segment/segment_scanner.h"
-#include "tools/dump/file_kind.h"
 #include "tools/dump/record_listing.h"
+#include "tools/shared/input/file_kind.h"
 #include "tools/shared/output/listing.h"
 
 namespace klog {

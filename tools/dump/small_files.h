@@ -1,7 +1,7 @@
 #pragma once
 
 #include "libklog/group/roster.h"
-#include "tools/dump/file_kind.h"
+#include "tools/shared/input/file_kind.h"
 #include "tools/shared/output/listing.h"
 
 namespace klog {

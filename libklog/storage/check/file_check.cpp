@@ -4,6 +4,7 @@
 #include <array>
 
 #include "libklog/format/producer_snapshot.h"
+#include "libklog/storage/fs/sorted_entries.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/segment/segment_removal.h"
 #include "libklog/storage/topic/topic_file.h"
@@ -65,12 +66,6 @@ void parse_broker_identity(Bytes file) {
 
 bool ends_in_one_of(std::string_view name, std::initializer_list<std::string_view> endings) {
   return std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); });
-}
-
-std::vector<DirectoryEntry> sorted_entries(FileSystem& fs, const Path& directory) {
-  auto entries = fs.try_list(directory).value_or(std::vector<DirectoryEntry>());
-  std::ranges::sort(entries, {}, &DirectoryEntry::name);
-  return entries;
 }
 
 void check_name(const Partition& partition, const std::string& name, Findings& findings) {

@@ -1,6 +1,7 @@
 #include "libklog/storage/compaction/remaining_copies.h"
 
 #include "libklog/format/record_decoder.h"
+#include "libklog/storage/fs/sorted_entries.h"
 #include "libklog/storage/segment/segment_scanner.h"
 
 namespace klog {
@@ -38,12 +39,6 @@ std::optional<std::string> inspect_file(FileSystem& fs, const Path& path, const 
   } catch (const Error& error) {
     return fmt::format("{} may hold the key: {}", path, error.what());
   }
-}
-
-std::vector<DirectoryEntry> sorted_entries(FileSystem& fs, const Path& directory) {
-  auto entries = fs.try_list(directory).value_or(std::vector<DirectoryEntry>());
-  std::ranges::sort(entries, {}, &DirectoryEntry::name);
-  return entries;
 }
 
 std::vector<std::string> inspect_directory(FileSystem& fs, const Path& directory, bool with_segments,

@@ -154,6 +154,7 @@ void rebuild_transaction_index(Workshop& shop, const SegmentCheck& check) {
   ByteBuffer entries;
   for (const AbortedTransaction& entry : check.carry.transactions.aborted()) entry.encode(entries);
   shop.side_files.copy(path);
+  const FileLock writing = shop.access.lock(PartitionLock::write);  // For the shared temporary name.
   replace_whole_file(shop.fs(), path, entries.view());
 }
 

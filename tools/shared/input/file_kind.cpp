@@ -1,4 +1,4 @@
-#include "tools/dump/file_kind.h"
+#include "tools/shared/input/file_kind.h"
 
 #include <algorithm>
 #include <array>
