@@ -45,6 +45,7 @@ constexpr std::string_view hint = "klog.hint";
 constexpr std::string_view state = "klog.state";
 /// In a partition of __consumer_offsets: a directory with one more for each of its groups.
 constexpr std::string_view groups = "klog.groups";
+constexpr std::string_view groups_lock = "klog.groups.lock";
 /// Begins the name of a side file: bytes that were taken out of a segment, and are kept for a person to look
 /// at.
 constexpr std::string_view side_file_prefix = "klog.aside.";

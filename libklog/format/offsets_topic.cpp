@@ -1,6 +1,7 @@
 #include "libklog/format/offsets_topic.h"
 
 #include <cstdlib>
+#include <map>
 
 #include "libklog/base/byte_buffer.h"
 #include "libklog/base/byte_reader.h"
@@ -13,6 +14,7 @@ namespace {
 constexpr int16_t commit_key_version = 1;
 constexpr int16_t group_key_version = 2;
 constexpr int16_t written_commit_version = 3;
+constexpr int16_t written_group_version = 3;
 constexpr int16_t flexible_value_version = 4;  ///< Of both kinds of value, and the newest.
 
 /// Reads Kafka's strings and arrays. In a flexible version their lengths are varints, one too high.
@@ -59,6 +61,25 @@ void put_string(std::string_view text, ByteBuffer& out) {
   if (text.size() > INT16_MAX) fail(ErrorCode::too_large, "{} is longer than 32767 bytes", quote(text));
   out.put<int16_t>(static_cast<int16_t>(text.size()));
   out.append(text);
+}
+
+void put_nullable_string(const std::optional<std::string>& text, ByteBuffer& out) {
+  text ? put_string(*text, out) : out.put<int16_t>(-1);
+}
+
+void put_count(size_t count, ByteBuffer& out) { out.put<int32_t>(static_cast<int32_t>(count)); }
+
+void put_member(const GroupMember& member, ByteBuffer& out) {
+  put_string(member.id, out);
+  put_nullable_string(member.instance_id, out);
+  put_string(member.client_id, out);
+  put_string(member.client_host, out);
+  out.put<int32_t>(member.rebalance_timeout_ms);
+  out.put<int32_t>(member.session_timeout_ms);
+  for (const Bytes blob : {Bytes(member.subscription), Bytes(member.assignment)}) {
+    put_count(blob.size(), out);
+    out.append(blob);
+  }
 }
 
 GroupMember read_member(FieldReader& fields, int16_t version) {
@@ -166,6 +187,19 @@ GroupMetadata GroupMetadata::decode(Bytes value) {
   return group;
 }
 
+std::string GroupMetadata::encode() const {
+  ByteBuffer out;
+  out.put<int16_t>(written_group_version);
+  put_string(protocol_type, out);
+  out.put<int32_t>(generation);
+  put_nullable_string(protocol, out);
+  put_nullable_string(leader, out);
+  out.put<int64_t>(epoch_ms(state_time));
+  put_count(members.size(), out);
+  for (const GroupMember& member : members) put_member(member, out);
+  return std::string(out.view());
+}
+
 std::vector<TopicPartition> decode_consumer_assignment(Bytes assignment) {
   std::vector<TopicPartition> partitions;
   if (assignment.empty()) return partitions;
@@ -177,6 +211,29 @@ std::vector<TopicPartition> decode_consumer_assignment(Bytes assignment) {
       partitions.push_back({topic, fields.get<int32_t>()});
   }
   return partitions;
+}
+
+std::string encode_consumer_assignment(const std::vector<TopicPartition>& partitions) {
+  std::map<std::string_view, std::vector<int32_t>> topics;
+  for (const TopicPartition& id : partitions) topics[id.topic].push_back(id.partition);
+  ByteBuffer out;
+  out.put<int16_t>(0);  // The version.
+  put_count(topics.size(), out);
+  for (const auto& [topic, numbers] : topics) {
+    put_string(topic, out);
+    put_count(numbers.size(), out);
+    for (const int32_t number : numbers) out.put<int32_t>(number);
+  }
+  out.put<int32_t>(-1);  // No data of the assignor's own.
+  return std::string(out.view());
+}
+
+std::vector<std::string> decode_consumer_subscription(Bytes subscription) {
+  FieldReader fields(subscription);
+  fields.get<int16_t>();  // The version: all begin alike.
+  std::vector<std::string> topics;
+  for (int64_t left = fields.count(); left > 0; --left) topics.push_back(fields.string());
+  return topics;
 }
 
 }  // namespace klog

@@ -84,9 +84,16 @@ struct GroupMetadata {
   std::vector<GroupMember> members;
 
   static GroupMetadata decode(Bytes value);
+  /// Version 3.
+  std::string encode() const;
 };
+
+constexpr std::string_view consumer_protocol_type = "consumer";
 
 /// What a GroupMember's assignment says in a group of the protocol type "consumer".
 std::vector<TopicPartition> decode_consumer_assignment(Bytes assignment);
+std::string encode_consumer_assignment(const std::vector<TopicPartition>& partitions);
+/// The topics that its subscription names.
+std::vector<std::string> decode_consumer_subscription(Bytes subscription);
 
 }  // namespace klog

@@ -1,7 +1,7 @@
 #include "libklog/group/committed_offsets.h"
 
 #include "libklog/base/text.h"
-#include "libklog/group/roster.h"
+#include "libklog/group/group_lock.h"
 
 namespace klog {
 namespace {
@@ -18,7 +18,7 @@ void drop_offsets_of_deleted_topics(const LogDirectory& directory, StoredGroups&
 /// To someone who may not see a group's members, it may have some.
 bool may_have_members(const LogDirectory& directory, std::string_view group) {
   bool has_members = true;
-  unless_error(ErrorCode::not_permitted, [&] { has_members = !live_members(directory, group).empty(); });
+  unless_error(ErrorCode::not_permitted, [&] { has_members = is_group_in_use(directory, group); });
   return has_members;
 }
 
@@ -40,18 +40,21 @@ StoredGroups read_groups(const LogDirectory& directory, std::optional<std::strin
   std::erase_if(groups, [&](const StoredGroups::value_type& entry) {
     const auto& [name, group] = entry;
     if (group.offsets.empty()) return !group.metadata;
-    return is_past_retention(directory, group.offsets) && !may_have_members(directory, name);
+    return is_past_retention(directory, group) && !may_have_members(directory, name);
   });
   return groups;
 }
 
-bool is_past_retention(const LogDirectory& directory, const GroupOffsets& offsets) {
+bool is_past_retention(const LogDirectory& directory, const StoredGroup& group) {
+  constexpr int64_t minutes_without_offsets = 10;
+  if (group.offsets.empty() && !group.metadata) return false;
   const int64_t minutes =
-      parse_integer<int64_t>(directory.defaults()["offsets.retention.minutes"]).value_or(-1);
-  if (minutes < 0 || offsets.empty()) return false;
-  const Timestamp oldest_kept = wall_clock() - std::chrono::minutes(minutes);
-  return std::ranges::all_of(offsets,
-                             [&](const auto& entry) { return entry.second.commit_time < oldest_kept; });
+      group.offsets.empty()
+          ? minutes_without_offsets
+          : parse_integer<int64_t>(directory.defaults()["offsets.retention.minutes"]).value_or(-1);
+  Timestamp last_heard = group.metadata ? group.metadata->state_time : no_timestamp;
+  for (const auto& [id, commit] : group.offsets) last_heard = std::max(last_heard, commit.commit_time);
+  return minutes >= 0 && last_heard < wall_clock() - std::chrono::minutes(minutes);
 }
 
 }  // namespace klog

@@ -28,7 +28,8 @@ GroupOffsets read_group_offsets(const LogDirectory& directory, std::string_view 
 /// Every group that has offsets or a coordinator's record, or only one of them.
 StoredGroups read_groups(const LogDirectory& directory, std::optional<std::string_view> only = {});
 
-/// Whether the directory has an offsets.retention.minutes, and the newest of `offsets` is older.
-bool is_past_retention(const LogDirectory& directory, const GroupOffsets& offsets);
+/// Whether `group` has been quiet for longer than the directory's offsets.retention.minutes, if it has one;
+/// or for some minutes, if it has no offsets to lose.
+bool is_past_retention(const LogDirectory& directory, const StoredGroup& group);
 
 }  // namespace klog

@@ -65,11 +65,19 @@ OffsetStore::OffsetStore(LogDirectory directory, std::string group, Notify notif
       home_(make_home(directory_, topic_, group_, notify_)),
       writer_(PartitionAccess(home_, claim_, notify_), directory_.settings_of(topic_)) {}
 
-void OffsetStore::commit(const GroupOffsets& offsets) {
+Partitions OffsetStore::commit(const GroupOffsets& offsets) {
   const Timestamp now = wall_clock();
   BatchBuilder batch;
+  Partitions beyond_end;
   for (const auto& [id, commit] : offsets) {
-    if (!make_durable_below(commit.offset, directory_.partition(id), claim_, notify_)) continue;
+    if (commit.offset < Offset(0)) {
+      batch.add({.timestamp = now, .key = OffsetCommitKey{group_, id}.encode()});
+      continue;
+    }
+    if (!make_durable_below(commit.offset, directory_.partition(id), claim_, notify_)) {
+      beyond_end.insert(id);
+      continue;
+    }
     OffsetCommit value = commit;
     if (value.commit_time == no_timestamp) value.commit_time = now;
     HeaderList headers;
@@ -79,6 +87,16 @@ void OffsetStore::commit(const GroupOffsets& offsets) {
                .value = value.encode(),
                .headers = headers.view()});
   }
+  append(batch);
+  return beyond_end;
+}
+
+void OffsetStore::store_metadata(GroupMetadata metadata) {
+  metadata.state_time = wall_clock();
+  BatchBuilder batch;
+  batch.add({.timestamp = metadata.state_time,
+             .key = GroupMetadataKey{group_}.encode(),
+             .value = metadata.encode()});
   append(batch);
 }
 
@@ -94,7 +112,17 @@ void OffsetStore::forget(const std::function<bool(const TopicPartition&)>& which
 }
 
 void OffsetStore::forget_if_expired() {
-  if (is_past_retention(directory_, replay_offsets(directory_, group_)[group_].offsets)) forget();
+  if (is_past_retention(directory_, replay_offsets(directory_, group_)[group_])) forget();
+}
+
+void OffsetStore::take_over() {
+  const StoredGroup stored = replay_offsets(directory_, group_)[group_];
+  if (is_past_retention(directory_, stored)) return forget();
+  if (!stored.metadata || stored.metadata->members.empty()) return;
+  GroupMetadata empty;
+  empty.protocol_type = stored.metadata->protocol_type;
+  empty.generation = stored.metadata->generation + 1;
+  store_metadata(std::move(empty));
 }
 
 void OffsetStore::append(BatchBuilder& batch) {
@@ -119,10 +147,11 @@ void OffsetStore::tidy_up() {
   StoredGroups groups;
   replay_offsets(home_, std::nullopt, groups);
   for (const auto& [name, group] : groups) {
-    if (name == group_ || !is_past_retention(directory_, group.offsets)) continue;
+    if (name == group_ || !is_past_retention(directory_, group)) continue;
     unless_error(ErrorCode::busy, [&, &name = name] {
       OffsetStore other(directory_, name, notify_);
-      const GroupLock lock = GroupLock::exclusive(other);
+      GroupLockFile locks(other.home());
+      const FileLock lock = locks.exclusive(name);
       other.forget_if_expired();
     });
   }

@@ -5,6 +5,7 @@
 
 #include "libklog/format/batch_builder.h"
 #include "libklog/group/offsets_log.h"
+#include "libklog/group/roster.h"
 #include "libklog/storage/partition/partition_writer.h"
 
 namespace klog {
@@ -21,14 +22,19 @@ class OffsetStore {
   /// The group's partition of __consumer_offsets.
   const Partition& home() const { return home_; }
 
-  /// Stores all of `offsets` or none, after it has made the records below them durable. It leaves out one
-  /// that lies beyond the end of its partition, which has then been deleted or cut. The commit outlives this
-  /// process at once, and a power cut after sync().
-  void commit(const GroupOffsets& offsets);
+  /// Stores all of `offsets` or none, after it has made the records below them durable. It leaves out and
+  /// returns those that lie beyond the end of their partition. A negative offset deletes. The commit outlives
+  /// this process at once, and a power cut after sync().
+  Partitions commit(const GroupOffsets& offsets);
+  /// For a coordinator. It sets the time.
+  void store_metadata(GroupMetadata metadata);
   /// Deletes the offsets of some partitions; without `which`, all that is stored of the group.
   void forget(const std::function<bool(const TopicPartition&)>& which = {});
   /// Forgets the group if it is past the directory's retention. It has no members.
   void forget_if_expired();
+  /// The same for a local user. It also dismisses the members that a stopped server has left, who would
+  /// otherwise go on from where they were when it comes back.
+  void take_over();
 
   void sync() { writer_.sync(); }
 

@@ -25,9 +25,8 @@ struct Member {
 
 /// The slots of a group's lock file.
 namespace group_slot {
-constexpr LockSlot group = 0;       ///< Shared by local members; exclusive to change the group from outside.
-constexpr LockSlot roster = 1;      ///< Held to change the roster.
-constexpr LockSlot first_seat = 2;  ///< Each member holds one from here on.
+constexpr LockSlot roster = 0;      ///< Held to change the roster.
+constexpr LockSlot first_seat = 1;  ///< Each member holds one from here on.
 }  // namespace group_slot
 
 struct GroupFiles {

@@ -25,13 +25,23 @@ bool is_kafka_running(const LogDirectory& directory) {
   return is_locked;
 }
 
+/// klog-serve holds the lock of each group that has members there.
+bool is_served(const LogDirectory& directory, std::string_view group) {
+  bool is_held = false;
+  unless_error(ErrorCode::not_permitted, [&] { is_held = is_group_in_use(directory, group); });
+  return is_held;
+}
+
 std::vector<Member> members_in(const GroupMetadata& metadata) {
   std::vector<Member> members;
   for (const GroupMember& member : metadata.members) {
     members.push_back({.id = member.id});
-    if (metadata.protocol_type != "consumer" || member.assignment.empty()) continue;
-    for (TopicPartition& id : decode_consumer_assignment(member.assignment))
-      members.back().owned.insert(std::move(id));
+    if (metadata.protocol_type != consumer_protocol_type || member.assignment.empty()) continue;
+    // A client has made these bytes, and one group's nonsense should not hide the others.
+    succeeds([&] {
+      for (TopicPartition& id : decode_consumer_assignment(member.assignment))
+        members.back().owned.insert(std::move(id));
+    });
     members.back().wanted = members.back().owned;
   }
   return members;
@@ -84,7 +94,7 @@ class LocalGroupAdmin final : public GroupAdmin {
     plan(committed(group));  // A plan that fails should do so before anything is created.
     OffsetStore store(directory_, group, notify_);
     const GroupLock lock = GroupLock::exclusive(store);
-    store.forget_if_expired();
+    store.take_over();
     GroupOffsets offsets;
     for (const auto& [id, offset] : plan(committed(group))) offsets[id] = {{offset}};
     bind_to_topics(directory_, offsets);
@@ -111,8 +121,9 @@ class LocalGroupAdmin final : public GroupAdmin {
     KnownGroups groups;
     const bool kafka_runs = is_kafka_running(directory_);
     for (auto& [name, stored] : read_groups(directory_, only)) {
+      const bool has_coordinator = stored.metadata && (kafka_runs || is_served(directory_, name));
       groups[name] = {std::move(stored.offsets),
-                      kafka_runs && stored.metadata ? members_in(*stored.metadata) : std::vector<Member>()};
+                      has_coordinator ? members_in(*stored.metadata) : std::vector<Member>()};
     }
     const bool sees_members = unless_error(ErrorCode::not_permitted, [&] {
       for (Roster& roster : live_rosters(directory_)) {

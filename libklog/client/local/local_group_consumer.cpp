@@ -48,7 +48,7 @@ class LocalGroupConsumer final : public GroupConsumer {
     }
     store_.emplace(directory_, group_.name, notify_);
     const auto prepare = [&](std::span<const Member> others) {
-      if (others.empty()) store_->forget_if_expired();
+      if (others.empty()) store_->take_over();
       store_->commit(first_offsets(targets, others));
       store_->sync();
     };

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "libklog/broker/groups/group_limits.h"
+#include "libklog/broker/groups/served_group.h"
+#include "libklog/protocol/kafka_error.h"
+
+namespace klog {
+
+inline KafkaError kafka_error_of(GroupError error) { return static_cast<KafkaError>(error); }
+
+/// Runs the groups of a log directory for a server's clients. It remembers only those that have members:
+/// offsets are read from the directory, where local tools may change them whenever a group has none.
+///
+/// Thread-safe. Calls may block on the disk, but never wait for a client or for a local member. A call that
+/// throws has not taken its reply. Stop the workers before destroying it.
+class GroupCoordinator {
+ public:
+  /// Takes back the members that the last server left behind.
+  GroupCoordinator(LogDirectory directory, Workers& workers, Notify log, GroupLimits limits);
+
+  const LogDirectory& directory() const { return surroundings_.disk.directory(); }
+  const GroupLimits& limits() const { return limits_; }
+
+  /// Runs `calls`, and turns what they throw into an error that a group's client knows what to do with.
+  KafkaError attempt(const std::function<void()>& calls);
+
+  /// It fills in `join.fresh_id`.
+  void join(const std::string& group, Join join, JoinReply reply);
+  void sync(const std::string& group, Sync sync, SyncReply reply);
+  GroupError heartbeat(const std::string& group, const Caller& caller);
+  GroupError leave(const std::string& group, const Caller& caller);
+
+  /// Durably stores `offsets`, but for those that lie beyond the end of their partition, which it returns.
+  Partitions commit(const std::string& group, const Caller& caller, const GroupOffsets& offsets);
+  GroupOffsets offsets(const std::string& group);
+
+  std::optional<GroupSummary> describe(const std::string& group);
+  GroupSummaries list();
+
+  void remove(const std::string& group);
+  /// Returns those that stay, because a member subscribes to their topic.
+  Partitions remove_offsets(const std::string& group, const Partitions& partitions);
+  /// For after a topic's deletion.
+  void forget_topic(std::string_view topic);
+
+ private:
+  struct Entry {
+    std::unique_ptr<ServedGroup> group;
+    int visitors = 0;
+  };
+
+  /// Keeps a group in memory. When its last visitor goes and it is idle, it is dropped, and its lock with it.
+  using Visit = std::shared_ptr<ServedGroup>;
+
+  Visit visit(const std::string& group);
+  void end_visit(const std::string& group);
+  void restore_members();
+  void check_room(const std::string& group, int64_t more_bytes);
+  GroupSummary describe_known(const std::string& group);
+  void log_now_and_then(const std::string& message);
+
+  GroupLimits limits_;
+  ServedGroup::Surroundings surroundings_;
+  std::mutex mutex_;
+  std::map<std::string, Entry> groups_;
+  std::atomic<Deadline> quiet_until_ = Deadline::min();
+};
+
+}  // namespace klog

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+
+#include "libklog/broker/groups/group_disk.h"
+#include "libklog/broker/groups/group_summary.h"
+#include "libklog/broker/workers.h"
+
+namespace klog {
+
+using JoinReply = std::function<void(JoinResult)>;
+using SyncReply = std::function<void(SyncResult)>;
+
+/// A ClassicGroup with a clock and a disk. It takes the group's lock when it first needs it, and keeps it
+/// while it lives. Thread-safe; a heartbeat never waits for the disk.
+class ServedGroup {
+ public:
+  /// What all groups of a coordinator share.
+  struct Surroundings {
+    GroupDisk disk;
+    Workers& workers;
+    ClassicGroup::Rules rules;
+    std::atomic<int64_t> member_bytes = 0;
+  };
+
+  /// `wake` runs on a worker when advance() is due.
+  ServedGroup(Surroundings& surroundings, std::string name, Workers::Task wake);
+  ServedGroup(const ServedGroup&) = delete;
+  ServedGroup& operator=(const ServedGroup&) = delete;
+  ~ServedGroup();
+
+  /// Takes the lock, and goes on from what is stored. Only the first success does anything.
+  void load();
+
+  /// After load().
+  void join(Join join, JoinReply reply);
+  void sync(Sync sync, SyncReply reply);
+  GroupError heartbeat(const Caller& caller);
+  GroupError leave(const Caller& caller);
+  void advance();
+
+  /// Calls `admit`, and unless that throws, `write`; then it syncs. Writes happen in the order in which they
+  /// were admitted.
+  void write(const std::function<void()>& admit, const std::function<void(GroupDisk::Store&)>& write);
+  GroupError admit_commit(const Caller& caller);
+  /// Returns once each write that has been admitted can be read.
+  void await_writes();
+
+  bool is_idle();
+  /// Nothing if it is idle.
+  std::optional<GroupSummary> summary();
+
+ private:
+  using Guard = std::unique_lock<std::mutex>;
+
+  void carry_out_effects(Guard guard);
+  void note_change();
+  void store_metadata();
+
+  Surroundings& surroundings_;
+  std::string name_;
+  Workers::Task wake_;
+  std::atomic<bool> is_loaded_ = false;
+
+  std::mutex disk_mutex_;  ///< Taken before mutex_, and before a Store is made.
+  GroupDisk::Hold hold_;
+
+  std::mutex mutex_;  ///< For all that follows.
+  ClassicGroup group_;
+  Ticket last_ticket_ = 0;
+  std::map<Ticket, JoinReply> joining_;
+  std::map<Ticket, SyncReply> syncing_;
+  std::optional<GroupMetadata> unstored_;
+  std::optional<Workers::Timer> timer_;
+  int64_t counted_bytes_ = 0;
+};
+
+}  // namespace klog

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "libklog/group/classic/members.h"
+
+namespace klog {
+
+enum class GroupState {
+  empty,
+  joining,  ///< It waits for its members to join again.
+  syncing,  ///< It waits for the leader's assignment.
+  stable,
+};
+
+/// Kafka's classic group protocol, for one group. It has no clock and does no I/O: the time is passed in, and
+/// what must be done piles up for take_effects(). Subscriptions and assignments are opaque to it, so eager
+/// and cooperative assignors differ only in when their members join.
+class ClassicGroup {
+ public:
+  struct Rules {
+    /// A group that was empty waits so long after each new member, so that they all make one rebalance.
+    Duration initial_rebalance_delay{0};
+    int32_t max_members = 10'000;  ///< And as many ids that have been given out and not used yet.
+  };
+
+  explicit ClassicGroup(Rules rules) : rules_(rules) {}
+
+  /// Goes on from what was last stored. Its members get a new session. Only before any other change.
+  void restore(const GroupMetadata& stored, Deadline now);
+
+  void join(Ticket ticket, Join join, Deadline now);
+  void sync(Ticket ticket, Sync sync, Deadline now);
+  GroupError heartbeat(const Caller& caller, Deadline now);
+  /// An instance id alone will do.
+  GroupError leave(const Caller& caller, Deadline now);
+  /// Whether `caller` may commit offsets. An outsider, with no generation, may while there are no members.
+  GroupError admit_commit(const Caller& caller, Deadline now);
+
+  /// Acts on the timeouts that have passed.
+  void advance(Deadline now);
+  /// When advance() has work next. heartbeat() and admit_commit() never bring that forward.
+  Deadline next_deadline() const;
+
+  GroupEffects take_effects() { return std::exchange(effects_, {}); }
+
+  GroupState state() const { return state_; }
+  /// It has no members and expects none, so it may be dropped.
+  bool is_idle() const { return members_.empty() && unused_ids_.empty(); }
+  GroupMetadata snapshot() const;
+  /// Roughly the memory that its clients have made it take.
+  int64_t bytes() const;
+
+ private:
+  void refuse(Ticket ticket, GroupError error, std::string member_id);
+  bool accepts_protocols(const Join& join) const;
+  void give_out_id(Ticket ticket, const Join& join, Deadline now);
+  void add_member(Ticket ticket, Join join, Deadline now);
+  void replace_instance(const std::string& old_id, Ticket ticket, Join join, Deadline now);
+  void rejoin(ClassicMember& member, Ticket ticket, Join join, Deadline now);
+  ClassicMember remove(const std::string& id, GroupError reason);
+  bool time_out(const std::function<bool(const ClassicMember&)>& is_late);
+
+  void begin_rebalance(Deadline now);
+  void end_joining_if_due(Deadline now);
+  void begin_generation(Deadline now);
+  void become_empty();
+  JoinResult welcome(const std::string& member_id) const;
+
+  GroupError check_generation(const Caller& caller);
+  void assign(std::vector<Sync::Share> shares, Deadline now);
+  void answer_sync(ClassicMember& member, GroupError error, Deadline now);
+
+  Rules rules_;
+  GroupState state_ = GroupState::empty;
+  int32_t generation_ = 0;
+  std::string protocol_type_;
+  std::string protocol_;
+  std::string leader_;
+  ClassicMembers members_;
+  std::map<std::string, Deadline> unused_ids_;
+  /// While joining, when it stops waiting for members; afterwards, for their syncs.
+  Deadline phase_ends_ = no_deadline;
+  /// Set while the initial delay runs: the latest that new members can put its end off to.
+  std::optional<Deadline> initial_delay_limit_;
+  GroupEffects effects_;
+};
+
+}  // namespace klog

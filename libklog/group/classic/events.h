@@ -1,0 +1,93 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libklog/format/offsets_topic.h"
+
+// What goes into a ClassicGroup, and what comes out of it.
+
+namespace klog {
+
+/// The numbers are those of Kafka's protocol.
+enum class GroupError : int16_t {
+  none = 0,
+  illegal_generation = 22,
+  inconsistent_protocol = 23,
+  unknown_member = 25,
+  rebalance_in_progress = 27,
+  member_id_required = 79,
+  group_is_full = 81,
+  fenced_instance = 82,
+};
+
+/// Stands for a request that waits for its answer. Each gets exactly one.
+using Ticket = uint64_t;
+
+/// Who a client says that it is.
+struct Caller {
+  std::string member_id = {};
+  std::optional<std::string> instance_id = {};  ///< A static member's name, which outlives its process.
+  int32_t generation = -1;
+};
+
+/// A way to assign, such as "range", and what a member tells the leader if that one is chosen.
+struct GroupProtocol {
+  std::string name;
+  std::string metadata = {};
+
+  bool operator==(const GroupProtocol&) const = default;
+};
+
+struct Join {
+  Caller caller = {};
+  std::string fresh_id = {};  ///< For a caller that has no id yet. It has never been used.
+  std::string client_id = {};
+  std::string client_host = {};
+  Duration session_timeout{};
+  Duration rebalance_timeout{};
+  std::string protocol_type = {};
+  std::vector<GroupProtocol> protocols = {};  ///< The preferred one first.
+  bool can_fetch_id = true;                   ///< It understands GroupError::member_id_required.
+  bool can_skip_assignment = true;
+};
+
+struct JoinResult {
+  GroupError error = GroupError::none;
+  std::string member_id = {};
+  int32_t generation = -1;
+  std::optional<std::string> protocol_type = {};
+  std::string protocol = {};
+  std::string leader = {};
+  std::vector<GroupMember> members = {};  ///< Only the leader gets them.
+  bool skip_assignment = false;
+};
+
+struct Sync {
+  struct Share {
+    std::string member_id;
+    std::string assignment;
+  };
+
+  Caller caller = {};
+  std::optional<std::string> protocol_type = {};
+  std::optional<std::string> protocol = {};
+  std::vector<Share> shares = {};  ///< Only the leader's count.
+};
+
+struct SyncResult {
+  GroupError error = GroupError::none;
+  std::optional<std::string> protocol_type = {};
+  std::optional<std::string> protocol = {};
+  std::string assignment = {};
+};
+
+struct GroupEffects {
+  std::vector<std::pair<Ticket, JoinResult>> joined;
+  std::vector<std::pair<Ticket, SyncResult>> synced;
+  std::optional<GroupMetadata> to_store;  ///< What a restart should find.
+  std::vector<std::string> timed_out;     ///< The ids of members that were removed for their silence.
+};
+
+}  // namespace klog

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "libklog/base/waiting.h"
+#include "libklog/group/classic/events.h"
+
+namespace klog {
+
+struct ClassicMember {
+  GroupMember profile;                   ///< Its subscription is left empty: `protocols` has them all.
+  std::vector<GroupProtocol> protocols;  ///< At least one.
+  Deadline session_ends = {};
+  std::optional<Ticket> joining = {};
+  std::optional<Ticket> syncing = {};
+  bool owes_sync = false;
+
+  /// A member that waits for an answer cannot send heartbeats, so its session stands still.
+  Deadline expiry() const { return joining || syncing ? no_deadline : session_ends; }
+  void renew_session(Deadline now) { session_ends = now + Duration(profile.session_timeout_ms); }
+  const GroupProtocol* find_protocol(std::string_view name) const;
+};
+
+/// The members of a ClassicGroup, and what they have in common.
+class ClassicMembers {
+ public:
+  bool empty() const { return by_id_.empty(); }
+  size_t size() const { return by_id_.size(); }
+  auto begin() { return by_id_.begin(); }
+  auto end() { return by_id_.end(); }
+  auto begin() const { return by_id_.begin(); }
+  auto end() const { return by_id_.end(); }
+
+  ClassicMember& add(ClassicMember member);
+  ClassicMember take(const std::string& id);
+
+  /// Null if there is none.
+  ClassicMember* find(const std::string& id);
+  ClassicMember* find_instance(const std::optional<std::string>& instance_id);
+  /// Whether `caller` is a member, and has not been replaced as its instance. It ignores the generation.
+  GroupError identify(const Caller& caller);
+
+  bool all_support(std::string_view protocol) const;
+  /// Each member votes for the first of its protocols that all support. There is such a protocol.
+  std::string elect_protocol() const;
+  Duration longest_rebalance_timeout() const;
+
+  /// Each with its subscription under `protocol`, or else under the one that it prefers.
+  std::vector<GroupMember> profiles(std::string_view protocol) const;
+
+ private:
+  std::map<std::string, ClassicMember> by_id_;
+  std::map<std::string, std::string> id_of_instance_;
+};
+
+}  // namespace klog
