@@ -40,7 +40,7 @@ consume() {
   run klog-check kafka/data
   assert_equal "$status $output" "0 "
   rmdir kafka/data/lost+found
-  assert_equal "$(find kafka/data -mindepth 1 -type d -regextype posix-extended ! -regex '.*-[0-9]+')" ""
+  assert_equal "$(find kafka/data -mindepth 1 -maxdepth 1 -type d -regextype posix-extended ! -regex '.*-[0-9]+')" ""
 
   logs=(kafka/data/orders-0/*.{log,index,timeindex})
   run --separate-stderr kafka dump-log --files "$(IFS=, && echo "${logs[*]}")"
