@@ -60,6 +60,14 @@ klog.origin.offset=1,klog.origin.timestamp=[0-9]+,klog.group=g,klog.attempts=1,k
   assert_output "0: 1 3 5" "0: 7 9" "1: 2 4 6" "1: 8 10"
 }
 
+@test "partitions that always have a little more do not starve one that has much" {
+  seq 3 | klog-append data/t --partitions 3
+  seq 100 | klog-append data/t -p 1
+  run klog-group run data/t g -f --batch 5 -n 40 -- sh -c \
+    'echo "$KLOG_PARTITION"; [ "$KLOG_PARTITION" = 1 ] || echo more | klog-append data/t -p "$KLOG_PARTITION"'
+  assert_equal "${lines[*]:0:9}" "0 1 2 0 1 2 0 1 2"
+}
+
 @test "output that cannot be stored is not committed" {
   echo job | klog-append data/t
   klog-topic create data/out -c max.message.bytes=100

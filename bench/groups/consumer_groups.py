@@ -1,4 +1,4 @@
-"""What a consumer group costs: reading in one, starting a member, taking over from a dead one, and waiting."""
+"""What a group costs: reading in one, starting a member, taking over from a dead one, and waiting."""
 
 import json
 import signal
@@ -63,7 +63,9 @@ def start_member(workspace: Workspace) -> Row:
             rows = "".join(f"wide,{number},0\n" for number in range(min(per_import, count - done)))
             klog("group", "import", directory, "g", stdin=rows.encode())
         arguments: list[str | Path] = ["klog-read", directory / "t", "-g", "g"]
-        return Command(f"after {count:,}", arguments, verify=lambda: expect_output(arguments, Path("/dev/null")))
+        return Command(
+            f"after {count:,}", arguments, verify=lambda: expect_output(arguments, Path("/dev/null"))
+        )
 
     times = measure([member_after(commits), member_after(10)], workspace.runs * SHORT_RUNS_FACTOR)
     return time_at_most(2, f"Start a member after {commits:,} commits", *times)
@@ -134,4 +136,6 @@ def idle(workspace: Workspace) -> Row:
         before = switches()
         time.sleep(IDLE_SECONDS)
         wakeups = switches() - before
-    return Row(f"Two idle followers in a group, for {IDLE_SECONDS} s", f"{wakeups} wake-ups", "none", wakeups == 0)
+    return Row(
+        f"Two idle followers in a group, for {IDLE_SECONDS} s", f"{wakeups} wake-ups", "none", wakeups == 0
+    )

@@ -61,16 +61,18 @@ class GroupScan {
 
   /// Takes at least one turn.
   void read_until(Deadline deadline) {
+    RecordStream* current = nullptr;
     try {
-      while (take_turn() && !has_passed(deadline)) {
-      }
+      do {
+        current = ready_.front();
+      } while (take_turn() && !has_passed(deadline));
     } catch (const Error& error) {
       if (is_fault_of_source(error)) commit();
       throw;
     }
-    if (!selection_.follow || selection_.merge || ready_.size() < 2) return;
+    if (!selection_.follow || selection_.merge || ready_.size() < 2 || ready_.front() != current) return;
     // A busy partition must not starve the others.
-    delivery_.put_aside(*ready_.front(), /*has_more=*/true);
+    delivery_.put_aside(*current, /*has_more=*/true);
     std::ranges::rotate(ready_, ready_.begin() + 1);
   }
 

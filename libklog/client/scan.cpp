@@ -87,7 +87,7 @@ class Scan {
       ready.back()->select({selection_.from, selection_.to});
     }
     delivery_.apply(changes, ready);
-    std::ranges::stable_sort(ready, {}, &RecordStream::id);
+    std::ranges::sort(ready, {}, &RecordStream::id);
   }
 
   /// Returns the streams that may have more after `budget` records.

@@ -1,5 +1,7 @@
 // The subcommands that change a group's offsets.
 
+#include <set>
+
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
 #include "libklog/client/admin.h"

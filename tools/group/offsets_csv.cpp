@@ -37,8 +37,11 @@ class CsvRows {
       } else if (take_prefix(rest_, "\"")) {
         is_quoted = !is_quoted;
       } else {
-        is_quoted || !is_separator(rest_.front()) ? cells.back().push_back(rest_.front())
-                                                  : cells.push_back("");
+        if (!is_quoted && is_separator(rest_.front())) {
+          cells.emplace_back();
+        } else {
+          cells.back() += rest_.front();
+        }
         rest_.remove_prefix(1);
       }
     }
