@@ -8,6 +8,8 @@ klog-append - store each line of the input as a record of a topic
 
 *klog-append* [_OPTION_]... _TARGET_ [_FILE_]...
 
+*klog-append* [_OPTION_]... _TARGET_ *--source* _NAME_ [*-f*] _FILE_
+
 # DESCRIPTION
 
 Reads each _FILE_, or standard input if there is none or it is *-*, and appends
@@ -132,6 +134,17 @@ read, and then ends by that signal.
 	Print the partition, a tab and the offset of each record, in input order,
 	once it is as durable as *--sync* asks.
 
+## Shipping a growing file
+
+*--source* _NAME_
+	Remember under _NAME_ how far _FILE_ is stored, and go on from there: each
+	whole line exactly once, across crashes and log rotation. See SHIPPING. Not
+	with *--whole*, *--raw* or *--expect-offset*.
+
+*-f*, *--follow*
+	With *--source*, wait for more lines, without polling, and for a _FILE_ that
+	is missing.
+
 ## General
 
 *-v*, *--verbose*
@@ -142,6 +155,25 @@ read, and then ends by that signal.
 
 *--version*
 	Show the version.
+
+# SHIPPING
+
+With *--source*, a run may be killed at any moment, and the next one neither
+loses nor repeats a line, whatever flags, settings and partitions have changed
+between them. It always syncs, so *--sync* has no effect. _NAME_ is any text of up
+to 4096 bytes. It belongs to the topic, and is forgotten when that is deleted.
+
+An unfinished last line is held back until it is finished, or until the file has
+been rotated and its successor written to. A bad line stops each run at the same
+place until it is corrected or *--skip-bad* is given.
+
+Rotated files are looked for beside _FILE_, under names such as _app.log.1_,
+_app.log.2.gz_ and _app.log-20260131_, and are read oldest first. Rotation may
+rename, or copy and truncate, and compress with gzip. Those that were there
+before the first run are left out. Where lines may have been missed, there is a
+warning, and the exit status stays 0.
+
+Runs with the same _NAME_ take turns. One without *-f* that meets a follower exits 1.
 
 # EXIT STATUS
 
@@ -156,7 +188,7 @@ read, and then ends by that signal.
 	Wrong usage.
 
 *3*
-	The end of the partition is damaged.
+	The end of the partition, or a source's checkpoint, is damaged.
 
 *4*
 	The next offset is not that of *--expect-offset*.
@@ -185,6 +217,12 @@ Append only if nobody else has:
 
 ```
 echo opened | klog-append data/account-events --expect-offset 0
+```
+
+Store what a file has gained since the last time:
+
+```
+klog-append data/account-changes --source passwd /etc/passwd
 ```
 
 # SEE ALSO

@@ -25,6 +25,17 @@ constexpr std::array<ByteOrderMark, 5> marks{{
     {"\xfe\xff"sv, "UTF-16BE"},
 }};
 
+constexpr ByteOrderMark no_mark{"", "UTF-8"};
+
+/// Null while it is undecided.
+const ByteOrderMark* find_mark(Bytes start, bool at_end) {
+  for (const ByteOrderMark& mark : marks) {
+    if (start.starts_with(mark.bytes)) return &mark;
+    if (!at_end && mark.bytes.starts_with(start)) return nullptr;
+  }
+  return &no_mark;
+}
+
 }  // namespace
 
 std::optional<CodePoint> first_code_point(Bytes bytes) {
@@ -44,6 +55,22 @@ std::optional<CodePoint> first_code_point(Bytes bytes) {
   return CodePoint{code, size};
 }
 
+std::optional<Bytes> byte_order_mark(Bytes start) {
+  const ByteOrderMark* mark = find_mark(start, /*at_end=*/false);
+  return mark != nullptr ? std::optional(mark->bytes) : std::nullopt;
+}
+
+int64_t size_before_decoding(Bytes decoded, Bytes mark) {
+  if (mark.empty() || mark == marks.front().bytes) return std::ssize(decoded);
+  int64_t size = 0;
+  for (const char byte : decoded) {
+    // A mark is one code unit. What has four bytes in UTF-8 has four in the others too.
+    const int leading_ones = std::countl_one(static_cast<uint8_t>(byte));
+    if (leading_ones != 1) size += leading_ones == 4 ? 4 : std::ssize(mark);
+  }
+  return size;
+}
+
 TextDecoder::~TextDecoder() {
   if (converter_) iconv_close(*converter_);
 }
@@ -59,14 +86,10 @@ bool TextDecoder::decode(Bytes piece, ByteBuffer& out) {
 }
 
 void TextDecoder::look_for_mark(bool at_end) {
-  for (const ByteOrderMark& mark : marks) {
-    if (pending_.view().starts_with(mark.bytes)) {
-      pending_.drop_front(mark.bytes.size());
-      encoding_ = mark.encoding;
-      break;
-    }
-    if (!at_end && mark.bytes.starts_with(pending_.view())) return;
-  }
+  const ByteOrderMark* mark = find_mark(pending_.view(), at_end);
+  if (mark == nullptr) return;
+  pending_.drop_front(mark->bytes.size());
+  encoding_ = mark->encoding;
   decided_ = true;
   if (encoding_ == "UTF-8") return;
   iconv_t converter = iconv_open("UTF-8", std::string(encoding_).c_str());

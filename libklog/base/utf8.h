@@ -18,6 +18,12 @@ struct CodePoint {
 /// Nothing unless `bytes` begins with well-formed UTF-8.
 std::optional<CodePoint> first_code_point(Bytes bytes);
 
+/// The byte-order mark that `start` begins with, or no bytes. Nothing while further bytes could change that.
+std::optional<Bytes> byte_order_mark(Bytes start);
+
+/// How many bytes TextDecoder has turned into `decoded`, in a text that begins with `mark`.
+int64_t size_before_decoding(Bytes decoded, Bytes mark);
+
 /// Turns text as editors save it into UTF-8, a piece at a time: drops a byte-order mark, and converts UTF-16
 /// or UTF-32 that has one. Text without a mark passes unchanged.
 class TextDecoder {

@@ -50,6 +50,8 @@ constexpr std::string_view groups = "klog.groups";
 constexpr std::string_view side_file_prefix = "klog.aside.";
 /// Begins the name of a segment's file that compaction or repair is still writing.
 constexpr std::string_view rewrite_prefix = "klog.new.";
+/// In a topic's first partition, begins the names of the files that remember how far a source is stored.
+constexpr std::string_view source_prefix = "klog.source.";
 // In either: a file on its way to another name. A crash may leave it, and its next user overwrites it.
 constexpr std::string_view temporary = "klog.tmp";
 }  // namespace file_name

@@ -1,4 +1,4 @@
-#include "tools/shared/input/splitter.h"
+#include "libklog/client/splitter.h"
 
 #include "tests/support/logs.h"
 

@@ -12,20 +12,18 @@
 namespace klog {
 namespace {
 
-void open_producer(AppendOptions& options, OffsetPrinter& printer, std::optional<Producer>& producer) {
+/// Also completes the options that depend on it.
+Target choose_target(AppendOptions& options) {
   Target target = parse_target_to_write(real_file_system(), options.target);
   if (options.producer.partition) target.select_partition(*options.producer.partition);
   options.producer.partition = target.partition;
-  options.sink.notify = options.producer.notify = warn;
-  if (options.print_offsets) options.producer.receipts = &printer;
   if (options.sink.expected_offset) {
     // As few batches as can be, since only a batch is stored whole or not at all when the power fails.
     options.producer.partition = target.partition.value_or(0);
     options.producer.batch_bytes = options.producer.batch_bytes.value_or(4 * mib);
     options.producer.linger = Duration::max();
   }
-  producer.emplace(write_in_background(make_batch_sink(real_file_system(), target, options.sink)),
-                   options.producer);
+  return target;
 }
 
 /// Whatever has stopped the input, the records before it are stored and synced.
@@ -39,29 +37,68 @@ void store_what_was_read(Producer& producer) {
   }
 }
 
-ExitStatus append(AppendOptions& options) {
+std::string count_stored(const Producer* producer) {
+  return count_of(producer != nullptr ? producer->stored() : 0, "record") + " stored";
+}
+
+ExitStatus report_success(const AppendOptions& options, const Producer& producer, const Feeder& feeder,
+                          bool is_complete) {
+  tell(fmt::format("{} in {}{}", count_stored(&producer), options.target,
+                   feeder.skipped() > 0 ? fmt::format(", {} skipped", feeder.skipped()) : ""));
+  if (!is_complete) Interrupt::obey_stop_signal();
+  return ExitStatus::done;
+}
+
+ExitStatus report_failure(const Error& error, const Producer* producer) {
+  warn(fmt::format("{} ({})", error.what(), count_stored(producer)));
+  return exit_status_of(error);
+}
+
+ExitStatus append_files(AppendOptions& options) {
   Interrupt interrupt;
   interrupt.on_stop_signals();
   if (options.files.empty()) options.files = {"-"};
-  OffsetPrinter printer;
   std::optional<Producer> producer;
-  const auto stored = [&] { return count_of(producer ? producer->stored() : 0, "record") + " stored"; };
   try {
     for (const std::string& file : options.files) InputFile::check(file);
-    open_producer(options, printer, producer);
+    const Target target = choose_target(options);
+    producer.emplace(write_in_background(make_batch_sink(real_file_system(), target, options.sink)),
+                     options.producer);
     Feeder feeder(options.parser, *producer, options.skip_bad);
     const bool is_complete = std::ranges::all_of(
         options.files, [&](const std::string& file) { return feeder.feed(file, interrupt.descriptor()); });
     is_complete ? producer->finish() : producer->flush();
-    tell(fmt::format("{} in {}{}", stored(), options.target,
-                     feeder.skipped() > 0 ? fmt::format(", {} skipped", feeder.skipped()) : ""));
-    if (!is_complete) Interrupt::obey_stop_signal();
-    return ExitStatus::done;
+    return report_success(options, *producer, feeder, is_complete);
   } catch (const Error& error) {
     if (producer) store_what_was_read(*producer);
-    warn(fmt::format("{} ({})", error.what(), stored()));
-    return exit_status_of(error);
+    return report_failure(error, producer ? &*producer : nullptr);
   }
+}
+
+ExitStatus ship_source(AppendOptions& options) {
+  if (options.files.size() != 1 || options.files.front() == "-")
+    fail(ErrorCode::invalid_argument, "--source needs exactly one FILE, which cannot be standard input");
+  options.source.file = options.files.front();
+  options.source.framing = options.parser.framing();
+  std::optional<Shipper> shipper;
+  try {
+    const Target target = choose_target(options);
+    shipper.emplace(real_file_system(), target, options.source, options.sink, options.producer);
+    Interrupt interrupt;  // Not earlier, so that a signal ends the wait for another run.
+    interrupt.on_stop_signals();
+    Feeder feeder(options.parser, shipper->producer(), options.skip_bad);
+    const bool is_complete = shipper->run(std::bind_front(&Feeder::drain, &feeder), interrupt.descriptor());
+    return report_success(options, shipper->producer(), feeder, is_complete);
+  } catch (const Error& error) {
+    return report_failure(error, shipper ? &shipper->producer() : nullptr);
+  }
+}
+
+ExitStatus append(AppendOptions& options) {
+  OffsetPrinter printer;
+  if (options.print_offsets) options.producer.receipts = &printer;
+  options.sink.notify = options.producer.notify = warn;
+  return options.source.name.empty() ? append_files(options) : ship_source(options);
 }
 
 }  // namespace

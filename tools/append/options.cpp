@@ -14,6 +14,11 @@ SyncPolicy parse_sync_policy(const std::string& text) {
   fail(ErrorCode::invalid_argument, "{} is not one of exit, batch, never", quote(text));
 }
 
+std::string parse_source_name(const std::string& name) {
+  CheckpointFile::check_name(name);
+  return name;
+}
+
 void refuse_acks(const std::string& /*acks*/) {
   fail(ErrorCode::invalid_argument, "it is for URLs; on a path, use --sync");
 }
@@ -68,6 +73,13 @@ void AppendOptions::declare(Command& command) {
       "--print-offsets",
       "Print PARTITION<TAB>OFFSET for each record, in input order, once it is as durable as --sync asks.",
       print_offsets);
+  command
+      .option("--source", "NAME",
+              "Remember under NAME how far FILE is stored, and go on from there: each whole line exactly "
+              "once, across crashes and log rotation.",
+              store(source.name, parse_source_name))
+      .excludes({"--whole", "--raw", "--expect-offset"});
+  command.flag("-f,--follow", "With --source, wait for more lines.", source.follows).needs({"--source"});
   declare_verbose(command);
 
   command.epilogue = R"(
@@ -76,6 +88,7 @@ A missing topic is created. Exit status 0 means that every record is on disk.
 Examples:
   klog-append data/syslog < /var/log/syslog
   klog-append data/orders --partitions 8 --key-field /id -z zstd orders.jsonl
+  klog-append data/web --source nginx -f /var/log/nginx/access.log
 )";
 }
 

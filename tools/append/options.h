@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "libklog/client/producer.h"
+#include "libklog/client/source/shipper.h"
 #include "tools/shared/cli/command.h"
 #include "tools/shared/input/record_parser.h"
 
@@ -15,6 +16,7 @@ struct AppendOptions {
   RecordParser parser;
   SinkOptions sink;
   ProducerOptions producer;
+  SourceOptions source;  ///< Its name is empty without --source.
   bool skip_bad = false;
   bool print_offsets = false;
 

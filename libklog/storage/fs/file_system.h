@@ -116,6 +116,8 @@ class FileSystem {
 
   /// Follows symbolic links.
   virtual std::optional<FileInfo> info(const Path& path) = 0;
+  /// What a symbolic link says. Nothing for anything else.
+  virtual std::optional<Path> link_target(const Path& /*path*/) { return std::nullopt; }
   /// The entries at one instant, in no order.
   virtual std::optional<std::vector<DirectoryEntry>> try_list(const Path& directory) = 0;
   virtual int64_t free_bytes(const Path& directory) = 0;

@@ -119,6 +119,12 @@ class LinuxFileSystem final : public FileSystem {
     return linux_file_info(AT_FDCWD, path.c_str(), path);
   }
 
+  std::optional<Path> link_target(const Path& path) override {
+    std::error_code no_link;
+    Path target = std::filesystem::read_symlink(path, no_link);
+    return no_link ? std::nullopt : std::optional(std::move(target));
+  }
+
   std::optional<std::vector<DirectoryEntry>> try_list(const Path& path) override {
     const Descriptor directory = open_directory(path, O_RDONLY);
     return directory ? std::optional(list_entries(directory.get(), path)) : std::nullopt;

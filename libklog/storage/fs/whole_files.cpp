@@ -21,13 +21,18 @@ std::optional<std::string> read_whole_file(FileSystem& fs, const Path& path, Ope
 }
 
 void replace_whole_file(FileSystem& fs, const Path& path, Bytes content) {
-  const Path temporary = parent_of(path) / file_name::temporary;
+  replace_whole_file(fs, path, content, parent_of(path) / file_name::temporary);
+}
+
+std::unique_ptr<File> replace_whole_file(FileSystem& fs, const Path& path, Bytes content,
+                                         const Path& temporary) {
   fs.remove(temporary);
-  const auto file = fs.open(temporary, OpenMode::create);
+  auto file = fs.open(temporary, OpenMode::create);
   file->write(FilePosition(0), content);
   file->sync();
   fs.rename(temporary, path);
   fs.sync_directory(parent_of(path));
+  return file;
 }
 
 void make_directories(FileSystem& fs, const Path& path) {

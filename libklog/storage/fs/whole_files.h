@@ -21,6 +21,9 @@ std::optional<std::string> read_whole_file(FileSystem& fs, const Path& path, Ope
 /// A crash leaves the old content or the new. The caller holds a lock that keeps others from replacing files
 /// in the same directory, since all use one temporary name.
 void replace_whole_file(FileSystem& fs, const Path& path, Bytes content);
+/// The same under a temporary name of the caller's own. Returns the new file.
+std::unique_ptr<File> replace_whole_file(FileSystem& fs, const Path& path, Bytes content,
+                                         const Path& temporary);
 
 /// Like mkdir -p, and durable.
 void make_directories(FileSystem& fs, const Path& path);

@@ -62,7 +62,10 @@ void Feeder::drain(Splitter& splitter, const std::string& source) {
       parser_.send(item.bytes, now, producer_);
     } catch (const Error& error) {
       if (!is_bad_item(error)) throw;
-      if (!skip_bad_) throw located(error, source, splitter.count());
+      if (!skip_bad_) {
+        splitter.refuse_last();
+        throw located(error, source, splitter.count());
+      }
       warn(fmt::format("{}; skipped", located(error, source, splitter.count()).what()));
       ++skipped_;
     }

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "libklog/client/producer.h"
+#include "libklog/client/splitter.h"
 #include "tools/shared/input/record_parser.h"
-#include "tools/shared/input/splitter.h"
 
 namespace klog {
 
@@ -36,10 +36,5 @@ class Feeder {
   bool skip_bad_;
   int64_t skipped_ = 0;
 };
-
-/// Whether it is the fault of one item of input, so that all before it can still be stored.
-inline bool is_bad_item(const Error& error) {
-  return error.code() == ErrorCode::bad_input || error.code() == ErrorCode::too_large;
-}
 
 }  // namespace klog

@@ -4,10 +4,10 @@
 #include <string>
 
 #include "libklog/client/producer.h"
+#include "libklog/client/splitter.h"
 #include "libklog/format/record.h"
 #include "tools/shared/cli/command.h"
 #include "tools/shared/input/json_line.h"
-#include "tools/shared/input/splitter.h"
 
 namespace klog {
 

@@ -1,4 +1,4 @@
-#include "tools/shared/input/splitter.h"
+#include "libklog/client/splitter.h"
 
 #include "libklog/base/error.h"
 #include "libklog/format/batch.h"

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "libklog/base/byte_buffer.h"
+#include "libklog/base/error.h"
 
 namespace klog {
 
@@ -29,7 +30,9 @@ struct Framing {
 /// Cuts bytes into items as they arrive. It holds no item that is over the limit, but only counts its bytes.
 class Splitter {
  public:
-  Splitter(Framing framing, size_t max_bytes) : framing_(std::move(framing)), max_bytes_(max_bytes) {}
+  /// For an input that is resumed, `count` is how many items came before.
+  Splitter(Framing framing, size_t max_bytes, int64_t count = 0)
+      : framing_(std::move(framing)), max_bytes_(max_bytes), count_(count) {}
 
   struct Item {
     NullableBytes bytes;
@@ -55,6 +58,19 @@ class Splitter {
   int64_t count() const { return count_; }
   /// How many bytes of the input they took, delimiters included.
   int64_t position() const { return position_; }
+
+  /// A place between two items.
+  struct Boundary {
+    int64_t position;  ///< In bytes.
+    int64_t count;
+  };
+  /// Where reading could be resumed: after the last item that has arrived whole and was not refused.
+  Boundary boundary() const {
+    return is_refused_ || to_skip_ > 0 ? Boundary{last_start_, count_ - 1} : Boundary{position_, count_};
+  }
+  /// The item that next() gave out last has stopped the input.
+  void refuse_last() { is_refused_ = true; }
+
   /// While the end of an item over the limit has not come: its bytes so far. Otherwise 0.
   int64_t oversize_so_far() const { return dropped_; }
 
@@ -62,6 +78,7 @@ class Splitter {
   Bytes rest() const { return buffer_.view().substr(start_); }
   void take(size_t size) {
     start_ += size;
+    last_start_ = position_;
     position_ += static_cast<int64_t>(size);
     ++count_;
   }
@@ -77,8 +94,15 @@ class Splitter {
   int64_t dropped_ = 0;  ///< Of the oversized item that is being looked through for its end.
   int64_t to_skip_ = 0;  ///< Of the oversized item that has been given out.
   bool ended_ = false;
-  int64_t count_ = 0;
+  bool is_refused_ = false;
+  int64_t count_;
   int64_t position_ = 0;
+  int64_t last_start_ = 0;
 };
+
+/// Whether it is the fault of one item of input, so that all before it can still be stored.
+inline bool is_bad_item(const Error& error) {
+  return error.code() == ErrorCode::bad_input || error.code() == ErrorCode::too_large;
+}
 
 }  // namespace klog

@@ -1,0 +1,112 @@
+#include "libklog/client/source/checkpoint.h"
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/base/byte_reader.h"
+#include "libklog/format/envelope.h"
+
+namespace klog {
+namespace {
+
+constexpr Envelope checkpoint_envelope{"KLGI", 1};
+constexpr Envelope round_envelope{"KLGR", 1};
+
+void put_string(ByteBuffer& out, Bytes bytes) {
+  out.put<uint32_t>(bytes.size());
+  out.append(bytes);
+}
+
+std::string get_string(ByteReader& reader) { return std::string(reader.bytes(reader.get<uint32_t>())); }
+
+FileTime get_time(ByteReader& reader) { return FileTime(std::chrono::nanoseconds(reader.get<int64_t>())); }
+
+void put_bookmark(ByteBuffer& out, const Bookmark& bookmark) {
+  out.put<uint64_t>(bookmark.id.inode);
+  out.put<int64_t>(bookmark.id.born.time_since_epoch().count());
+  out.put<int64_t>(bookmark.modified.time_since_epoch().count());
+  out.put<int64_t>(bookmark.taken.length.value);
+  put_string(out, bookmark.taken.head);
+  out.put<uint32_t>(bookmark.taken.tail_crc);
+  out.put<int64_t>(bookmark.items);
+  out.put<int8_t>(static_cast<int8_t>(bookmark.state));
+  for (const bool flag : {bookmark.is_live, bookmark.is_packed, bookmark.is_gone})
+    out.put<int8_t>(flag ? 1 : 0);
+}
+
+Bookmark get_bookmark(ByteReader& reader) {
+  return {
+      .id = {.inode = reader.get<uint64_t>(), .born = get_time(reader)},
+      .modified = get_time(reader),
+      .taken = {FilePosition(reader.get<int64_t>()), get_string(reader), reader.get<uint32_t>()},
+      .items = reader.get<int64_t>(),
+      .state = static_cast<Bookmark::State>(reader.get<int8_t>()),
+      .is_live = reader.get<int8_t>() != 0,
+      .is_packed = reader.get<int8_t>() != 0,
+      .is_gone = reader.get<int8_t>() != 0,
+  };
+}
+
+ByteReader take_payload(const Envelope& envelope, Bytes& bytes) {
+  const auto payload = envelope.unwrap(bytes);
+  if (!payload) {
+    fail(ErrorCode::damaged,
+         "the source's checkpoint is damaged; if you remove it, the file is stored again from its start");
+  }
+  bytes.remove_prefix(envelope.wrap({}).size() + payload->size());
+  return ByteReader(*payload);
+}
+
+}  // namespace
+
+std::string SourceCheckpoint::encode() const {
+  ByteBuffer out;
+  put_string(out, name);
+  put_string(out, topic_id);
+  out.put<int64_t>(producer_id);
+  out.put<uint32_t>(next_sequences.size());
+  for (const auto& [partition, sequence] : next_sequences) {
+    out.put<int32_t>(partition);
+    out.put<int32_t>(sequence);
+  }
+  put_string(out, position.file_name);
+  for (const Bookmark& bookmark : position.bookmarks) put_bookmark(out, bookmark);
+  return checkpoint_envelope.wrap(out.view());
+}
+
+SourceCheckpoint take_source_checkpoint(Bytes& bytes) {
+  ByteReader reader = take_payload(checkpoint_envelope, bytes);
+  SourceCheckpoint checkpoint{get_string(reader), get_string(reader), reader.get<int64_t>()};
+  for (auto left = reader.get<uint32_t>(); left > 0; --left) {
+    const auto partition = reader.get<int32_t>();
+    checkpoint.next_sequences[partition] = reader.get<int32_t>();
+  }
+  checkpoint.position.file_name = get_string(reader);
+  while (!reader.empty()) checkpoint.position.bookmarks.push_back(get_bookmark(reader));
+  return checkpoint;
+}
+
+std::string Round::encode() const {
+  ByteBuffer out;
+  out.put<uint64_t>(id);
+  out.put<uint64_t>(cache_stamp);
+  for (const Share& share : shares) {
+    out.put<int32_t>(share.partition);
+    out.put<int64_t>(share.window.start.value);
+    out.put<int64_t>(share.window.end.value);
+    out.put<uint32_t>(share.batches.size());
+    for (const std::string& batch : share.batches) put_string(out, batch);
+  }
+  return round_envelope.wrap(out.view());
+}
+
+Round take_round(Bytes& bytes) {
+  ByteReader reader = take_payload(round_envelope, bytes);
+  Round round{reader.get<uint64_t>(), reader.get<uint64_t>()};
+  while (!reader.empty()) {
+    Share share{reader.get<int32_t>(), {Offset(reader.get<int64_t>()), Offset(reader.get<int64_t>())}};
+    for (auto left = reader.get<uint32_t>(); left > 0; --left) share.batches.push_back(get_string(reader));
+    round.shares.push_back(std::move(share));
+  }
+  return round;
+}
+
+}  // namespace klog

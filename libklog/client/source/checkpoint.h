@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "libklog/client/source/content.h"
+
+namespace klog {
+
+/// How far one generation of a source's file has been taken.
+struct Bookmark {
+  enum class State : int8_t {
+    open,     ///< It may hold more, so lines may be missed if it vanishes.
+    drained,  ///< Rotated and read to its end. A writer that has not noticed may still add to it.
+    closed,   ///< Never to be read again. It is remembered so that it is not taken for a new one.
+  };
+
+  FileId id = {};  ///< Without the device, whose number may change at a reboot.
+  FileTime modified = {};
+  Fingerprint taken = {};
+  int64_t items = 0;  ///< In `taken`, for the line numbers in messages.
+  State state = State::open;
+  bool is_live = false;    ///< It was last seen under the name that the source follows.
+  bool is_packed = false;  ///< It was last seen compressed.
+  bool is_gone = false;    ///< It was nowhere to be found. It may yet be moved back.
+
+  bool operator==(const Bookmark&) const = default;
+};
+
+/// How far a source's input has been taken.
+struct SourcePosition {
+  std::string file_name = {};            ///< Without its directory. Empty before the first run.
+  std::vector<Bookmark> bookmarks = {};  ///< Oldest first.
+
+  bool operator==(const SourcePosition&) const = default;
+};
+
+/// One partition's batches of a round. They are appended in one turn, so they lie together.
+struct Share {
+  int32_t partition = 0;
+  OffsetRange window = {};  ///< The first batch begins in here, or nowhere.
+  std::vector<std::string> batches = {};
+};
+
+/// Sealed batches whose input counts as taken, and of which the log may have some, all or none.
+struct Round {
+  uint64_t id = 0;
+  uint64_t cache_stamp = 0;  ///< Of the lock file, whose count of steps is never synced.
+  std::vector<Share> shares = {};
+
+  std::string encode() const;
+};
+
+/// All that is remembered under a source's name. A round may follow it in its file.
+struct SourceCheckpoint {
+  std::string name;
+  std::string topic_id;
+  int64_t producer_id = 0;
+  std::map<int32_t, int32_t> next_sequences = {};  ///< By partition.
+  SourcePosition position = {};
+
+  std::string encode() const;
+};
+
+// These take what they decode off the front of `bytes`. Damage is an ErrorCode::damaged, and a newer version
+// an ErrorCode::unsupported.
+SourceCheckpoint take_source_checkpoint(Bytes& bytes);
+Round take_round(Bytes& bytes);
+
+}  // namespace klog

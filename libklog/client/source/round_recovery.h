@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "libklog/client/source/checkpoint.h"
+#include "libklog/storage/partition/partition.h"
+
+namespace klog {
+
+/// Each batch takes two steps: one before it is appended, and one after.
+constexpr int64_t steps_per_batch = 2;
+
+/// How many of a share's batches an interrupted run has appended to `partition`, which ends at `end` and has
+/// no torn tail. It reads no further than the share's window and the share itself.
+///
+/// The log answers that, unless retention or compaction has since removed offsets where the batches could
+/// have been. Then `steps` does, counted from the share's first batch. If that is unknown, or stands in the
+/// middle of an append, `notify` hears of the doubt: batches that fill the removed offsets exactly count as
+/// stored, and any others do not.
+size_t count_stored_batches(const Partition& partition, Offset end, const Share& share,
+                            std::optional<int64_t> steps, const Notify& notify);
+
+}  // namespace klog

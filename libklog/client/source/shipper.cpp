@@ -1,0 +1,225 @@
+#include "libklog/client/source/shipper.h"
+
+#include <cerrno>
+
+#include "libklog/base/scope_exit.h"
+#include "libklog/base/text.h"
+
+namespace klog {
+namespace {
+
+using State = Bookmark::State;
+
+/// A round costs a few syncs, and is held in memory.
+constexpr int64_t max_round_bytes = 8 * mib;
+
+bool has_fired(int interrupt) {
+  return wait_readable(-1, {Deadline(), interrupt}) == WaitResult::interrupted;
+}
+
+bool has_content(const Generation& generation) { return generation.file && generation.file->info.size > 0; }
+
+/// Whether the writer has written to `later` since it last wrote to `earlier`.
+bool supersedes(const Generation& later, const Generation& earlier) {
+  return has_content(later) && (!earlier.file || later.file->info.modified >= earlier.file->info.modified);
+}
+
+bool may_hold_more(const Generation& generation) {
+  const auto& [bookmark, file, reader] = generation;
+  if (reader) return true;
+  if (!has_content(generation) || bookmark.state == State::closed) return false;
+  // The size of a file with another name is as old as the last survey.
+  return bookmark.state == State::open || bookmark.is_packed || file->kind == Sibling::Kind::other ||
+         FilePosition(file->info.size) > bookmark.taken.length;
+}
+
+}  // namespace
+
+Shipper::Shipper(FileSystem& fs, const Target& target, SourceOptions source, const SinkOptions& sink,
+                 ProducerOptions producer)
+    : fs_(&fs),
+      source_(std::move(source)),
+      notify_(sink.notify),
+      linger_(std::exchange(producer.linger, Duration::max())) {
+  if (!LogDirectory(fs, target.log_directory).find_topic(target.topic)) {
+    if (!source_.follows && !fs.exists(source_.file)) fail_system(ENOENT, "open", source_.file);
+    list_rotation(fs,
+                  follow_links(fs, source_.file));  // A mistake in the file's name should create no topic.
+  }
+  auto own_sink = std::make_unique<SourceSink>(fs, target, sink, source_.name, source_.follows);
+  sink_ = own_sink.get();
+  sink_->recover();
+  producer_.emplace(std::move(own_sink), std::move(producer));
+  file_name_ = sink_->position().file_name;
+  for (const Bookmark& bookmark : sink_->position().bookmarks) generations_.push_back({bookmark});
+}
+
+bool Shipper::run(const Drain& drain, int interrupt) {
+  const auto watcher = source_.follows ? fs_->watcher(notify_) : nullptr;
+  Outcome outcome = Outcome::changed;
+  while (outcome != Outcome::interrupted && !has_fired(interrupt)) {
+    const Path live = follow_links(*fs_, source_.file);
+    if (watcher) watch(*watcher, live);
+    outcome = look(live, outcome == Outcome::changed) ? read_generations(drain, interrupt) : Outcome::changed;
+    if (outcome != Outcome::caught_up) continue;
+    if (!watcher) {
+      commit();
+      return true;
+    }
+    if (commit_due_ == no_deadline && position() != sink_->position()) commit_due_ = deadline_after(linger_);
+    if (has_passed(commit_due_)) commit();
+    watcher->wait({commit_due_, interrupt});
+  }
+  commit();
+  return false;
+}
+
+/// For a directory that is missing, the nearest one above it.
+void Shipper::watch(Watcher& watcher, const Path& live) {
+  for (const Path& file : {source_.file, live}) {
+    std::vector<Path> missing;
+    for (Path directory = parent_of(file); !watcher.watch(directory) && directory != parent_of(directory);
+         directory = parent_of(directory)) {
+      missing.insert(missing.begin(), directory);
+    }
+    for (const Path& directory : missing) watcher.watch(directory);  // It may have been made meanwhile.
+  }
+}
+
+/// Returns false if files moved while it looked.
+bool Shipper::look(const Path& live, bool must_survey) {
+  if (!must_survey) {
+    const Siblings now = list_rotation(*fs_, live);
+    if (is_same_rotation(rotation_, now)) {
+      if (!now.empty() && now.back().is_live()) generations_.back().file = now.back();
+      return true;
+    }
+  }
+  const bool is_first_look = live.filename() != file_name_;
+  auto found = survey(*fs_, live, generations_, is_first_look);
+  if (!found) return false;
+  rotation_ = std::move(found->rotation);
+  generations_ = std::move(found->generations);
+  check_for_absence(live);
+  file_name_ = live.filename();
+  for (const std::string& warning : found->warnings) notify_(warning);
+  if (is_first_look) commit();  // From now on, a rotated file that is not known is new.
+  return true;
+}
+
+/// A file that has only been rotated, and has no successor yet, is not worth a word.
+void Shipper::check_for_absence(const Path& live) {
+  const bool is_there = !rotation_.empty() && rotation_.back().is_live();
+  if (!is_there && file_name_.empty() && !source_.follows) fail_system(ENOENT, "open", live);
+  const bool is_missing =
+      !is_there &&
+      (generations_.empty() || (generations_.back().bookmark.is_live && !generations_.back().reader));
+  if (is_missing && !told_of_absence_)
+    notify_(fmt::format("{} is missing{}", live, source_.follows ? "; waiting for it" : ""));
+  told_of_absence_ = is_missing;
+}
+
+/// The sizes were noted before any of this reading. So the writer had left a superseded generation by
+/// then, and its end is final.
+Shipper::Outcome Shipper::read_generations(const Drain& drain, int interrupt) {
+  for (auto next = generations_.begin(); next != generations_.end();) {
+    Generation& generation = *next++;
+    if (!may_hold_more(generation)) continue;
+    const bool is_final = (generation.bookmark.is_packed && !generation.reader) ||
+                          std::any_of(next, generations_.end(),
+                                      [&](const Generation& later) { return supersedes(later, generation); });
+    if (const Outcome outcome = read_to_end(generation, drain, interrupt); outcome != Outcome::caught_up)
+      return outcome;
+    if (is_final) {
+      finish(generation, drain);
+    } else if (generation.file && !generation.bookmark.is_live) {
+      generation.bookmark.state = generation.reader->held_back() > 0 ? State::open : State::drained;
+    }
+  }
+  return Outcome::caught_up;
+}
+
+Shipper::Outcome Shipper::read_to_end(Generation& generation, const Drain& drain, int interrupt) {
+  using Result = GenerationReader::Result;
+  if (!generation.reader) {
+    auto content = open_content(*fs_, *generation.file);
+    if (!content) return Outcome::changed;
+    generation.reader =
+        std::make_shared<GenerationReader>(std::move(*content), generation.bookmark, source_.framing);
+  }
+  generation.bookmark.state = State::open;
+  for (Result result = Result::more; result == Result::more;) {
+    if (has_fired(interrupt)) return Outcome::interrupted;
+    storing_before_bad_item([&] { result = generation.reader->read(); });
+    if (result == Result::changed) {
+      generation.reader.reset();
+      if (!generation.bookmark.is_packed)
+        generation.bookmark.modified = {};  // So that its content is checked.
+      return Outcome::changed;
+    }
+    take_items(generation, drain);
+    if (result == Result::broken) {
+      notify_(fmt::format("{} is cut off or damaged; lines after its first {} bytes may have been missed",
+                          generation.reader->path(), generation.bookmark.taken.length));
+    }
+  }
+  return Outcome::caught_up;
+}
+
+void Shipper::take_items(Generation& generation, const Drain& drain) {
+  GenerationReader& reader = *generation.reader;
+  const FilePosition before = generation.bookmark.taken.length;
+  producer_->tick();
+  storing_before_bad_item([&] {
+    const ScopeExit advance([&] {
+      if (reader.advance(generation.bookmark)) unsynced_inputs_.insert(generation.reader);
+    });
+    drain(reader.splitter(), reader.path());
+  });
+  round_input_bytes_ += generation.bookmark.taken.length - before;
+  if (std::max(round_input_bytes_, sink_->collected_bytes()) >= max_round_bytes) commit();
+}
+
+/// Nobody will finish the last line of a file that its writer has left, so it is stored as it is.
+void Shipper::finish(Generation& generation, const Drain& drain) {
+  auto& [bookmark, file, reader] = generation;
+  if (source_.framing.kind != Framing::Kind::length_prefixed) {
+    reader->splitter().end_input();
+    take_items(generation, drain);
+  } else if (reader->held_back() > 0) {
+    notify_(fmt::format("{} ends in the middle of a record; its last {} are not stored", reader->path(),
+                        count_of(reader->held_back(), "byte")));
+    bookmark.state = State::closed;
+  }
+  if (bookmark.state != State::closed) bookmark.state = bookmark.is_packed ? State::closed : State::drained;
+  bookmark.is_gone = !file;
+  bookmark.is_live = false;
+  reader.reset();
+}
+
+void Shipper::storing_before_bad_item(const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const Error& error) {
+    if (is_bad_item(error)) commit();
+    throw;
+  }
+}
+
+SourcePosition Shipper::position() const {
+  SourcePosition position{file_name_};
+  for (const Generation& generation : generations_) position.bookmarks.push_back(generation.bookmark);
+  return position;
+}
+
+void Shipper::commit() {
+  commit_due_ = no_deadline;
+  round_input_bytes_ = 0;
+  SourcePosition now = position();
+  if (unsynced_inputs_.empty() && now == sink_->position()) return;
+  for (const auto& reader : std::exchange(unsynced_inputs_, {})) reader->sync();
+  producer_->flush();
+  sink_->commit(std::move(now));
+}
+
+}  // namespace klog

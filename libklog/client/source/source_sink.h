@@ -1,0 +1,49 @@
+#pragma once
+
+#include "libklog/client/local/local_sink.h"
+#include "libklog/client/source/checkpoint_file.h"
+
+namespace klog {
+
+/// Stores batches together with the position of the input that they were made from, so that no crash parts
+/// the two. write() only collects; commit() stores what was collected, as one round:
+///
+///  1. It saves the position and the sealed batches in one file, durably and in one step.
+///  2. It appends the batches, and syncs their partitions.
+///  3. It cuts the batches off the file.
+///
+/// Before step 1 nothing has happened, and the next run reads the same input again. After it, the next run
+/// goes on behind that input, but first appends those of the batches that the log lacks. It knows its own by
+/// producer id and sequence number, and where to look by each share's window.
+///
+/// So input is never read twice once any of it may be in the log, and nothing depends on reading it the same
+/// way again: flags, settings, the number of partitions, the clock and the input itself may all change.
+class SourceSink final : public LocalSink {
+ public:
+  /// Waits for the source's lock, as CheckpointFile does. It always syncs, whatever `options` say.
+  SourceSink(FileSystem& fs, const Target& target, const SinkOptions& options, const std::string& name,
+             bool follows);
+
+  /// Finishes the round that the last run left, if any. Call it before all else, on_acknowledged() too.
+  void recover();
+  const SourcePosition& position() const { return checkpoint_.position; }
+
+  void write(int32_t partition, std::span<char> batch) override;
+  int64_t collected_bytes() const { return collected_bytes_; }
+  /// The collected batches must hold all input up to `position`, and none beyond. If it throws, the rest is
+  /// for the next run.
+  void commit(SourcePosition position);
+
+ private:
+  void store(Round round);
+  void append_within_windows(Round& round);
+
+  Notify notify_;
+  CheckpointFile file_;
+  SourceCheckpoint checkpoint_;
+  Round interrupted_;
+  std::map<int32_t, std::vector<std::string>> collected_;  ///< By partition.
+  int64_t collected_bytes_ = 0;
+};
+
+}  // namespace klog
