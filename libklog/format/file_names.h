@@ -48,11 +48,14 @@ constexpr std::string_view producers = "klog.producers";
 constexpr std::string_view new_producers = "klog.producers.tmp";
 /// In a partition of __consumer_offsets: a directory with one more for each of its groups.
 constexpr std::string_view groups = "klog.groups";
+constexpr std::string_view groups_lock = "klog.groups.lock";
 /// Begins the name of a side file: bytes that were taken out of a segment, and are kept for a person to look
 /// at.
 constexpr std::string_view side_file_prefix = "klog.aside.";
 /// Begins the name of a segment's file that compaction or repair is still writing.
 constexpr std::string_view rewrite_prefix = "klog.new.";
+/// In a topic's first partition, begins the names of the files that remember how far a source is stored.
+constexpr std::string_view source_prefix = "klog.source.";
 // In either: a file on its way to another name. A crash may leave it, and its next user overwrites it.
 constexpr std::string_view temporary = "klog.tmp";
 }  // namespace file_name

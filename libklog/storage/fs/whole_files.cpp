@@ -1,5 +1,7 @@
 #include "libklog/storage/fs/whole_files.h"
 
+#include "libklog/format/file_names.h"
+
 namespace klog {
 
 std::string read_range(File& file, FilePosition position, size_t count) {
@@ -18,14 +20,19 @@ std::optional<std::string> read_whole_file(FileSystem& fs, const Path& path, Ope
   return read_range(*file, FilePosition(0), size);
 }
 
-void replace_whole_file(FileSystem& fs, const Path& path, Bytes content, std::string_view temporary_name) {
-  const Path temporary = parent_of(path) / temporary_name;
+void replace_whole_file(FileSystem& fs, const Path& path, Bytes content) {
+  replace_whole_file(fs, path, content, parent_of(path) / file_name::temporary);
+}
+
+std::unique_ptr<File> replace_whole_file(FileSystem& fs, const Path& path, Bytes content,
+                                         const Path& temporary) {
   fs.remove(temporary);
-  const auto file = fs.open(temporary, OpenMode::create);
+  auto file = fs.open(temporary, OpenMode::create);
   file->write(FilePosition(0), content);
   file->sync();
   fs.rename(temporary, path);
   fs.sync_directory(parent_of(path));
+  return file;
 }
 
 void make_directories(FileSystem& fs, const Path& path) {

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "libklog/base/units.h"
-#include "libklog/format/file_names.h"
 #include "libklog/storage/fs/file_system.h"
 
 // Small files, which are read and replaced in one piece, and the directories that hold them.
@@ -19,10 +18,12 @@ std::string read_range(File& file, FilePosition position, size_t count);
 /// Nothing if there is no such file.
 std::optional<std::string> read_whole_file(FileSystem& fs, const Path& path, OpenMode mode = OpenMode::read);
 
-/// A crash leaves the old content or the new. The caller holds a lock that keeps others from using the same
-/// temporary name in the same directory.
-void replace_whole_file(FileSystem& fs, const Path& path, Bytes content,
-                        std::string_view temporary_name = file_name::temporary);
+/// A crash leaves the old content or the new. The caller holds a lock that keeps others from replacing files
+/// in the same directory, since all use one temporary name.
+void replace_whole_file(FileSystem& fs, const Path& path, Bytes content);
+/// The same under a temporary name of the caller's own. Returns the new file.
+std::unique_ptr<File> replace_whole_file(FileSystem& fs, const Path& path, Bytes content,
+                                         const Path& temporary);
 
 /// Like mkdir -p, and durable.
 void make_directories(FileSystem& fs, const Path& path);
