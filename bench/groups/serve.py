@@ -73,7 +73,9 @@ def load(port: int) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     share = PARTITIONS // CONNECTIONS
     with ExitStack() as stack:
-        clients = [stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(CONNECTIONS)]
+        clients = [
+            stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(CONNECTIONS)
+        ]
         for number, client in enumerate(clients):
             client.sendall(fetch_request(range(number * share, (number + 1) * share)))
         lines = "".join(f"{number}:a value\n" for number in range(20 * PARTITIONS))
@@ -87,6 +89,8 @@ def load(port: int) -> None:
 
 def fetch_request(partitions: range) -> bytes:
     """Version 4, for the topic `t` from its start, with a wait of a minute."""
-    message = struct.pack(">hhihiiiibihci", 1, 4, 0, -1, -1, 60_000, 1, 1 << 20, 0, 1, 1, b"t", len(partitions))
+    message = struct.pack(
+        ">hhihiiiibihci", 1, 4, 0, -1, -1, 60_000, 1, 1 << 20, 0, 1, 1, b"t", len(partitions)
+    )
     message += b"".join(struct.pack(">iqi", number, 0, 1 << 20) for number in partitions)
     return struct.pack(">i", len(message)) + message

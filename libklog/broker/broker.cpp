@@ -10,6 +10,13 @@
 namespace klog {
 namespace {
 
+/// Only where they differ, so that a server starts on a full disk.
+LogDirectory with_defaults(const LogDirectory& directory, const Properties& defaults) {
+  if (!std::ranges::includes(directory.defaults(), defaults))
+    TopicEditor(directory).alter_defaults({.set = defaults});
+  return directory;
+}
+
 WriteClaim create_and_claim(const LogDirectory& directory) {
   make_directories(directory.fs(), directory.path());
   return {directory.fs(), directory.path()};
@@ -50,12 +57,10 @@ Broker::Broker(const LogDirectory& its_directory, BrokerConfig its_config, const
       serve_lock_(lock_for_serving(directory)),
       cluster_id(cluster_id_of(directory)),
       workers(log),
-      topics(directory),
+      topics(with_defaults(directory, config.topic_defaults)),
       feeds(directory, log),
-      appenders(directory, claim_, log, max_open_partitions()) {
-  if (!std::ranges::includes(directory.defaults(), config.topic_defaults))
-    admin()->alter_defaults({.set = config.topic_defaults});
-}
+      appenders(directory, claim_, log, max_open_partitions()),
+      groups(directory, workers, log, config.groups) {}
 
 Broker::~Broker() {
   stop_.request_stop();

@@ -5,6 +5,7 @@
 
 #include "libklog/broker/appenders.h"
 #include "libklog/broker/config.h"
+#include "libklog/broker/groups/coordinator.h"
 #include "libklog/broker/log_feeds.h"
 #include "libklog/broker/topic_cache.h"
 #include "libklog/broker/workers.h"
@@ -46,6 +47,7 @@ class Broker {
   TopicCache topics;
   LogFeeds feeds;
   Appenders appenders;
+  GroupCoordinator groups;
 };
 
 }  // namespace klog

@@ -36,9 +36,9 @@ void visit_settings(Config& config, Visit visit) {
   visit("broker.id", config.node_id);
   visit("connections.max.idle.ms", config.server.max_idle);
   visit("fetch.max.bytes", config.max_fetch_bytes);
-  visit("group.initial.rebalance.delay.ms", config.initial_rebalance_delay);
-  visit("group.max.session.timeout.ms", config.max_session_timeout);
-  visit("group.min.session.timeout.ms", config.min_session_timeout);
+  visit("group.initial.rebalance.delay.ms", config.groups.initial_rebalance_delay);
+  visit("group.max.session.timeout.ms", config.groups.max_session_timeout);
+  visit("group.min.session.timeout.ms", config.groups.min_session_timeout);
   visit("max.connections", config.server.max_connections);
   visit("max.partitions", config.max_partitions);
   visit("node.id", config.node_id);

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "libklog/broker/groups/group_limits.h"
 #include "libklog/format/properties.h"
 #include "libklog/net/server/server.h"
 
@@ -14,9 +15,7 @@ struct BrokerConfig {
   bool creates_topics = true;  ///< On first use.
   int64_t max_fetch_bytes = 8 * mib;
   int64_t max_partitions = 200'000;  ///< Beyond it, clients can create none.
-  Duration initial_rebalance_delay{0};
-  Duration min_session_timeout{6000};
-  Duration max_session_timeout{1'800'000};
+  GroupLimits groups = {};
   ServerLimits server = {};
   /// By the names of topic settings. They are stored as the log directory's defaults, so local tools obey
   /// them too.

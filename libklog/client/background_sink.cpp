@@ -15,6 +15,11 @@ constexpr size_t max_slot_bytes = 1100 * kib;
 /// The thread must stop for a refresh, so while it runs there is at most one in this time.
 constexpr Duration refresh_interval{100};
 
+struct Slot {
+  int32_t partition = 0;
+  ByteBuffer batch;
+};
+
 class BackgroundSink final : public BatchSink {
  public:
   explicit BackgroundSink(std::unique_ptr<BatchSink> sink) : sink_(std::move(sink)) {}
@@ -70,11 +75,6 @@ class BackgroundSink final : public BatchSink {
   int64_t stored() const override { return relay_ ? stored_at_start_ : sink_->stored(); }
 
  private:
-  struct Slot {
-    int32_t partition = 0;
-    ByteBuffer batch;
-  };
-
   void start() {
     stored_at_start_ = sink_->stored();
     next_refresh_ = deadline_after(refresh_interval);

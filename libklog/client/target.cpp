@@ -56,8 +56,8 @@ Target parse_directory(FileSystem& fs, const Path& written) {
 
   // Log directories, too, have names like kafka-1.
   const std::vector<DirectoryEntry> entries = fs.list(path);
-  if (!holds_partition_files(entries) && !(id && entries.empty() && id->partition == 0))
-    return parse_as_directory(written.native());
+  const bool is_new_partition = id && id->partition == 0 && entries.empty();
+  if (!holds_partition_files(entries) && !is_new_partition) return parse_as_directory(written.native());
   return id ? in_parent(Kind::partition, path, *id) : in_parent(Kind::copy, path, {name, 0});
 }
 

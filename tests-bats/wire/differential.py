@@ -28,13 +28,19 @@ class Operations:
         return topic, self.chance.choice([0, 0, 0, 1, 1, 1, 7])
 
     def batch(self, **options):
-        values = [bytes([65 + number]) * self.chance.choice([1, 20]) for number in range(self.chance.randint(1, 3))]
+        values = [
+            bytes([65 + number]) * self.chance.choice([1, 20]) for number in range(self.chance.randint(1, 3))
+        ]
         return make_batch(values, **{"time_ms": START_MS + self.chance.randrange(1000)} | options)
 
     def produce(self):
         topic, partition = self.place()
         batch = self.batch(codec=self.chance.randrange(5))
-        return topic, partition, self.client.produce(topic, batch, partition, acks=self.chance.choice([1, -1]))
+        return (
+            topic,
+            partition,
+            self.client.produce(topic, batch, partition, acks=self.chance.choice([1, -1])),
+        )
 
     def produce_wrongly(self):
         good = self.batch()
@@ -58,7 +64,9 @@ class Operations:
         known = [(epoch, max(sequence - step, 0)) for step in (1, 4, 9)]
         odd = [(epoch, sequence + 3), (epoch + 1, 0), (epoch + 1, 2), (max(epoch - 1, 0), sequence)]
         sent = self.chance.choice([(epoch, sequence)] * 6 + (known + odd if sequence else []))
-        result = self.client.produce("plain", make_batch([b"v"], time_ms=START_MS, producer=(producer, *sent)))
+        result = self.client.produce(
+            "plain", make_batch([b"v"], time_ms=START_MS, producer=(producer, *sent))
+        )
         if result[0] == 0:
             self.next_sequence[producer] = max((epoch, sequence), (sent[0], sent[1] + 1))
         return producer, sent, result
@@ -67,7 +75,13 @@ class Operations:
         topic, partition = self.place()
         start, epoch = self.chance.choice([-1, 0, 1, 5, 20, 5000]), self.chance.choice([-1, -1, 0, 4])
         max_bytes = self.chance.choice([1, 1 << 20])
-        return topic, partition, start, epoch, self.client.fetch(topic, start, partition, max_bytes, epoch=epoch)
+        return (
+            topic,
+            partition,
+            start,
+            epoch,
+            self.client.fetch(topic, start, partition, max_bytes, epoch=epoch),
+        )
 
     def list_offsets(self):
         topic, partition = self.place()
@@ -103,13 +117,19 @@ class Operations:
         return name, attempts[name]()
 
     def grow(self, topic, count):
-        return self.client.call(admin.CreatePartitionsRequest[1]([(topic, (count, None))], 1000, False)).topic_errors[0][1]
+        return self.client.call(
+            admin.CreatePartitionsRequest[1]([(topic, (count, None))], 1000, False)
+        ).topic_errors[0][1]
 
     def prepare(self):
         """Kafka takes a moment to open new partitions, and to load a group's coordinator."""
         for topic, settings in TOPICS.items():
             assert self.client.create(topic, 2, settings) == 0
-        wait_until(lambda: all(self.client.offset_at(topic, -1, number)[0] == 0 for topic in TOPICS for number in (0, 1)))
+        wait_until(
+            lambda: all(
+                self.client.offset_at(topic, -1, number)[0] == 0 for topic in TOPICS for number in (0, 1)
+            )
+        )
         wait_until(lambda: self.client.call(commit.GroupCoordinatorRequest[0]("g")).error_code == 0)
         first = commit.OffsetCommitRequest[3]("g", -1, "", -1, [("plain", [(0, 0, "")])])
         wait_until(lambda: self.client.call(first).topics[0][1][0][1] == 0)

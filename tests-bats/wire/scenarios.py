@@ -140,7 +140,9 @@ def full_disk(url):
 
 
 def gaps(url):
-    shell("printf 'a:1\\nb:2\\nc:3\\n' | klog-append data/t -K : -c cleanup.policy=compact -c segment.bytes=100")
+    shell(
+        "printf 'a:1\\nb:2\\nc:3\\n' | klog-append data/t -K : -c cleanup.policy=compact -c segment.bytes=100"
+    )
     shell("for v in 4 5; do echo c:$v | klog-append data/t -K :; done; klog-compact data/t --roll --force")
     client = Client(url)
     for start in range(5):
@@ -158,14 +160,16 @@ def many_partitions(url):
     client.create("t", partitions=60)
     for round_number in range(2):
         batch = make_batch([b"v"], producer=(9, 0, round_number))
-        request = produce.ProduceRequest[7](None, -1, 10000, [("t", [(number, batch) for number in range(60)])])
+        request = produce.ProduceRequest[7](
+            None, -1, 10000, [("t", [(number, batch) for number in range(60)])]
+        )
         for _ in range(2):
             expect({answer[1:3] for answer in client.call(request).topics[0][1]}, {(0, round_number)})
 
 
 def all_settings(url):
     client = Client(url)
-    client.create("model")
+    client.create("model", partitions=3)
     wanted = client.settings("model") | {"cleanup.policy": "compact,delete", "preallocate": "true"}
     assert client.create("t", settings=wanted) in (0, 36)
     expect(client.settings("t"), wanted)

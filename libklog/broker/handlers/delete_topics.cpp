@@ -17,6 +17,7 @@ void remove(Broker& broker, const std::map<std::string, std::string>& names_by_i
   broker.admin()->remove(name);
   broker.appenders.forget(name);
   broker.feeds.forget(name);
+  broker.groups.forget_topic(name);
 }
 
 }  // namespace

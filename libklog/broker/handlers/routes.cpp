@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "libklog/broker/handlers/group_handlers.h"
 #include "libklog/broker/handlers/handlers.h"
 #include "libklog/protocol/messages/api_versions.h"
 
@@ -52,6 +53,16 @@ constexpr std::array routes{
     route_of<DescribeConfigsRequest>(),
     route_of<AlterConfigsRequest>(),
     route_of<IncrementalAlterConfigsRequest>(),
+    route_of<JoinGroupRequest, &Broker::groups>(),
+    route_of<SyncGroupRequest, &Broker::groups>(),
+    route_of<HeartbeatRequest, &Broker::groups>(),
+    route_of<LeaveGroupRequest, &Broker::groups>(),
+    route_of<OffsetCommitRequest, &Broker::groups>(),
+    route_of<OffsetFetchRequest, &Broker::groups>(),
+    route_of<OffsetDeleteRequest, &Broker::groups>(),
+    route_of<DescribeGroupsRequest, &Broker::groups>(),
+    route_of<ListGroupsRequest, &Broker::groups>(),
+    route_of<DeleteGroupsRequest, &Broker::groups>(),
 };
 
 ApiVersionsResponse::Range range_of(const Api& api) {

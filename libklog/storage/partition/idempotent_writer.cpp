@@ -74,7 +74,7 @@ void IdempotentWriter::sync(int64_t snapshot_after_bytes, std::unique_lock<std::
 
 void IdempotentWriter::store(const Snapshot& snapshot) {
   replace_whole_file(partition().fs(), partition().directory() / file_name::producers, snapshot.encode(),
-                     file_name::new_producers);
+                     partition().directory() / file_name::new_producers);
 }
 
 }  // namespace klog

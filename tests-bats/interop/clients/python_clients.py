@@ -27,7 +27,9 @@ def confluent_kafka(broker, command):
             producer.produce("t", line, line)
         assert producer.flush(60) == 0
     elif command == "consume":
-        consumer = Consumer(settings | {"group.id": "g", "auto.offset.reset": "earliest", "heartbeat.interval.ms": 100})
+        consumer = Consumer(
+            settings | {"group.id": "g", "auto.offset.reset": "earliest", "heartbeat.interval.ms": 100}
+        )
         consumer.subscribe(["t"])
         while True:
             if (message := consumer.poll(0.1)) and not message.error():
