@@ -1,5 +1,6 @@
-"""How soon klog-serve is ready beside Kafka, and what it holds when idle and under many clients and partitions."""
+"""How soon klog-serve is ready beside Kafka, and its memory when idle and under load."""
 
+import os
 import re
 import resource
 import socket
@@ -34,7 +35,7 @@ def run(workspace: Workspace) -> Iterator[Row]:
     subprocess.run(["klog-topic", "create", directory / "t", "--partitions", str(PARTITIONS)], check=True)
     with server(directory) as (pid, port):
         load(port)
-        work = f"Peak memory with {CONNECTIONS:,} connections on {PARTITIONS:,} partitions, `ulimit -n {OPEN_FILES}`"
+        work = f"Peak memory with {CONNECTIONS:,} connections on {PARTITIONS:,} partitions"
         yield memory_under(256, work, usage_of(pid, starts))
 
 
@@ -57,6 +58,7 @@ def usage_of(pid: int, starts: list[float]) -> Measurement:
 
 
 def kafka_starts(workspace: Workspace) -> Measurement:
+    os.environ["KLOG_KAFKA_JIT"] = "full"
     state, seconds = workspace.scratch / "kafka", []
     subprocess.run([KAFKA, "format", state], check=True)
     for _ in range(workspace.runs):

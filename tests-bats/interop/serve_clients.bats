@@ -29,7 +29,7 @@ python_client() {
 go_client() {
   local needed
   needed=$(sed -n 's/^go //p' "$CLIENTS/go/go.mod")
-  { echo "go$needed" && go env GOVERSION; } 2>/dev/null | sort --version-sort --check=quiet && command -v go >/dev/null ||
+  printf '%s\n' "go$needed" "$(go env GOVERSION 2>/dev/null)" | sort --version-sort --check=quiet ||
     skip "needs Go $needed, which is newer than Debian 12's"
   go build -C "$CLIENTS/go" -buildvcs=false -o "$CACHE/go-clients" .
   client=("$CACHE/go-clients" "$1" "$BROKER")
@@ -55,7 +55,7 @@ exercise_client() {
   wait_until second_member_gets_some
   seq 101 200 | "${client[@]}" produce
   wait_until both_have_seen 200
-  wait_until awk '$1 + 0 > 100 { found = 1 } END { exit !found }' first
+  wait_until grep -qE '^1[1-9][0-9]$' first
   klog-check data
   assert_equal "$("${client[@]}" delete)" g
 }

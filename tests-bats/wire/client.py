@@ -1,4 +1,4 @@
-"""A Kafka client that sends exactly what it is told, over TCP or ZeroMQ. kafka-python encodes the messages."""
+"""A Kafka client that sends what it is told, over TCP or ZeroMQ. kafka-python encodes the messages."""
 
 import socket
 import struct

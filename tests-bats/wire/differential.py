@@ -1,5 +1,6 @@
-"""Usage: differential.py URL SEED. Sends a seeded sequence of operations, wrong ones too, and prints each result.
+"""Usage: differential.py URL SEED.
 
+Sends a seeded sequence of operations, wrong ones too, and prints each result.
 Two servers that behave alike print the same.
 """
 
