@@ -91,6 +91,15 @@ klog.origin.offset=1,klog.origin.timestamp=[0-9]+,klog.group=g,klog.attempts=1,k
   assert_equal "$(klog-read data/t -g g)" job
 }
 
+@test "a worker whose standard output has lost its reader stops, and sends nothing to the dead letter" {
+  seq 3 | klog-append data/t
+  run bash -c 'klog-group run data/t g --dead-letter data/failed -- yes | true; exit "${PIPESTATUS[0]}"'
+  assert_status 1
+  assert_contains "$output" "nobody reads standard output"
+  assert_equal "$(klog-read data/failed)" ""
+  assert_equal "$(klog-read data/t -g g)" "$(seq 3)"
+}
+
 @test "a run that takes too long is ended, even if it ignores SIGTERM" {
   echo job | klog-append data/t
   klog-group run data/t g --timeout 100ms --kill-after 100ms --dead-letter data/dead -- \

@@ -1,5 +1,8 @@
 #include "tools/group/worker.h"
 
+#include <poll.h>
+#include <unistd.h>
+
 #include "libklog/base/base64.h"
 #include "libklog/base/text.h"
 #include "tools/shared/cli/interrupt.h"
@@ -15,6 +18,13 @@ constexpr Duration max_doubled_backoff = std::chrono::minutes(5);
 
 void stop_if_asked() {
   if (Interrupt::stop_signal() != 0) throw WorkerStopped();
+}
+
+/// Without a reader, every run that prints would fail, and the topic would drain into the dead letter.
+void check_standard_output() {
+  pollfd output{.fd = STDOUT_FILENO, .events = 0, .revents = 0};
+  if (::poll(&output, 1, 0) > 0)
+    fail(ErrorCode::io, "the command has failed and nobody reads standard output; not committed");
 }
 
 void add_key(const NullableBytes& nullable, Variables& variables) {
@@ -73,7 +83,10 @@ std::optional<std::string> Worker::try_with_retries(std::span<const Record> reco
     ByteBuffer output;
     auto failure = program_.run(input.view(), variables, output_ != nullptr ? &output : nullptr);
     if (!failure && !output.empty()) store_output(output.view(), "the output for " + name_of(records));
-    if (failure) stop_if_asked();  // Then it is not the record's fault.
+    if (failure) {  // It may not be the record's fault.
+      stop_if_asked();
+      if (output_ == nullptr) check_standard_output();
+    }
     if (!failure || attempt > options_.retries) return failure;
     warn(fmt::format("{}: {}; trying again in {}", name_of(records), *failure, format_duration(pause)));
     wait_readable(-1, {deadline_after(pause), options_.interrupt});
