@@ -8,7 +8,7 @@ namespace klog {
 namespace {
 
 constexpr Envelope checkpoint_envelope{"KLGI", 1};
-constexpr Envelope round_envelope{"KLGR", 1};
+constexpr Envelope round_envelope{"KLGB", 1};
 
 void put_string(ByteBuffer& out, Bytes bytes) {
   out.put<uint32_t>(bytes.size());
