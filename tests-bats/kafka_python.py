@@ -99,9 +99,10 @@ def inflating_batch(codec, mebibytes):
     write(build([(None, b"")], 0, CODECS.index(codec), lambda _: compress(bytes(int(mebibytes) << 20))))
 
 
-def transactions():
-    """Writes a committed transaction, an aborted one and an open one, each of one record that says so."""
-    for offset, value, marker in [(0, b"committed", 1), (2, b"aborted", 0), (4, b"open", None)]:
+def transactions(count=3):
+    """Writes the first so many of a committed, an aborted and an open transaction. Each record says which."""
+    kinds = [(0, b"committed", 1), (2, b"aborted", 0), (4, b"open", None)]
+    for offset, value, marker in kinds[: int(count)]:
         write(build([(None, value)], offset, TRANSACTIONAL))
         if marker is not None:
             write(build([(struct.pack(">hh", 0, marker), bytes(6))], offset + 1, TRANSACTIONAL | CONTROL))

@@ -2,6 +2,7 @@
 # klog-read as a member of a group.
 
 load groups
+load topics
 
 @test "a group goes on where it stopped, and other groups do not care" {
   seq 3 | klog-append data/t
@@ -28,6 +29,20 @@ load groups
   run klog-read data/t -g g --to 8
   assert_output 6 7
   assert_equal "$(column_of committed)" 8
+}
+
+@test "a read ends at an empty partition, a short one and a final commit marker, and leaves no lag" {
+  mkdir -p data/t-{0,1,2}
+  kafka_python transactions 1 >"$(segment data/t-2)"
+  seq 2 | klog-append data/t -p 1
+  local flags
+  for flags in '' '--to 100' '-g g' '-g bounded --to 100'; do
+    # shellcheck disable=SC2086
+    run -0 timeout 60 klog-read data/t $flags
+    assert_output 1 2 committed
+  done
+  assert_equal "$(column_of committed), $(column_of lag)" "0 2 2, 0 0 0"
+  assert_equal "$(column_of lag bounded)" "0 0 0"
 }
 
 @test "a merged read commits each partition as far as it was printed" {
