@@ -1,6 +1,7 @@
 """What a group costs: reading in one, starting a member, taking over from a dead one, and waiting."""
 
 import json
+import math
 import signal
 import subprocess
 import time
@@ -16,6 +17,8 @@ from bench.workspace import Workspace
 TAKEOVER_LIMIT_MS = 200
 IDLE_SECONDS = 3
 PARTITIONS = 8
+COMMITS_PER_IMPORT = 250
+REAL_IMPORTS = 50
 
 
 def run(workspace: Workspace) -> Iterator[Row]:
@@ -49,19 +52,35 @@ def read_all(workspace: Workspace) -> Iterator[Row]:
         yield time_at_most(1.2, work, *measure(commands, workspace.runs))
 
 
+def make_commits(directory: Path, count: int) -> None:
+    """A process for each commit would take too long, so imports make them, for many partitions at a time.
+
+    Most are copies of the first import's batch. The last imports are real, and fill several segments: only
+    they can compact the log.
+    """
+    width = min(count, COMMITS_PER_IMPORT)
+    klog("topic", "create", directory / "wide", "--partitions", str(width))
+    rows = "".join(f"wide,{number},0\n" for number in range(width)).encode()
+    klog("group", "import", directory, "g", stdin=rows)
+    (home,) = directory.glob("__consumer_offsets-*")
+    left = math.ceil(count / width) - 1
+    real = min(left, REAL_IMPORTS)
+    klog("append", home, "--raw", stdin=klog("read", home, "--raw") * (left - real))
+    for _ in range(real):
+        klog("group", "import", directory, "g", stdin=rows)
+    made = json.loads(klog("topic", "describe", home, "--json"))["end"]
+    if made < count:
+        raise WrongResultError(f"{home} has had {made} commits, not {count}")
+
+
 def start_member(workspace: Workspace) -> Row:
-    """A process for each commit would take too long, so imports make them, for many partitions at a time."""
     commits = workspace.lines // 5
-    per_import = 250
 
     def member_after(count: int) -> Command:
         directory = workspace.scratch / f"after-{count}"
-        klog("topic", "create", directory / "wide", "--partitions", str(per_import))
+        make_commits(directory, count)
         klog("append", directory / "t", stdin=b"read\n")
         klog("read", directory / "t", "-g", "g")
-        for done in range(0, count, per_import):
-            rows = "".join(f"wide,{number},0\n" for number in range(min(per_import, count - done)))
-            klog("group", "import", directory, "g", stdin=rows.encode())
         arguments: list[str | Path] = ["klog-read", directory / "t", "-g", "g"]
         return Command(
             f"after {count:,}", arguments, verify=lambda: expect_output(arguments, Path("/dev/null"))
