@@ -194,6 +194,15 @@ ship_under_fire() {
   assert_output $'0\t200000' $'0\t200001'
 }
 
+@test "no source's name makes a file that Kafka would take for its own" {
+  write_lines 1 2
+  local name
+  for name in log index timeindex txnindex snapshot cleaned swap deleted; do
+    klog-append data/t --source "$name" logs/app.log
+    assert_equal "$(find data -name "klog.*.$name")" ""
+  done
+}
+
 @test "a mistake creates no topic" {
   local words
   for words in "--source app" "--source app -" "--source app logs/app.log logs/app.log" "-f logs/app.log" \

@@ -17,6 +17,17 @@ constexpr LockSlot following_slot = 1;
 constexpr Duration time_to_die{3000};
 constexpr Envelope steps_envelope{"KLGP", 1};
 
+/// Kafka would take klog.source.log for a segment, and delete klog.source.cleaned.
+std::string checkpoint_name(std::string_view source) {
+  using namespace suffix;
+  std::string spelled = group_file_name(source);
+  for (const std::string_view ending : {suffix::log, offset_index, time_index, transaction_index,
+                                        producer_snapshot, cleaned, suffix::swap, deleted}) {
+    if (source == ending.substr(1)) spelled = fmt::format("%{:02X}{}", int{source.front()}, source.substr(1));
+  }
+  return std::string(file_name::source_prefix) + spelled;
+}
+
 }  // namespace
 
 void CheckpointFile::check_name(std::string_view name) {
@@ -28,7 +39,7 @@ void CheckpointFile::check_name(std::string_view name) {
 CheckpointFile::CheckpointFile(FileSystem& fs, const Path& directory, std::string_view name, bool follows,
                                const Notify& notify)
     : fs_(&fs),
-      path_(directory / (std::string(file_name::source_prefix) + group_file_name(name))),
+      path_(directory / checkpoint_name(name)),
       lock_file_(fs.open(with_ending(".lock"), OpenMode::lock)),
       running_(take_lock(name, follows, notify)) {}
 
