@@ -80,6 +80,10 @@ A file's name says how it is read.
 	The roster of each group that reads without a server, as it was last written:
 	members that have died since are still in it.
 
+*klog.source.\**
+	How far *klog-append --source* has taken each file that it knows, and how many
+	batches of an unfinished round each partition is to get.
+
 *klog.aside.\**
 	Bytes that klog took out of a segment. Any good batches among them are shown,
 	and the rest is no damage.

@@ -95,10 +95,21 @@ dumped() {
   assert_status 3
 }
 
+@test "a source's checkpoint shows how far its file is stored" {
+  printf 'one\ntwo\n' >app.log
+  klog-append data/t --source 'web 1' app.log
+  dumped 'select(.name == "name" or .name == "file_name") | .value' data/t-0/klog.source.web%201
+  assert_output 'web 1' app.log
+  dumped 'select(.type == "source_file") | [.inode, .position, .items]' data
+  assert_status 0
+  assert_output "[$(stat -c %i app.log),8,2]"
+}
+
 @test "one bad file of any kind hides no other" {
   three_batches
   local bad
-  for bad in t.topic recovery-point-offset-checkpoint t-0/{klog.state,leader-epoch-checkpoint,partition.metadata} \
+  for bad in t.topic recovery-point-offset-checkpoint \
+    t-0/{klog.state,klog.source.s,leader-epoch-checkpoint,partition.metadata} \
     t-0/00000000000000000000.{index,timeindex,txnindex,snapshot}; do
     rm -rf copy && cp -r data copy
     yes junk | head -c 101 >"copy/$bad"

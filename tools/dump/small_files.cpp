@@ -3,6 +3,7 @@
 #include <array>
 
 #include "libklog/base/text.h"
+#include "libklog/client/source/checkpoint.h"
 #include "libklog/format/checkpoint.h"
 #include "libklog/format/partition_hint.h"
 #include "libklog/format/partition_state.h"
@@ -31,6 +32,18 @@ constexpr auto epoch_columns = std::to_array<Listing::Column>({{"leader_epoch", 
 constexpr auto property_columns = std::to_array<Listing::Column>({{"name", -36}, {"value", -1}});
 constexpr auto member_columns =
     std::to_array<Listing::Column>({{"group", -20}, {"seat", 4}, {"id", -24}, {"owned", -1}, {"wanted"}});
+constexpr auto bookmark_columns = std::to_array<Listing::Column>({
+    {"inode", 12},
+    {"position", 12},
+    {"items", 11},
+    {"state", -7},
+    {"live", -4},
+    {"packed", -6},
+    {"gone", -1},
+    {"modified"},
+});
+constexpr auto share_columns = std::to_array<Listing::Column>(
+    {{"partition", 9}, {"pending_batches", 15}, {"window_start", 12}, {"window_end", 12}});
 constexpr auto line_columns = std::to_array<Listing::Column>({{"text", -1}});
 
 constexpr Listing::Table producer_table{"producer", producer_columns};
@@ -38,6 +51,8 @@ constexpr Listing::Table offset_table{"checkpoint", offset_columns};
 constexpr Listing::Table epoch_table{"leader_epoch", epoch_columns};
 constexpr Listing::Table property_table{"property", property_columns};
 constexpr Listing::Table member_table{"member", member_columns};
+constexpr Listing::Table bookmark_table{"source_file", bookmark_columns};
+constexpr Listing::Table share_table{"source_round", share_columns};
 constexpr Listing::Table line_table{"line", line_columns};
 
 void list_progress(std::string_view prefix, const SegmentProgress& progress, Listing& listing) {
@@ -107,6 +122,38 @@ void list_state(Bytes file, Listing& listing) {
   add("leader_epoch", state->leader_epoch);
   add("role", state->role == Role::leader ? "leader" : "follower");
   add("sync_failed", state->sync_failed);
+  add("clean_below", state->clean_below);
+  add("compaction_due", state->compaction_due == Timestamp::max() ? Cell() : Cell(state->compaction_due));
+  add("merging.start", state->merging.empty() ? Cell() : Cell(state->merging.start));
+  add("merging.end", state->merging.empty() ? Cell() : Cell(state->merging.end));
+}
+
+Cell name_of(Bookmark::State state) {
+  switch (state) {
+    case Bookmark::State::open: return "open";
+    case Bookmark::State::drained: return "drained";
+    case Bookmark::State::closed: return "closed";
+  }
+  return {};
+}
+
+void list_source(Bytes file, Listing& listing) {
+  const SourceCheckpoint source = take_source_checkpoint(file);
+  listing.add(property_table, {"name", source.name});
+  listing.add(property_table, {"file_name", source.position.file_name});
+  listing.add(property_table, {"topic_id", source.topic_id});
+  listing.add(property_table, {"producer_id", source.producer_id});
+  for (const auto& [partition, sequence] : source.next_sequences)
+    listing.add(property_table, {fmt::format("next_sequence.{}", partition), sequence});
+  for (const Bookmark& mark : source.position.bookmarks) {
+    listing.add(bookmark_table,
+                {mark.id.inode, mark.taken.length, mark.items, name_of(mark.state), mark.is_live,
+                 mark.is_packed, mark.is_gone, std::chrono::floor<Duration>(mark.modified)});
+  }
+  if (file.empty()) return;
+  const Round round = take_round(file);
+  for (const Share& share : round.shares)
+    listing.add(share_table, {share.partition, share.batches.size(), share.window.start, share.window.end});
 }
 
 void list_content(Bytes file, FileKind kind, Listing& listing) {
@@ -117,6 +164,7 @@ void list_content(Bytes file, FileKind kind, Listing& listing) {
     case FileKind::partition_metadata: return list_properties(file, ':', listing);
     case FileKind::hint: return list_hint(file, listing);
     case FileKind::state: return list_state(file, listing);
+    case FileKind::source: return list_source(file, listing);
     case FileKind::text: return list_text(file, listing);
     default: list_properties(file, '=', listing);
   }

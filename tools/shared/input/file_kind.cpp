@@ -63,6 +63,9 @@ NamedFile classify(std::string_view name) {
     return {FileKind::fragments};
   if (name.starts_with(file_name::rewrite_prefix) && !name.ends_with(suffix::topic))
     return {FileKind::temporary};
+  // A source's name is spelled without dots, unlike the names of its lock and its temporary file.
+  if (name.starts_with(file_name::source_prefix) && name.rfind('.') < file_name::source_prefix.size())
+    return {FileKind::source};
   const auto numbered = parse_segment_file_name(without_stages(name));
   if (!numbered) return {kind_by_ending(without_stages(name), endings)};
   const FileKind kind = kind_by_ending(numbered->suffix, segment_suffixes);

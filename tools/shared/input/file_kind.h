@@ -23,6 +23,7 @@ enum class FileKind {
   hint,
   state,
   roster,
+  source,
   lock,       ///< It has no content, and only writers may open it.
   temporary,  ///< On its way to another name, and perhaps incomplete.
   unknown,
