@@ -11,7 +11,9 @@ MEMORY_LIMIT_MIB = 64
 
 
 def run(workspace: Workspace) -> Iterator[Row]:
-    topic = stored_topic(workspace.scratch / "data", workspace.input())
+    # The usual input, with two fifths of it again, makes a gigabyte.
+    stored_topic(workspace.scratch / "data", workspace.input())
+    topic = stored_topic(workspace.scratch / "data", workspace.input(workspace.lines * 2 // 5))
     segments = sorted(topic.parent.glob("*/*.log"))
     megabytes = sum(segment.stat().st_size for segment in segments) // 10**6
 

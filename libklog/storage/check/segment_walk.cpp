@@ -27,7 +27,9 @@ class Walk {
         visitor_(visitor),
         successor_(view.successor_of(segment.base)),
         ceiling_(successor_ != nullptr ? ceiling_of(segment, successor_->base, view.state) : Offset::max()),
-        scanner_(log, segment.base, view.partition.gaps_below(view.state)) {}
+        scanner_(log, segment.base, view.partition.gaps_below(view.state)) {
+    scanner_.allow_prefetch();
+  }
 
   WalkEnd run(Offset floor) {
     pass_below(floor);
