@@ -150,13 +150,6 @@ TEST_F(Check, RaisesNoAlarmWheneverOthersChangeThePartition) {
   }
 }
 
-// The sanitizers make each try ten times as slow, so they get a sample.
-#ifdef __SANITIZE_ADDRESS__
-constexpr size_t step = 7;
-#else
-constexpr size_t step = 1;
-#endif
-
 /// Every file of a small partition is changed in each byte and cut at each length, in turn.
 class EveryFault : public testing::Test {
  protected:
@@ -225,7 +218,7 @@ class EveryFault : public testing::Test {
 
 TEST_F(EveryFault, AChangedByteGivesTheRightRecordsOrAReport) {
   for (const auto& [name, bytes] : files_) {
-    for (size_t at = 0; at < bytes.size() && !HasFailure(); at += step) {
+    for (size_t at = 0; at < bytes.size() && !HasFailure(); at += fault_stride) {
       SCOPED_TRACE(fmt::format("{} at byte {}", name, at));
       std::string changed = bytes;
       changed[at] = static_cast<char>(changed[at] ^ (1 << (at * 3 % 8)));
@@ -242,7 +235,7 @@ TEST_F(EveryFault, AChangedByteGivesTheRightRecordsOrAReport) {
 
 TEST_F(EveryFault, ATruncationGivesTheRightRecordsOrAReport) {
   for (const auto& [name, bytes] : files_) {
-    for (size_t size = 0; size < bytes.size() && !HasFailure(); size += step) {
+    for (size_t size = 0; size < bytes.size() && !HasFailure(); size += fault_stride) {
       SCOPED_TRACE(fmt::format("{} cut to {} bytes", name, size));
       EXPECT_TRUE(try_with(name, bytes.substr(0, size)) || !name.ends_with(suffix::log));
     }
@@ -253,7 +246,7 @@ TEST_F(EveryFault, EveryBitThatNoCrcCoversIsCaughtByTheBatchesAround) {
   for (const int base : {3, 6}) {
     const std::string name = segment_file_name(Offset(base), suffix::log);
     for (size_t batch = 0; batch < 3; ++batch) {
-      for (size_t bit = 0; bit < batch_layout::leader_epoch * 8 && !HasFailure(); bit += step) {
+      for (size_t bit = 0; bit < batch_layout::leader_epoch * 8 && !HasFailure(); bit += fault_stride) {
         SCOPED_TRACE(fmt::format("{}, batch {}, bit {}", name, batch, bit));
         std::string changed = files_[name];
         char& byte = changed[batch * small_batch_bytes + bit / 8];

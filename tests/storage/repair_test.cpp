@@ -43,7 +43,8 @@ Scenario repair_after(Step prepare, const std::vector<int64_t>& kept, int64_t ne
             EXPECT_THAT(sentences_of(check(fs)), IsEmpty());
             EXPECT_EQ(offsets_in(fs), kept);
             EXPECT_EQ(next_offset_in(fs), Offset(next_offset));
-          }};
+          },
+          fault_stride};
 }
 
 void damage_middle_and_end(MemoryFileSystem& fs) {

@@ -7,6 +7,13 @@
 
 namespace klog::test {
 
+// The sanitizers make each try ten times as slow, so they get a sample.
+#ifdef __SANITIZE_ADDRESS__
+constexpr int fault_stride = 7;
+#else
+constexpr int fault_stride = 1;
+#endif
+
 /// Warnings and damage, without the notes.
 Findings check(FileSystem& fs);
 Findings repair(FileSystem& fs, RepairOptions options = {});

@@ -10,7 +10,7 @@ using Loss = MemoryFileSystem::Loss;
 
 int crash_at_every_call(const Scenario& scenario) {
   constexpr std::array losses{Loss::nothing, Loss::unsynced, Loss::some, Loss::some, Loss::some};
-  for (int fatal_call = 0;; ++fatal_call) {
+  for (int fatal_call = 0;; fatal_call += scenario.stride) {
     std::string place;
     for (size_t round = 0; round < losses.size(); ++round) {
       MemoryFileSystem fs;
@@ -35,7 +35,7 @@ int crash_at_every_call(const Scenario& scenario) {
 }
 
 int fail_every_call(const Scenario& scenario, int error_number) {
-  for (int failing_call = 0;; ++failing_call) {
+  for (int failing_call = 0;; failing_call += scenario.stride) {
     MemoryFileSystem fs;
     scenario.prepare(fs);
     int calls = 0;

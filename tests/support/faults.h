@@ -13,7 +13,8 @@ using Step = std::function<void(MemoryFileSystem& fs)>;
 struct Scenario {
   Step prepare;  ///< On an empty file system, without faults.
   Step work;
-  Step check;  ///< After the fault.
+  Step check;      ///< After the fault.
+  int stride = 1;  ///< With more, only a sample of the calls is tried, and their number is rounded up.
 };
 
 /// Kills the work at each call that changes anything, and at its end. Each time it checks after a plain
