@@ -180,6 +180,9 @@ _DIRECTORY_/klog.defaults
 
 # EXIT STATUS
 
+If one topic's file cannot be read, *list*, *describe* and *du* name it, show the
+other topics, and fail.
+
 *0*
 	Done.
 

@@ -158,3 +158,20 @@ setting() {
   assert_read a data/t-0
   klog-topic delete data/t
 }
+
+@test "a mistake in one topic's file keeps no tool from the other topics" {
+  klog-append data/broken <<<a
+  printf 'k:1\nk:2\n' | klog-append data/good -K : -c cleanup.policy=compact,delete
+  echo mistake >>data/broken.topic
+  local subcommand
+  for subcommand in list describe du; do
+    run -1 --separate-stderr klog-topic "$subcommand" data --json
+    assert_contains "${stderr-}" 'data/broken.topic: line 4'
+    assert_equal "$(jq -r .topic <<<"$output")" good
+  done
+  run -1 klog-compact data --roll
+  assert_read 2 data/good
+  run -1 klog-retain data --max-size 0
+  assert_read '' data/good
+  assert_read a data/broken-0
+}

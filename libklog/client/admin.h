@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,6 +29,10 @@ class Admin {
 
   /// Those that the target selects, sorted, each with the partitions that it selects.
   virtual std::vector<Topic> topics() = 0;
+  /// The same, but a topic whose settings cannot be read is left out, and `unreadable` hears why.
+  virtual std::vector<Topic> readable_topics(const std::function<void(const Error&)>& /*unreadable*/) {
+    return topics();
+  }
   /// What applies to a topic that does not say otherwise.
   virtual Properties defaults() = 0;
   virtual PartitionDescription describe(const TopicPartition& id) = 0;

@@ -3,8 +3,8 @@
 #include "libklog/client/admin.h"
 #include "libklog/storage/topic/setting_catalog.h"
 #include "tools/shared/cli/common_options.h"
+#include "tools/shared/cli/each_partition.h"
 #include "tools/shared/cli/messages.h"
-#include "tools/shared/cli/tool.h"
 #include "tools/shared/output/json_writer.h"
 #include "tools/shared/output/report.h"
 #include "tools/topic/subcommands.h"
@@ -86,8 +86,9 @@ ExitStatus describe(const DescribeOptions& options) {
                  {"settings", false}},
                 options.json);
   ExitStatus status = ExitStatus::done;
+  const auto failed = [&](const Error& error) { status = worst_of(status, complain(error)); };
   bool is_first = true;
-  for (const Topic& topic : admin->topics()) {
+  for (const Topic& topic : admin->readable_topics(failed)) {
     const std::vector<ShownSetting> settings = settings_to_show(topic, defaults, options.all);
     if (!options.json && !std::exchange(is_first, false)) output.write("\n");
     if (!options.json) print_heading(topic, settings, output);
@@ -96,8 +97,7 @@ ExitStatus describe(const DescribeOptions& options) {
       try {
         partition = admin->describe({topic.name, number});
       } catch (const Error& error) {
-        warn(error.what());
-        status = exit_status_of(error);
+        failed(error);
         continue;
       }
       report.add({topic.name, number, partition.offsets.start, partition.offsets.end,

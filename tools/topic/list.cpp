@@ -1,5 +1,6 @@
 #include "libklog/client/admin.h"
 #include "tools/shared/cli/common_options.h"
+#include "tools/shared/cli/each_partition.h"
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/output/report.h"
 #include "tools/topic/subcommands.h"
@@ -15,11 +16,14 @@ struct ListOptions {
 ExitStatus list(const ListOptions& options) {
   Output output;
   Report report(output, {{"topic"}, {"partitions"}}, /*json=*/true);
-  for (const Topic& topic : make_admin(real_file_system(), options.target.resolve(), warn)->topics()) {
+  const auto admin = make_admin(real_file_system(), options.target.resolve(), warn);
+  ExitStatus status = ExitStatus::done;
+  const auto failed = [&](const Error& error) { status = worst_of(status, complain(error)); };
+  for (const Topic& topic : admin->readable_topics(failed)) {
     options.json ? report.add({topic.name, topic.partitions.size()}) : output.write(topic.name + "\n");
   }
   report.finish();
-  return ExitStatus::done;
+  return status;
 }
 
 }  // namespace

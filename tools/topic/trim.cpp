@@ -4,7 +4,6 @@
 #include "tools/shared/cli/completion.h"
 #include "tools/shared/cli/each_partition.h"
 #include "tools/shared/cli/messages.h"
-#include "tools/shared/cli/tool.h"
 #include "tools/shared/output/report.h"
 #include "tools/topic/subcommands.h"
 
@@ -60,8 +59,7 @@ ExitStatus trim(const TrimOptions& options) {
     try {
       if (!options.dry_run) admin->trim(id, offsets.end);
     } catch (const Error& error) {
-      warn(error.what());
-      status = worst_of(status, exit_status_of(error));
+      status = worst_of(status, complain(error));
       continue;
     }
     if (!options.dry_run && !offsets.empty()) tell(fmt::format("{}: deleted {}", id, offsets));

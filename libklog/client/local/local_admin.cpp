@@ -14,9 +14,17 @@ class LocalAdmin final : public Admin {
       : target_(fs, target), notify_(std::move(notify)) {}
 
   std::vector<Topic> topics() override {
+    return readable_topics([](const Error& error) { throw Error(error); });
+  }
+
+  std::vector<Topic> readable_topics(const std::function<void(const Error&)>& unreadable) override {
     std::vector<Topic> topics;
     for (const std::string& name : target_.topic_names()) {
-      if (Topic topic = target_.topic(name); !topic.partitions.empty()) topics.push_back(std::move(topic));
+      try {
+        if (Topic topic = target_.topic(name); !topic.partitions.empty()) topics.push_back(std::move(topic));
+      } catch (const Error& error) {
+        unreadable(error);
+      }
     }
     return topics;
   }

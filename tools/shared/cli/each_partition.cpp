@@ -9,11 +9,6 @@
 namespace klog {
 namespace {
 
-ExitStatus complain(const Error& error) {
-  warn(error.what());
-  return exit_status_of(error);
-}
-
 std::optional<FileId> identity_of(const Partition& partition) {
   const auto directory = partition.fs().info(partition.directory());
   return directory ? std::optional(directory->id) : std::nullopt;
@@ -63,6 +58,11 @@ ExitStatus visit_partition(const Partition& partition, const std::function<ExitS
       succeeds([&] { has_gone = !before || identity_of(partition) != before; });
     return has_gone ? ExitStatus::done : complain(error);
   }
+}
+
+ExitStatus complain(const Error& error) {
+  warn(error.what());
+  return exit_status_of(error);
 }
 
 ExitStatus worst_of(ExitStatus one, ExitStatus other) {

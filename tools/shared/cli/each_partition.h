@@ -22,6 +22,9 @@ ExitStatus for_each_partition(const LocalTarget& target,
 /// One such visit on its own.
 ExitStatus visit_partition(const Partition& partition, const std::function<ExitStatus()>& visit);
 
+/// Says `error` on stderr, and returns the status that it stands for.
+ExitStatus complain(const Error& error);
+
 /// The status of a run that had both: damage outweighs a failure, and that a condition that did not hold.
 ExitStatus worst_of(ExitStatus one, ExitStatus other);
 
