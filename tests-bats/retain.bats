@@ -114,6 +114,7 @@ make_kafkas() {
   assert_contains "$output" "all records count as unread"
   klog-read data/t -g billing -n 15 >/dev/null
   klog-read data/t -g audit >/dev/null
+  assert_equal "$(klog-retain --complete data --keep-unread '' | xargs)" "audit billing"
   klog-retain data --keep-unread audit --keep-unread billing --max-size 0
   assert_equal "$(first_record data/t)" 20
 }

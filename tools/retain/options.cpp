@@ -1,6 +1,7 @@
 #include "tools/retain/options.h"
 
 #include "libklog/group/group_name.h"
+#include "tools/shared/cli/group_options.h"
 
 namespace klog {
 
@@ -24,6 +25,7 @@ void RetainOptions::declare(Command& command) {
                 check_group_name(group);
                 groups.push_back(group);
               })
+      .completes(complete_group)
       .repeatable();
   command.flag("--dry-run", "Print what would happen to each segment and why, and change nothing.", dry_run);
   declare_json(command, json);

@@ -7,14 +7,6 @@
 namespace klog {
 namespace {
 
-std::vector<std::string> complete_group(std::string_view /*word*/,
-                                        const std::vector<std::string>& arguments) {
-  if (arguments.empty()) return {};
-  return make_group_admin(real_file_system(), parse_target(real_file_system(), arguments.front()),
-                          ignore_notice)
-      ->names();
-}
-
 OffsetReset parse_reset(const std::string& text) {
   if (text == "earliest") return OffsetReset::earliest;
   if (text == "latest") return OffsetReset::latest;
@@ -23,6 +15,14 @@ OffsetReset parse_reset(const std::string& text) {
 }
 
 }  // namespace
+
+std::vector<std::string> complete_group(std::string_view /*word*/,
+                                        const std::vector<std::string>& arguments) {
+  if (arguments.empty()) return {};
+  return make_group_admin(real_file_system(), parse_target(real_file_system(), arguments.front()),
+                          ignore_notice)
+      ->names();
+}
 
 Option& takes_group(Option& option, std::string& group) {
   option.take = [&group](const std::string& name) {

@@ -6,9 +6,12 @@
 #include "libklog/client/group_consumer.h"
 #include "tools/shared/cli/command.h"
 
-// What klog-read and klog-group share about groups.
+// What the tools share about groups.
 
 namespace klog {
+
+/// The groups of the target, which is the first of `arguments`.
+std::vector<std::string> complete_group(std::string_view word, const std::vector<std::string>& arguments);
 
 /// Makes `option` take and complete a group's name.
 Option& takes_group(Option& option, std::string& group);
