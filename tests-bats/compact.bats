@@ -188,6 +188,15 @@ is_nowhere() {
   assert_equal "$(count data/t) $(find data ! -user nobody)" "1 "
 }
 
+@test "in a narrow terminal each reason has a line of its own" {
+  write_updates data/t
+  script -qec 'stty cols 80; NO_COLOR=1 klog-compact data --dry-run' /dev/null | tr -d '\r' >narrow
+  (($(wc -L <narrow) <= 80))
+  grep -qx '    active' narrow
+  script -qec 'stty cols 200; NO_COLOR=1 klog-compact data --dry-run' /dev/null | tr -d '\r' >wide
+  assert_same_file wide <(klog-compact data --dry-run)
+}
+
 @test "a terminal shows a progress bar, which is erased" {
   printf 'a:1\na:2\n' | klog-append data/t -K : -c cleanup.policy=compact
   # The bar appears only after a moment, so the first sync is made to take one.

@@ -12,7 +12,7 @@ PlanReport::PlanReport(bool json)
                {"removed"},
                {"bytes"},
                {"kept_bytes"},
-               {"reason"}},
+               {.name = "reason", .is_prose = true}},
               json) {}
 
 void PlanReport::add(const Partition& partition, const CompactionPlan& plan) {

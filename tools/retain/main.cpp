@@ -26,7 +26,7 @@ class RetainRun {
                  {"newest"},
                  {"action"},
                  {"reason", false},
-                 {"why"}},
+                 {.name = "why", .is_prose = true}},
                 options.json) {
     refuse_read_only(target_.target());
   }

@@ -1,7 +1,6 @@
 #include "tools/shared/output/progress_bar.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <cstdlib>
 
 #include "libklog/base/escape.h"
+#include "tools/shared/output/terminal.h"
 
 namespace klog {
 namespace {
@@ -26,11 +26,6 @@ bool stderr_can_redraw() {
   return isatty(STDERR_FILENO) == 1 && (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
-int terminal_columns() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
 }  // namespace
 
 ProgressBar::ProgressBar() : next_drawing_(stderr_can_redraw() ? deadline_after(first_delay) : no_deadline) {}
@@ -39,8 +34,8 @@ void ProgressBar::update(std::string_view label, int64_t done, int64_t total) {
   if (next_drawing_ == no_deadline || !has_passed(next_drawing_)) return;
   next_drawing_ = deadline_after(redraw_interval);
   on_screen = true;
-  std::fputs(fmt::format("{}{}", clear_line, progress_line(label, done, total, terminal_columns())).c_str(),
-             stderr);
+  const int columns = terminal_columns(STDERR_FILENO).value_or(80);
+  std::fputs(fmt::format("{}{}", clear_line, progress_line(label, done, total, columns)).c_str(), stderr);
 }
 
 void ProgressBar::erase() {

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "libklog/base/escape.h"
 #include "tools/shared/output/json_writer.h"
+#include "tools/shared/output/terminal.h"
 
 namespace klog {
 namespace {
@@ -20,6 +22,11 @@ bool wants_colour() {
 
 size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+bool fits_terminal(size_t width) {
+  const auto columns = terminal_columns(STDOUT_FILENO);
+  return !columns || std::cmp_less_equal(width, *columns);
 }
 
 }  // namespace
@@ -78,7 +85,9 @@ void Report::finish() {
     const size_t width = width_of(std::ranges::max(texts, {}, width_of));
     const bool to_the_right =
         std::ranges::any_of(rows_, [&](const std::vector<Cell>& row) { return row[i].is_number; });
+    const bool goes_below = columns_[i].is_prose && !fits_terminal(width_of(lines.front()) + width);
     for (size_t line = 0; line < lines.size(); ++line) {
+      if (goes_below) lines[line].replace(lines[line].find_last_not_of(' ') + 1, std::string::npos, "\n    ");
       const std::string padding(width - width_of(texts[line]), ' ');
       lines[line] += (to_the_right ? padding + texts[line] : texts[line] + padding) + "  ";
     }

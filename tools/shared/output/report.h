@@ -50,6 +50,9 @@ class Report {
   struct Column {
     std::string_view name;
     bool in_table = true;
+    /// For the last column: where the terminal is too narrow for it, it gets a line of its own below each
+    /// row.
+    bool is_prose = false;
   };
 
   Report(Output& output, std::vector<Column> columns, bool json);
