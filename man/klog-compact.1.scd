@@ -45,7 +45,7 @@ named and left as it is. The others are still compacted.
 	is written. Exit status 0 means that no file of the topic holds a value of
 	_KEY_. A side file, a damaged segment or a replica where one may remain is
 	named, and the status is 4. _TARGET_ must be a whole topic, or a log directory
-	with *--topics*.
+	with *--topics*, which must match a topic.
 
 *--memory* _SIZE_
 	Memory for keys, at least 64K. More keys take more passes, with the same

@@ -161,6 +161,25 @@ is_nowhere() {
   run ! grep -rq SECRET data
 }
 
+@test "--erase does not succeed on a topic or a partition that it has not reached" {
+  echo k:SECRET | klog-append data/users -K :
+  run -1 klog-compact data --topics user --erase k
+  assert_contains "$output" "matches no topic"
+
+  mv data/users-0 unmounted
+  ln -s ../disk data/users-0
+  run -4 klog-compact data/users --erase k
+  assert_contains "$output" "data/users-0 may hold the key"
+
+  mv unmounted disk
+  cp -r disk data/users-5
+  run -4 klog-compact data/users --erase k
+  assert_contains "$output" "data/users-5/00000000000000000000.log holds a value"
+  rm -r data/users-5
+  klog-compact data --topics users --erase k
+  run ! grep -Rq SECRET data
+}
+
 @test "wrong usage is refused before anything changes" {
   write_updates data/t --partitions 2
   run -2 klog-compact data --erase k1

@@ -375,7 +375,7 @@ TEST(Erasing, NamesWhatItCannotClean) {
   EXPECT_THAT(read_from(fs, 1), IsEmpty());
   EXPECT_THAT(find_remaining_copies(test_partition(fs), options),
               ElementsAre(HasSubstr(".log.deleted holds"), HasSubstr("klog.aside.1 may hold")));
-  EXPECT_THAT(find_remaining_copies(LogDirectory(fs, "data"), "t", options),
+  EXPECT_THAT(find_remaining_copies(LogDirectory(fs, "data"), {.name = "t", .partitions = {0}}, options),
               ElementsAre(HasSubstr("-stray")));
 }
 

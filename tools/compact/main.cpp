@@ -31,6 +31,8 @@ void check_erase_target(const LocalTarget& local) {
   if (target.kind == Target::Kind::directory && !target.topics)
     fail(ErrorCode::invalid_argument, "--erase needs a topic, or --topics to choose among those in {}",
          target.path);
+  if (local.topic_names().empty())
+    fail(ErrorCode::not_found, "--topics matches no topic in {}, so nothing was erased", target.path);
   if (target.partition && local.directory().topic(target.topic).partitions.size() > 1) {
     fail(ErrorCode::invalid_argument, "--erase works on all partitions of a topic; name {}",
          local.directory().entry(target.topic));
@@ -70,7 +72,7 @@ class Run {
       return one_partition(partition, settings, compaction);
     });
     if (!erases()) return status;
-    return worst_of(status, name_copies(find_remaining_copies(target_.directory(), topic.name, compaction)));
+    return worst_of(status, name_copies(find_remaining_copies(target_.directory(), topic, compaction)));
   }
 
   ExitStatus pass_over(const Topic& topic, bool is_named) const {

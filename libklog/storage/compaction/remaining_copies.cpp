@@ -69,15 +69,21 @@ std::vector<std::string> find_remaining_copies(const Partition& partition, const
   return places;
 }
 
-std::vector<std::string> find_remaining_copies(const LogDirectory& directory, std::string_view topic,
+std::vector<std::string> find_remaining_copies(const LogDirectory& directory, const Topic& topic,
                                                const CompactionOptions& options) {
   std::vector<std::string> places;
   for (const auto& [name, type] : sorted_entries(directory.fs(), directory.path())) {
-    const auto id = parse_partition_name(std::string_view(name).substr(0, name.rfind('.')));
-    if (type != FileType::directory || parse_partition_name(name) || !id || id->topic != topic) continue;
-    std::ranges::move(
-        inspect_directory(directory.fs(), directory.entry(name), /*with_segments=*/true, options),
-        std::back_inserter(places));
+    const auto plain = parse_partition_name(name);
+    const auto id = plain ? plain : parse_partition_name(std::string_view(name).substr(0, name.rfind('.')));
+    if (type == FileType::file || !id || id->topic != topic.name) continue;
+    const Path path = directory.entry(name);
+    if (type != FileType::directory) {
+      places.push_back(
+          fmt::format("{} may hold the key: it leads to no directory; is its disk mounted?", path));
+    } else if (!plain || !topic.has_partition(id->partition)) {
+      std::ranges::move(inspect_directory(directory.fs(), path, /*with_segments=*/true, options),
+                        std::back_inserter(places));
+    }
   }
   return places;
 }

@@ -14,8 +14,9 @@ namespace klog {
 /// Side files, what Kafka or a person has left beside the segments, and replicas.
 std::vector<std::string> find_remaining_copies(const Partition& partition, const CompactionOptions& options);
 
-/// The topic's partitions that are set aside under other names, such as Kafka's -stray and -delete.
-std::vector<std::string> find_remaining_copies(const LogDirectory& directory, std::string_view topic,
+/// The topic's directories that erasing has not reached: those set aside under other names, such as Kafka's
+/// -stray and -delete, those that `topic` does not count, and links that lead nowhere.
+std::vector<std::string> find_remaining_copies(const LogDirectory& directory, const Topic& topic,
                                                const CompactionOptions& options);
 
 }  // namespace klog
