@@ -29,6 +29,16 @@ make_kafkas() {
   touch "$1/meta.properties" "$1/.kafka_cleanshutdown"
 }
 
+# fill_the_disk DIRECTORY: to the last byte, with a topic t and some ballast. Sets `stored`.
+fill_the_disk() {
+  mount_small_disk "$1" 16m
+  run bash -c "seq -f '%0100.0f' 200000 | klog-append $1/t -c segment.bytes=1M"
+  assert_status 1
+  stored=$(klog-read "$1/t" | wc -l)
+  assert_contains "${output//,/}" "$stored records"
+  assert_equal "$(klog-read "$1/t" | cksum)" "$(seq -f '%0100.0f' "$stored" | cksum)"
+}
+
 @test "without flags each topic's settings apply, in silence" {
   three_segments data/week
   three_segments data/longer -c retention.ms=20d
@@ -175,16 +185,6 @@ make_kafkas() {
   assert_equal "$(find data ! -user nobody)" ""
   unprivileged klog-append data/t <<<new
   assert_equal "$(klog-read data/t -F '%o %s\n')" "1 new"
-}
-
-# fill_the_disk DIRECTORY: to the last byte, with a topic t and some ballast. Sets `stored`.
-fill_the_disk() {
-  mount_small_disk "$1" 16m
-  run bash -c "seq -f '%0100.0f' 200000 | klog-append $1/t -c segment.bytes=1M"
-  assert_status 1
-  stored=$(klog-read "$1/t" | wc -l)
-  assert_contains "${output//,/}" "$stored records"
-  assert_equal "$(klog-read "$1/t" | cksum)" "$(seq -f '%0100.0f' "$stored" | cksum)"
 }
 
 @test "at 0 bytes free it makes room, and appends work again" {
