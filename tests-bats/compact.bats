@@ -161,6 +161,25 @@ is_nowhere() {
   run ! grep -rq SECRET data
 }
 
+@test "--erase does not succeed on a topic or a partition that it has not reached" {
+  echo k:SECRET | klog-append data/users -K :
+  run -1 klog-compact data --topics user --erase k
+  assert_contains "$output" "matches no topic"
+
+  mv data/users-0 unmounted
+  ln -s ../disk data/users-0
+  run -4 klog-compact data/users --erase k
+  assert_contains "$output" "data/users-0 may hold the key"
+
+  mv unmounted disk
+  cp -r disk data/users-5
+  run -4 klog-compact data/users --erase k
+  assert_contains "$output" "data/users-5/00000000000000000000.log holds a value"
+  rm -r data/users-5
+  klog-compact data --topics users --erase k
+  run ! grep -Rq SECRET data
+}
+
 @test "wrong usage is refused before anything changes" {
   write_updates data/t --partitions 2
   run -2 klog-compact data --erase k1
@@ -186,6 +205,15 @@ is_nowhere() {
   printf 'a:1\na:2\n' | unprivileged klog-append data/t -K : -c cleanup.policy=compact
   klog-compact data --roll
   assert_equal "$(count data/t) $(find data ! -user nobody)" "1 "
+}
+
+@test "in a narrow terminal each reason has a line of its own" {
+  write_updates data/t
+  script -qec 'stty cols 80; NO_COLOR=1 klog-compact data --dry-run' /dev/null | tr -d '\r' >narrow
+  (($(wc -L <narrow) <= 80))
+  grep -qx '    active' narrow
+  script -qec 'stty cols 200; NO_COLOR=1 klog-compact data --dry-run' /dev/null | tr -d '\r' >wide
+  assert_same_file wide <(klog-compact data --dry-run)
 }
 
 @test "a terminal shows a progress bar, which is erased" {
