@@ -70,7 +70,7 @@ A file's name says how it is read.
 *\*-offset-checkpoint*, *leader-epoch-checkpoint*
 	Entries.
 
-*meta.properties*, *partition.metadata*, *.topic*, *klog.defaults*, *klog.state*, *klog.hint*
+*meta.properties*, *partition.metadata*, *.topic*, *klog.defaults*, *klog.state*, *klog.hint*, *klog.producers*
 	Names and values.
 
 *quorum-state*, *.kafka_cleanshutdown*

@@ -46,6 +46,7 @@ on_both() {
     stop_server "$signal"
     assert_equal "$(ends data/t)" 10
   done
+  assert_contains "$(klog-dump data/t-0/klog.producers --json)" '"next_offset"'
   echo junk | tee data/t-0/klog.producers data/t-0/*index data/t-0/leader-epoch-checkpoint
   start_server
   wire scenarios five_batches "$ZMQ_URL"

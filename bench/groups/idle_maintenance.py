@@ -39,6 +39,6 @@ def fill(topic: Path, records_each: int = 40) -> None:
 
 
 def count_log_reads(arguments: Arguments, trace: Path) -> int:
-    strace = ["strace", "--seccomp-bpf", "-f", "-y", "-s", "0", "-e", f"trace={READING_CALLS}", "-o", trace]
-    subprocess.run([*strace, *arguments], check=True)
+    strace = ["strace", "--seccomp-bpf", "-f", "-y", "-s", "0", "-e", f"trace={READING_CALLS}"]
+    subprocess.run([*strace, "-o", trace, *arguments], check=True)
     return len(ON_A_LOG.findall(trace.read_text()))

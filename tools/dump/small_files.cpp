@@ -10,6 +10,7 @@
 #include "libklog/format/producer_snapshot.h"
 #include "libklog/format/properties.h"
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/producer_table.h"
 #include "libklog/storage/topic/topic_file.h"
 #include "tools/dump/record_meaning.h"
 
@@ -46,6 +47,14 @@ constexpr auto share_columns = std::to_array<Listing::Column>(
     {{"partition", 9}, {"pending_batches", 15}, {"window_start", 12}, {"window_end", 12}});
 constexpr auto line_columns = std::to_array<Listing::Column>({{"text", -1}});
 
+constexpr auto producer_batch_columns = std::to_array<Listing::Column>({{"producer_id", 19},
+                                                                        {"epoch", 5},
+                                                                        {"base_sequence", 13},
+                                                                        {"base_offset", 11},
+                                                                        {"count", 7},
+                                                                        {"last_seen"}});
+
+constexpr Listing::Table producer_batch_table{"producer_batch", producer_batch_columns};
 constexpr Listing::Table producer_table{"producer", producer_columns};
 constexpr Listing::Table offset_table{"checkpoint", offset_columns};
 constexpr Listing::Table epoch_table{"leader_epoch", epoch_columns};
@@ -137,6 +146,18 @@ Cell name_of(Bookmark::State state) {
   return {};
 }
 
+void list_producers(Bytes file, Listing& listing) {
+  const auto snapshot = ProducerTable::Snapshot::decode(file);
+  if (!snapshot)
+    fail(ErrorCode::damaged, "the checksum does not match; a server reads the whole log instead");
+  listing.add(property_table, {"generation", snapshot->generation});
+  listing.add(property_table, {"next_offset", snapshot->end});
+  for (const ProducerTable::Row& row : snapshot->table.rows()) {
+    listing.add(producer_batch_table, {row.producer.id, row.producer.epoch, row.producer.base_sequence,
+                                       row.offsets.start, row.offsets.size(), row.last_seen});
+  }
+}
+
 void list_source(Bytes file, Listing& listing) {
   const SourceCheckpoint source = take_source_checkpoint(file);
   listing.add(property_table, {"name", source.name});
@@ -165,6 +186,7 @@ void list_content(Bytes file, FileKind kind, Listing& listing) {
     case FileKind::hint: return list_hint(file, listing);
     case FileKind::state: return list_state(file, listing);
     case FileKind::source: return list_source(file, listing);
+    case FileKind::producers: return list_producers(file, listing);
     case FileKind::text: return list_text(file, listing);
     default: list_properties(file, '=', listing);
   }

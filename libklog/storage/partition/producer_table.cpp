@@ -59,19 +59,29 @@ void ProducerTable::forget_the_idle() {
                 [&](const auto& entry) { return entry.second.batches.back().base_offset <= *cut; });
 }
 
+std::vector<ProducerTable::Row> ProducerTable::rows() const {
+  std::vector<Row> all;
+  for (const auto& [id, producer] : producers_) {
+    for (const StoredBatch& batch : producer.batches) {
+      all.push_back({{id, producer.epoch, batch.base_sequence},
+                     producer.last_seen,
+                     {batch.base_offset, batch.base_offset + batch.offset_delta + 1}});
+    }
+  }
+  return all;
+}
+
 std::string ProducerTable::Snapshot::encode() const {
   ByteBuffer out;
   out.put<int64_t>(generation);
   out.put<int64_t>(end.value);
-  for (const auto& [id, producer] : table.producers_) {
-    for (const StoredBatch& batch : producer.batches) {
-      out.put<int64_t>(id);
-      out.put<int16_t>(producer.epoch);
-      out.put<int64_t>(epoch_ms(producer.last_seen));
-      out.put<int32_t>(batch.base_sequence);
-      out.put<int32_t>(batch.offset_delta);
-      out.put<int64_t>(batch.base_offset.value);
-    }
+  for (const Row& row : table.rows()) {
+    out.put<int64_t>(row.producer.id);
+    out.put<int16_t>(row.producer.epoch);
+    out.put<int64_t>(epoch_ms(row.last_seen));
+    out.put<int32_t>(row.producer.base_sequence);
+    out.put<int32_t>(static_cast<int32_t>(row.offsets.size() - 1));
+    out.put<int64_t>(row.offsets.start.value);
   }
   return envelope.wrap(out.view());
 }

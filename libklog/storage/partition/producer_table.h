@@ -24,6 +24,15 @@ class ProducerTable {
   /// `batch` has been stored, and has its offsets.
   void add(const Batch& batch, Timestamp now);
 
+  /// One remembered batch.
+  struct Row {
+    ProducerFields producer;
+    Timestamp last_seen;
+    OffsetRange offsets;
+  };
+  /// Each producer's are oldest first.
+  std::vector<Row> rows() const;
+
   /// The content of klog.producers: the table as it stands below `end`, in a log of this generation.
   struct Snapshot;
 

@@ -24,6 +24,7 @@ enum class FileKind {
   state,
   roster,
   source,
+  producers,
   lock,       ///< It has no content, and only writers may open it.
   temporary,  ///< On its way to another name, and perhaps incomplete.
   unknown,
