@@ -23,3 +23,16 @@ shares_are() {
 has_members() {
   [[ $(klog-group list data --json | jq .members) == "$1" ]]
 }
+
+# append_to_each FIRST LAST: spreads these numbers over the four partitions of data/t.
+append_to_each() {
+  local partition
+  for partition in 0 1 2 3; do
+    seq $(($1 + partition)) 4 "$2" | klog-append "data/t-$partition"
+  done
+}
+
+# assert_read_once LAST FILE...: together they hold each number up to LAST once.
+assert_read_once() {
+  assert_equal "$(sort -n "${@:2}")" "$(seq "$1")"
+}
