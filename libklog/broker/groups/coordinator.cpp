@@ -216,9 +216,4 @@ Partitions GroupCoordinator::remove_offsets(const std::string& group, const Part
   return in_use;
 }
 
-void GroupCoordinator::forget_topic(std::string_view topic) {
-  // If it fails, the offsets still do not count: they carry the id of their topic.
-  attempt([&] { klog::forget_topic(directory(), topic, surroundings_.disk.log()); });
-}
-
 }  // namespace klog

@@ -40,8 +40,6 @@ class GroupCoordinator {
   void remove(const std::string& group);
   /// Returns those that stay, because a member subscribes to their topic.
   Partitions remove_offsets(const std::string& group, const Partitions& partitions);
-  /// For after a topic's deletion.
-  void forget_topic(std::string_view topic);
 
  private:
   struct Entry {

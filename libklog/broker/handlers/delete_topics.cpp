@@ -17,7 +17,6 @@ void remove(Broker& broker, const std::map<std::string, std::string>& names_by_i
   broker.admin()->remove(name);
   broker.appenders.forget(name);
   broker.feeds.forget(name);
-  broker.groups.forget_topic(name);
 }
 
 }  // namespace
