@@ -26,7 +26,8 @@ GroupError ClassicGroup::check_generation(const Caller& caller) {
 
 void ClassicGroup::sync(Ticket ticket, Sync sync, Deadline now) {
   const auto answer = [&](Ticket whom, GroupError error) {
-    effects_.synced.emplace_back(whom, SyncResult{error});
+    effects_.synced.emplace_back().first = whom;
+    effects_.synced.back().second.error = error;
   };
   if (const GroupError error = check_generation(sync.caller); error != GroupError::none)
     return answer(ticket, error);
@@ -98,8 +99,7 @@ GroupError ClassicGroup::leave(const Caller& caller, Deadline now) {
 ClassicMember ClassicGroup::remove(const std::string& id, GroupError reason) {
   ClassicMember member = members_.take(id);
   if (const auto ticket = std::exchange(member.joining, std::nullopt)) refuse(*ticket, reason, id);
-  if (const auto ticket = std::exchange(member.syncing, std::nullopt))
-    effects_.synced.emplace_back(*ticket, SyncResult{reason});
+  answer_sync(member, reason, Deadline());
   return member;
 }
 
