@@ -124,7 +124,10 @@ read, and then ends by that signal.
 	kernel, so a power cut may lose the last records.
 
 *--acks* 0|1|all
-	For URLs. On a path it is refused: use *--sync*.
+	For URLs: wait for no acknowledgement, for the leader's, or until all
+	replicas in sync have the batch (the default). With 0 nothing is sent twice.
+	A path takes *--sync* instead, which a URL refuses, as it does
+	*--expect-offset* and *--source*.
 
 *--expect-offset* _N_
 	Append all input in one piece if the partition's next offset is _N_.
@@ -132,7 +135,7 @@ read, and then ends by that signal.
 
 *--print-offsets*
 	Print the partition, a tab and the offset of each record, in input order,
-	once it is as durable as *--sync* asks.
+	once it is as durable as *--sync* or *--acks* asks.
 
 ## Shipping a growing file
 
@@ -149,6 +152,19 @@ read, and then ends by that signal.
 
 *-v*, *--verbose*
 	Say on standard error how many records were stored.
+
+*-X* _NAME_=_VALUE_
+	For URLs: a setting of the client, such as _client.id_. Repeatable. See
+	*klog*(1).
+
+*--config* _FILE_
+	For URLs: such settings, one a line. *-X* goes before them.
+
+*--connect-timeout* _DURATION_
+	For URLs: how long to wait for a connection. Default: 10s.
+
+*--retry-for* _DURATION_
+	For URLs: how long to retry, once connected. Default: 2m.
 
 *-h*, *--help*
 	Show the help.

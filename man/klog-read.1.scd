@@ -129,6 +129,19 @@ printed.
 *-v*, *--verbose*
 	Say on standard error how many records were read.
 
+*-X* _NAME_=_VALUE_
+	For URLs: a setting of the client, such as _client.id_. Repeatable. See
+	*klog*(1).
+
+*--config* _FILE_
+	For URLs: such settings, one a line. *-X* goes before them.
+
+*--connect-timeout* _DURATION_
+	For URLs: how long to wait for a connection. Default: 10s.
+
+*--retry-for* _DURATION_
+	For URLs: how long to retry, once connected. Default: 2m.
+
 *-h*, *--help*
 	Show the help.
 

@@ -29,7 +29,8 @@ taken as a topic, even if it ends like a partition.
 	A setting. Repeatable.
 
 *--replicas* _N_
-	Copies of each partition. A path holds exactly 1.
+	Copies of each partition. A path holds exactly 1, and a cluster has its own
+	default.
 
 *--if-not-exists*
 	Leave a topic that exists as it is, without an error.
@@ -78,7 +79,7 @@ Add partitions to a topic, or change settings.
 	Let a setting fall back to its default. Repeatable.
 
 *--replicas* _N_
-	Copies of each partition. A path holds exactly 1.
+	Copies of each partition. A path holds exactly 1. A URL refuses it here.
 
 *--defaults*
 	_TARGET_ is a log directory. Change what applies to each of its topics that
@@ -136,6 +137,19 @@ log and which retention does not count.
 	with _stray_, _bytes_ and _spared_.
 
 # OPTIONS
+
+*-X* _NAME_=_VALUE_
+	For URLs: a setting of the client, such as _client.id_. Repeatable. See
+	*klog*(1).
+
+*--config* _FILE_
+	For URLs: such settings, one a line. *-X* goes before them.
+
+*--connect-timeout* _DURATION_
+	For URLs: how long to wait for a connection. Default: 10s.
+
+*--retry-for* _DURATION_
+	For URLs: how long to retry, once connected. Default: 2m.
 
 *-h*, *--help*
 	Show the help of the tool, or of the command before it.

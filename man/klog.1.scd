@@ -103,6 +103,23 @@ Data goes to standard output, and everything else to standard error. Success is
 silent. A tool whose output is a closed pipe ends quietly; any other failed write
 is an error.
 
+# URLS
+
+*klog-append*, *klog-read*, *klog-topic* (but for *du*) and *klog-group* also
+take a URL as their target. Without the topic, it stands for a log directory.
+
+_tcp://host:7450/orders_, _ipc:///run/klog.sock/orders_
+	A topic of *klog-serve*, over ZeroMQ.
+
+_kafka://host:9092/orders_
+	A topic of any server that speaks Kafka's protocol.
+
+Several hosts may be given, with commas. *-X* and *--config* take _client.id_,
+_request.timeout.ms_ (30s), _metadata.max.age.ms_ (5s),
+_max.partition.fetch.bytes_ (1M), _session.timeout.ms_ (10s),
+_heartbeat.interval.ms_ (1s) and _max.poll.interval.ms_ (5m). Settings for TLS,
+SASL and CURVE are refused.
+
 # EXIT STATUS
 
 *0*

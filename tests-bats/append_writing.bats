@@ -10,6 +10,7 @@ syncs_of_segments() {
   grep -c '\.log>' calls || true
 }
 
+# bats test_tags=urls
 @test "keys are placed as by Kafka's Java client" {
   { echo && seq -f 'key-é%g' 999; } >keys
   sed 's/$/:v/' keys | klog-append "$(topic)" --partitions 15 -K : --print-offsets >offsets
@@ -28,6 +29,7 @@ syncs_of_segments() {
   assert_equal "$(klog-read "$(topic)" -k k -F '%s %p\n' | sort | xargs)" "by-crc32 $crc32 by-murmur2 $murmur2"
 }
 
+# bats test_tags=urls
 @test "records without a key go round robin, also from one run to the next" {
   seq 4 | klog-append "$(topic)" --partitions 3
   klog-append "$(topic)" <<<5

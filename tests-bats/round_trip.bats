@@ -28,6 +28,7 @@ assert_round_trips() {
   done
 }
 
+# bats test_tags=urls
 @test "generated logs come back byte for byte under each codec" {
   log_lines 5000 | sed '1~3s/$/\r/' | head -c -1 >generated
   assert_round_trips generated

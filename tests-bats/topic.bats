@@ -9,6 +9,7 @@ setting() {
   klog-topic describe "$1" --all --json | jq -rs --arg name "$2" '.[0].settings[$name]'
 }
 
+# bats test_tags=urls
 @test "create makes a topic once" {
   run -0 klog-topic create "$(topic)" --partitions 3 --replicas 1
   assert_output
@@ -32,6 +33,7 @@ setting() {
   assert_refused 2 'collides with the topic a.b' klog-topic create data/a_b
 }
 
+# bats test_tags=urls
 @test "settings take units, and are kept in Kafka's form" {
   klog-topic create "$(topic)" -c retention.ms=1h30m -c 'retention.bytes=1.5 GB' -c segment.bytes=1mib \
     -c 'cleanup.policy=[Compact, delete]'
@@ -57,6 +59,7 @@ setting() {
   assert_matches "$output" $'\n +1 +0 +3 +207 B +3$'
 }
 
+# bats test_tags=urls
 @test "alter adds partitions and takes none away" {
   seq 2 | klog-append "$(topic)"
   klog-topic alter "$(topic)" --partitions 3

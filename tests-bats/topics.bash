@@ -1,8 +1,18 @@
 # For the tests of klog-append, klog-read and klog-topic: `load topics`, after `load support`.
 
+# scripts/test runs the tests with the tag "urls" again with KLOG_TEST_SCHEME set to tcp and to kafka.
+if [[ -n ${KLOG_TEST_SCHEME-} ]]; then
+  load server
+  setup() {
+    enter_test
+    start_server data
+    [[ $KLOG_TEST_SCHEME == tcp ]] && topics_place=$ZMQ_URL || topics_place=$KAFKA_URL
+  }
+fi
+
 # topic [NAME]: how the tools are to reach a topic. A test that looks at files writes data/NAME instead.
 topic() {
-  echo "data/${1-t}"
+  echo "${topics_place-data}/${1-t}"
 }
 
 # ends TARGET: the next offset of each partition, on one line.

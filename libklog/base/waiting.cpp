@@ -3,11 +3,11 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <climits>
 
 #include "libklog/base/error.h"
+#include "libklog/base/wait_any.h"
 
 namespace klog {
 namespace {
@@ -28,16 +28,18 @@ Deadline deadline_after(Duration duration) {
 
 bool has_passed(Deadline deadline) { return deadline != no_deadline && Clock::now() >= deadline; }
 
-WaitResult wait_readable(int descriptor, const WaitLimit& limit) {
+WaitResult wait_for_any(std::vector<pollfd> descriptors, const WaitLimit& limit) {
+  descriptors.push_back({limit.interrupt, POLLIN, 0});
   while (true) {
-    std::array<pollfd, 2> watched{{{limit.interrupt, POLLIN, 0}, {descriptor, POLLIN, 0}}};
-    if (::poll(watched.data(), watched.size(), poll_timeout_ms(limit.deadline)) < 0 && errno != EINTR) {
-      fail_system(errno, "wait for", "input");
-    }
-    if (watched[0].revents != 0) return WaitResult::interrupted;
-    if (watched[1].revents != 0) return WaitResult::ready;
+    const int ready = ::poll(descriptors.data(), descriptors.size(), poll_timeout_ms(limit.deadline));
+    if (ready < 0 && errno != EINTR) fail_system(errno, "wait for", "input");
+    if (ready > 0) return descriptors.back().revents != 0 ? WaitResult::interrupted : WaitResult::ready;
     if (has_passed(limit.deadline)) return WaitResult::timed_out;
   }
+}
+
+WaitResult wait_readable(int descriptor, const WaitLimit& limit) {
+  return wait_for_any({{descriptor, POLLIN, 0}}, limit);
 }
 
 }  // namespace klog

@@ -29,8 +29,4 @@ struct BrokerConfig {
   Properties describe() const;
 };
 
-/// What a broker calls the default of a topic setting: "log.retention.ms" for "retention.ms".
-std::string broker_name_of(std::string_view topic_setting);
-std::optional<std::string_view> topic_setting_of(std::string_view broker_name);
-
 }  // namespace klog

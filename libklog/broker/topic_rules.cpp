@@ -2,6 +2,7 @@
 
 #include "libklog/base/escape.h"
 #include "libklog/format/offsets_topic.h"
+#include "libklog/storage/topic/broker_names.h"
 
 namespace klog {
 namespace {

@@ -14,8 +14,8 @@ namespace klog {
 
 struct PartitionDescription {
   OffsetRange offsets;
-  int64_t bytes = 0;  ///< Of its segments' logs.
-  int64_t segments = 0;
+  int64_t bytes = 0;                     ///< Of its segments' logs.
+  std::optional<int64_t> segments = {};  ///< A server does not tell.
   // Outside a cluster, a partition has no brokers.
   std::optional<int32_t> leader = {};
   std::vector<int32_t> replicas = {};

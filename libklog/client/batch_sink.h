@@ -47,9 +47,13 @@ enum class SyncPolicy {
   never,
 };
 
+/// Who must have a batch before a server acknowledges it. The numbers are the protocol's.
+enum class Acks : int16_t { none = 0, leader = 1, all = -1 };
+
 struct SinkOptions {
   bool create = true;
   TopicChange new_topic = {};  ///< Only for a topic that is missing.
+  Acks acks = Acks::all;       ///< For a URL; the next two are for a path.
   SyncPolicy sync = SyncPolicy::on_settle;
   /// Hold all batches back until finish(), and store them only if this is the partition's next offset then.
   /// Otherwise it is an ErrorCode::condition_failed.

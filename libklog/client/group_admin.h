@@ -19,6 +19,9 @@ struct GroupProgress {
   std::optional<int64_t> lag = {};   ///< Offsets that are still to be read.
   std::optional<int64_t> lost = {};  ///< Offsets that were deleted before the group came to them.
   std::optional<std::string> member = {};
+
+  /// Sets `log`, and what follows from it and `committed`. The cursor is the partition's.
+  void measure(OffsetRange its_log, Cursor& cursor);
 };
 
 struct GroupDescription {
@@ -50,6 +53,10 @@ class GroupAdmin {
   /// Deletes the group's offsets in the target. If there are none, it is an ErrorCode::not_found.
   virtual void remove(const std::string& group) = 0;
 };
+
+/// The ErrorCode::not_found for a group, which names the nearest of `others`.
+[[noreturn]] void fail_no_group(const std::string& group, const Target& target,
+                                const std::vector<std::string>& others);
 
 std::unique_ptr<GroupAdmin> make_group_admin(FileSystem& fs, const Target& target, const Notify& notify);
 

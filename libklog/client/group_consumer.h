@@ -33,6 +33,12 @@ enum class OffsetReset {
   fail,  ///< An ErrorCode::condition_failed, as is a position whose records have been deleted.
 };
 
+/// What OffsetReset::fail does to a group that has committed nothing in `target`.
+[[noreturn]] void fail_new_group(const std::string& group, const Target& target);
+/// Unless it throws, the partition is to be read from its start.
+void report_commit_beyond_end(const TopicPartition& id, Offset committed, Offset end, OffsetReset reset,
+                              const Notify& notify);
+
 struct GroupOptions {
   std::string name;
   OffsetReset reset = OffsetReset::earliest;

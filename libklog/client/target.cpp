@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "libklog/base/escape.h"
+#include "libklog/base/text.h"
+#include "libklog/client/remote/cluster_address.h"
 #include "libklog/format/offsets_topic.h"
 #include "libklog/storage/topic/log_directory.h"
 
@@ -13,8 +15,8 @@ using Kind = Target::Kind;
 
 Path path_of(std::string_view text) {
   if (text.empty()) fail(ErrorCode::invalid_argument, "the target is empty");
-  if (text.find("://") != std::string_view::npos) {
-    fail(ErrorCode::invalid_argument, "{} is a URL, and this klog works only on paths", quote(text));
+  if (is_url(text)) {
+    fail(ErrorCode::invalid_argument, "{} is a URL, and this command works only on paths", quote(text));
   }
   while (text.size() > 1 && text.ends_with('/')) text.remove_suffix(1);
   return text;
@@ -97,7 +99,37 @@ Target parse_new(const Path& path) {
        path, path.parent_path() / id->topic, int64_t{id->partition} + 1, id->partition);
 }
 
+/// Where the server's address ends. A socket lies in a directory, and a topic does not.
+size_t find_end_of_address(FileSystem& fs, std::string_view url) {
+  const size_t start = url.find("://") + 3;
+  if (!url.starts_with("ipc://")) return std::min(url.find('/', start), url.size());
+  const size_t slash = url.rfind('/');
+  if (slash <= start) return url.size();
+  const auto parent = fs.info(url.substr(start, slash - start));
+  return parent && parent->type == FileType::directory ? url.size() : slash;
+}
+
 }  // namespace
+
+Target parse_url(FileSystem& fs, std::string_view text, const ClientOptions& options) {
+  const std::string_view address = text.substr(0, find_end_of_address(fs, text));
+  const std::string scheme(address.substr(0, address.find("://") + 3));
+  if (scheme != "ipc://" && address.find('@') != std::string_view::npos)
+    fail(ErrorCode::invalid_argument, "a URL cannot hold a user or a password");
+  ClusterAddress cluster{.endpoints = {}, .options = options};
+  for (const std::string_view host : split(address.substr(scheme.size()), ','))
+    cluster.endpoints.push_back(Endpoint::parse(scheme + std::string(host)));
+
+  std::string_view topic = text.substr(address.size());
+  take_prefix(topic, "/");
+  if (topic.ends_with('/')) topic.remove_suffix(1);
+  if (!topic.empty()) check_topic_name(topic);
+  return {.kind = topic.empty() ? Kind::directory : Kind::topic,
+          .path = text,
+          .log_directory = address,
+          .topic = std::string(topic),
+          .cluster = std::make_shared<ClusterAddress>(std::move(cluster))};
+}
 
 void Target::select_partition(int32_t number) {
   if (partition && *partition != number) {
@@ -112,6 +144,10 @@ bool Target::selects(const TopicPartition& id) const {
 }
 
 bool Target::lies_beside(FileSystem& fs, const Target& other) const {
+  if (cluster && other.cluster)
+    return std::ranges::find_first_of(cluster->endpoints, other.cluster->endpoints) !=
+           cluster->endpoints.end();
+  if (cluster || other.cluster) return false;
   const auto own = fs.info(log_directory);
   const auto others = fs.info(other.log_directory);
   return own && others && own->id == others->id;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,9 @@
 #include "libklog/storage/fs/file_system.h"
 
 namespace klog {
+
+struct ClientOptions;
+struct ClusterAddress;
 
 /// The data that a tool works on, as every tool names it.
 struct Target {
@@ -25,16 +29,25 @@ struct Target {
   std::string topic = {};
   std::optional<int32_t> partition = {};    ///< Set for a topic or a directory, it narrows them.
   std::optional<TopicPattern> topics = {};  ///< Narrows a directory.
+  /// Only for a URL, which is a directory or a topic. Its `log_directory` is the URL without the topic.
+  std::shared_ptr<const ClusterAddress> cluster = {};
 
   /// Narrows it to one partition. It is an ErrorCode::invalid_argument if it names another already.
   void select_partition(int32_t number);
   /// Whether it stands for this partition of its log directory, should there be one.
   bool selects(const TopicPartition& id) const;
+  bool selects_all() const { return kind == Kind::directory && !topics && !partition; }
   /// Whether the two have one log directory, by whatever paths.
   bool lies_beside(FileSystem& fs, const Target& other) const;
   /// What no group can read is an ErrorCode::invalid_argument.
   void check_fit_for_groups() const;
 };
+
+inline bool is_url(std::string_view text) { return text.find("://") != std::string_view::npos; }
+
+/// kafka://host:9092/orders, tcp://one,two:7451/orders or ipc:///run/klog.sock/orders, each also without the
+/// topic. It does not connect. The other parsers refuse a URL.
+Target parse_url(FileSystem& fs, std::string_view text, const ClientOptions& options);
 
 /// What a path means depends on what is there. A missing one is an ErrorCode::not_found.
 Target parse_target(FileSystem& fs, std::string_view text);

@@ -67,6 +67,7 @@ words_in() {
   assert_agrees mixed committed 150
   assert_agrees mixed committed 0
   assert_equal "$(words_in theirs)" "first kept"
+  klog-read "kafka://$KAFKA_ADDRESS/mixed" -F "$format" | cmp - theirs
   assert_equal "$(klog-read "$DATA/mixed" --tail 1 -F "$format")" "$(tail -n 1 theirs)"
   assert_equal "$(klog-read "$DATA/mixed" --since "@$(klog-read "$DATA/mixed" --isolation uncommitted --tail 1 -F %T)")" ""
   wait_until cmp -s followed theirs
@@ -77,6 +78,7 @@ words_in() {
   peer commit mixed txn-a
   assert_agrees mixed committed 0
   assert_equal "$(words_in theirs)" "first kept pending behind last"
+  klog-read "kafka://$KAFKA_ADDRESS/mixed" -F "$format" | cmp - theirs
   wait_until cmp -s followed theirs
   tail -n 300 theirs >since-then
   wait_until cmp -s from-latest since-then

@@ -14,7 +14,7 @@ namespace {
 
 /// Also completes the options that depend on it.
 Target choose_target(AppendOptions& options) {
-  Target target = parse_target_to_write(real_file_system(), options.target);
+  Target target = options.resolve_target();
   if (options.producer.partition) target.select_partition(*options.producer.partition);
   options.producer.partition = target.partition;
   if (options.sink.expected_offset) {

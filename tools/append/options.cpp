@@ -19,14 +19,35 @@ std::string parse_source_name(const std::string& name) {
   return name;
 }
 
-void refuse_acks(const std::string& /*acks*/) {
-  fail(ErrorCode::invalid_argument, "it is for URLs; on a path, use --sync");
+Acks parse_acks(const std::string& text) {
+  if (text == "0") return Acks::none;
+  if (text == "1") return Acks::leader;
+  if (text == "all" || text == "-1") return Acks::all;
+  fail(ErrorCode::invalid_argument, "{} is not one of 0, 1, all", quote(text));
 }
 
 }  // namespace
 
+Target AppendOptions::resolve_target() const {
+  const auto refuse_if = [](bool is_wrong, std::string_view why) {
+    if (is_wrong) fail(ErrorCode::invalid_argument, "{}", why);
+  };
+  if (is_url(target)) {
+    refuse_if(has_sync_, "--sync is for paths; on a URL, use --acks");
+    refuse_if(!source.name.empty(), "--source is for paths, as it keeps its place beside the log");
+    refuse_if(sink.expected_offset.has_value(), "--expect-offset is for paths, as a server cannot check it");
+    refuse_if(print_offsets && sink.acks == Acks::none,
+              "with --acks 0, there are no offsets for --print-offsets");
+  } else {
+    refuse_if(has_acks_, "--acks is for URLs; on a path, use --sync");
+  }
+  return urls.to_write(target);
+}
+
 void AppendOptions::declare(Command& command) {
-  command.argument("TARGET", "A topic (data/orders) or one of its partitions (data/orders-2).", store(target))
+  command
+      .argument("TARGET", "A topic (data/orders), one of its partitions (data/orders-2), or a URL.",
+                store(target))
       .completes(complete_target);
   command.argument("FILE", "What to read. Default, and for -: standard input.", collect(files))
       .optional()
@@ -59,9 +80,18 @@ void AppendOptions::declare(Command& command) {
                  store(producer.linger, parse_duration));
   command
       .option("--sync", "WHEN", "exit (default: at the end, and once a second), batch or never.",
-              store(sink.sync, parse_sync_policy))
+              [this](const std::string& text) {
+                sink.sync = parse_sync_policy(text);
+                has_sync_ = true;
+              })
       .suggests({"exit", "batch", "never"});
-  command.option("--acks", "0|1|all", "For URLs. On a path, --sync says what is awaited.", refuse_acks)
+  command
+      .option("--acks", "0|1|all",
+              "For URLs: wait for nobody, the leader, or all replicas in sync (default).",
+              [this](const std::string& text) {
+                sink.acks = parse_acks(text);
+                has_acks_ = true;
+              })
       .suggests({"0", "1", "all"});
   command
       .option("--expect-offset", "N",
@@ -69,10 +99,10 @@ void AppendOptions::declare(Command& command) {
               "and exit 4.",
               store(sink.expected_offset, parse_offset))
       .excludes({"--keep-partition"});
-  command.flag(
-      "--print-offsets",
-      "Print PARTITION<TAB>OFFSET for each record, in input order, once it is as durable as --sync asks.",
-      print_offsets);
+  command.flag("--print-offsets",
+               "Print PARTITION<TAB>OFFSET for each record, in input order, once it is as durable as --sync "
+               "or --acks asks.",
+               print_offsets);
   command
       .option("--source", "NAME",
               "Remember under NAME how far FILE is stored, and go on from there: each whole line exactly "
@@ -80,6 +110,7 @@ void AppendOptions::declare(Command& command) {
               store(source.name, parse_source_name))
       .excludes({"--whole", "--raw", "--expect-offset"});
   command.flag("-f,--follow", "With --source, wait for more lines.", source.follows).needs({"--source"});
+  urls.declare(command);
   declare_verbose(command);
 
   command.epilogue = R"(

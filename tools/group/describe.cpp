@@ -83,7 +83,8 @@ ExitStatus export_offsets(const GroupArguments& arguments) {
 void declare_list(Command& tool) {
   Command& command = tool.subcommand("list", "Print the names of the groups that have offsets or members.");
   const auto options = std::make_shared<ReportOptions>();
-  options->target.declare(command, "A log directory, or one topic or partition in it.");
+  options->target.declare(command, "A log directory, or one topic or partition in it; also a URL.");
+  options->target.accept_urls(command);
   declare_json(command, options->json);
   command.run = [options] { return list(*options); };
 }

@@ -25,8 +25,7 @@ std::unique_ptr<Producer> open_producer(const Target& target, Properties setting
                                     ProducerOptions{.partition = target.partition, .notify = warn});
 }
 
-std::unique_ptr<Producer> open_dead_letter(const std::string& text, const Target& source) {
-  const Target target = parse_target_to_write(real_file_system(), text);
+std::unique_ptr<Producer> open_dead_letter(const Target& target, const Target& source) {
   if (target.lies_beside(real_file_system(), source) &&
       source.selects({target.topic, target.partition.value_or(source.partition.value_or(0))})) {
     fail(ErrorCode::invalid_argument,
@@ -43,9 +42,10 @@ ExitStatus run(RunOptions& options) {
   options.worker.group = options.group;
   const Program program(options.command, options.limits);
   const Target target = options.target.resolve();
-  const auto dead_letter = options.dead_letter ? open_dead_letter(*options.dead_letter, target) : nullptr;
-  const auto output =
-      options.output ? open_producer(parse_target_to_write(real_file_system(), *options.output)) : nullptr;
+  const UrlOptions& urls = options.target.urls();
+  const auto dead_letter =
+      options.dead_letter ? open_dead_letter(urls.to_write(*options.dead_letter), target) : nullptr;
+  const auto output = options.output ? open_producer(urls.to_write(*options.output)) : nullptr;
   Worker worker(program, options.worker, output.get(), dead_letter.get());
   const auto consumer = make_group_consumer(
       real_file_system(), {target}, {.events = events_for(warn)},

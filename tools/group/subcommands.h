@@ -22,7 +22,8 @@ struct GroupArguments {
   std::string group;
 
   void declare(Command& command) {
-    target.declare(command, "A log directory, or one topic or partition in it.");
+    target.declare(command, "A log directory, or one topic or partition in it; also a URL.");
+    target.accept_urls(command);
     takes_group(command.argument("GROUP", "The group's name.", {}), group);
   }
 };

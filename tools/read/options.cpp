@@ -22,7 +22,8 @@ void take_start(const std::string& text, Selection& selection) {
 /// In kcat, -f takes the format. Here it follows, and the format would be taken for a target.
 void watch_for_kcat_format(Option& target) {
   target.take = [take = target.take](const std::string& text) {
-    if (text.find('%') != std::string::npos && !succeeds([&] { parse_target(real_file_system(), text); })) {
+    if (!is_url(text) && text.find('%') != std::string::npos &&
+        !succeeds([&] { parse_target(real_file_system(), text); })) {
       fail(ErrorCode::invalid_argument,
            "{} looks like a format: give it with -F (--format), as -f means --follow", quote(text));
     }
@@ -47,7 +48,8 @@ void declare_group(Command& command, GroupOptions& group) {
 
 void ReadOptions::declare(Command& command) {
   watch_for_kcat_format(
-      targets.declare(command, "A topic, a partition, a segment file, or a log directory.").repeatable());
+      targets.declare(command, "A topic, a partition, a segment file, a log directory, or a URL.")
+          .repeatable());
   command.option("-p,--partition", "N", "Only this partition.", store(partition, parse_partition_number));
   command.flag("-f,--follow", "At the end, wait for more.", selection.follow);
   command
@@ -83,6 +85,7 @@ void ReadOptions::declare(Command& command) {
   command.flag("--skip-damaged", "Name damaged bytes, go on after them, and exit 3 at the end.",
                skip_damaged);
   declare_group(command, group);
+  targets.accept_urls(command);
   declare_verbose(command);
 
   command.epilogue = R"(

@@ -11,6 +11,7 @@ namespace {
 
 struct ChangeOptions {
   std::string target;
+  UrlOptions urls;
   TopicChange change;
   bool defaults = false;
   bool tolerant = false;  ///< It is no error if there is nothing to do.
@@ -19,20 +20,30 @@ struct ChangeOptions {
 std::shared_ptr<ChangeOptions> declare_target(Command& command, std::string help) {
   auto options = std::make_shared<ChangeOptions>();
   command.argument("TARGET", std::move(help), store(options->target)).completes(complete_target);
+  options->urls.declare(command);
   return options;
 }
 
-void declare_replicas(Command& command) {
-  command.option("--replicas", "N", "Copies of each partition. A path holds 1.", [](const std::string& text) {
-    if (parse_count(text) != 1)
-      fail(ErrorCode::invalid_argument, "a path holds exactly one replica; more need a cluster");
-  });
+void declare_replicas(Command& command, TopicChange& change) {
+  command.option("--replicas", "N", "Copies of each partition. A path holds 1.",
+                 [&change](const std::string& text) {
+                   const int64_t count = parse_count(text);
+                   if (count < 1 || count > INT16_MAX)
+                     fail(ErrorCode::invalid_argument, "a topic has 1 to {} replicas", INT16_MAX);
+                   change.replicas = static_cast<int16_t>(count);
+                 });
+}
+
+void check_replicas(const ChangeOptions& options) {
+  if (!is_url(options.target) && options.change.replicas > 1)
+    fail(ErrorCode::invalid_argument, "a path holds exactly one replica; more need a cluster");
 }
 
 std::unique_ptr<Admin> admin_of(const Target& target) { return make_admin(real_file_system(), target, warn); }
 
-Target existing_topic(const std::string& text, std::string_view other_way = "") {
-  Target target = parse_target(real_file_system(), text);
+Target existing_topic(const ChangeOptions& options, std::string_view other_way = "") {
+  const std::string& text = options.target;
+  Target target = options.urls.existing(text);
   if (target.kind == Target::Kind::topic) return target;
   if (target.kind == Target::Kind::partition) {
     fail(ErrorCode::invalid_argument, "{} is one partition; name its topic, {}", text,
@@ -42,7 +53,8 @@ Target existing_topic(const std::string& text, std::string_view other_way = "") 
 }
 
 ExitStatus create_topic(const ChangeOptions& options) {
-  const Target target = parse_as_topic(options.target);
+  check_replicas(options);
+  const Target target = options.urls.as_topic(options.target);
   const auto create = [&] {
     admin_of(target)->create(target.topic, options.change);
     tell(fmt::format("created {}", target.path));
@@ -52,18 +64,20 @@ ExitStatus create_topic(const ChangeOptions& options) {
 }
 
 ExitStatus alter_topic(const ChangeOptions& options) {
+  check_replicas(options);
   const TopicChange& change = options.change;
   if (!change.partitions && change.set.empty() && change.unset.empty()) {
     fail(ErrorCode::invalid_argument, "nothing to alter; give --partitions, -c or --unset");
   }
   if (options.defaults) {
-    Target target = parse_as_directory(options.target);
-    unless_error(ErrorCode::not_found, [&] { target = parse_target(real_file_system(), options.target); });
+    std::optional<Target> existing;
+    unless_error(ErrorCode::not_found, [&] { existing = options.urls.existing(options.target); });
+    const Target target = existing ? *existing : parse_as_directory(options.target);
     if (target.kind != Target::Kind::directory)
       fail(ErrorCode::invalid_argument, "--defaults is for a log directory, and {} is none", target.path);
     admin_of(target)->alter_defaults(change);
   } else {
-    const Target target = existing_topic(options.target, ", or add --defaults for a log directory");
+    const Target target = existing_topic(options, ", or add --defaults for a log directory");
     admin_of(target)->alter(target.topic, change);
   }
   tell(fmt::format("altered {}", options.target));
@@ -72,7 +86,7 @@ ExitStatus alter_topic(const ChangeOptions& options) {
 
 ExitStatus delete_topic(const ChangeOptions& options) {
   const auto remove = [&] {
-    const Target target = existing_topic(options.target);
+    const Target target = existing_topic(options);
     admin_of(target)->remove(target.topic);
     tell(fmt::format("deleted {}", target.path));
   };
@@ -87,7 +101,7 @@ void declare_create(Command& tool) {
   const auto options = declare_target(command, "The new topic, like data/orders.");
   declare_topic_change(command, options->change, "How many partitions it has. Default: 1.",
                        "A setting, by Kafka's name, such as retention.ms=30d. Repeatable.");
-  declare_replicas(command);
+  declare_replicas(command, options->change);
   command.flag("--if-not-exists", "Leave a topic that exists as it is, without an error.", options->tolerant);
   declare_verbose(command);
   command.run = [options] { return create_topic(*options); };
@@ -103,7 +117,7 @@ void declare_alter(Command& tool) {
               collect(options->change.unset))
       .repeatable()
       .completes(complete_setting_name);
-  declare_replicas(command);
+  declare_replicas(command, options->change);
   command.flag("--defaults",
                "Change what applies to each topic of the directory that does not say otherwise.",
                options->defaults);

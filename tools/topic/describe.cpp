@@ -114,7 +114,8 @@ ExitStatus describe(const DescribeOptions& options) {
 void declare_describe(Command& tool) {
   Command& command = tool.subcommand("describe", "Show settings, and each partition's offsets and size.");
   const auto options = std::make_shared<DescribeOptions>();
-  options->target.declare(command, "A topic, a partition or a log directory.");
+  options->target.declare(command, "A topic, a partition, a log directory or a URL.");
+  options->target.accept_urls(command);
   command.flag("--all", "Show every setting, also those that nobody has set.", options->all);
   declare_json(command, options->json);
   command.run = [options] { return describe(*options); };

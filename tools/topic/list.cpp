@@ -31,7 +31,8 @@ ExitStatus list(const ListOptions& options) {
 void declare_list(Command& tool) {
   Command& command = tool.subcommand("list", "Print the names of a log directory's topics.");
   const auto options = std::make_shared<ListOptions>();
-  options->target.declare(command, "A log directory.");
+  options->target.declare(command, "A log directory, or a URL.");
+  options->target.accept_urls(command);
   declare_json(command, options->json);
   command.run = [options] { return list(*options); };
 }

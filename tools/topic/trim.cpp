@@ -12,6 +12,7 @@ namespace {
 
 struct TrimOptions {
   std::string target;
+  UrlOptions urls;
   std::optional<Offset> before;  ///< Nothing stands for each partition's end.
   std::optional<int32_t> partition;
   bool dry_run = false;
@@ -24,7 +25,7 @@ struct Cut {
 };
 
 Target resolve(const TrimOptions& options) {
-  Target target = parse_target(real_file_system(), options.target);
+  Target target = options.urls.existing(options.target);
   refuse_read_only(target);
   if (target.kind == Target::Kind::directory)
     fail(ErrorCode::invalid_argument, "{0} is a directory; name a topic in it, like {0}/TOPIC", target.path);
@@ -86,6 +87,7 @@ void declare_trim(Command& tool) {
   command.option("-p,--partition", "N", "Only this partition.",
                  store(options->partition, parse_partition_number));
   command.flag("--dry-run", "Print where each partition would begin, and change nothing.", options->dry_run);
+  options->urls.declare(command);
   declare_json(command, options->json);
   declare_verbose(command);
   command.run = [options] { return trim(*options); };

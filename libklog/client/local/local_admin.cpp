@@ -1,5 +1,6 @@
 #include "libklog/client/admin.h"
 #include "libklog/client/local/local_target.h"
+#include "libklog/client/remote/remote.h"
 #include "libklog/group/offset_store.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/retention/trim.h"
@@ -34,11 +35,12 @@ class LocalAdmin final : public Admin {
   PartitionDescription describe(const TopicPartition& id) override {
     const Partition partition = target_.partition(id);
     const Offset start = find_log_start(partition);
-    PartitionDescription description{.offsets = {start, std::max(start, find_log_end(partition).offset)}};
+    PartitionDescription description{.offsets = {start, std::max(start, find_log_end(partition).offset)},
+                                     .segments = 0};
     for (const Segment& segment : partition.segments()) {
       if (const auto file = partition.fs().info(segment.log)) {
         description.bytes += file->size;
-        ++description.segments;
+        ++*description.segments;
       }
     }
     return description;
@@ -82,6 +84,7 @@ class LocalAdmin final : public Admin {
 }  // namespace
 
 std::unique_ptr<Admin> make_admin(FileSystem& fs, const Target& target, const Notify& notify) {
+  if (target.cluster) return make_remote_admin(target);
   return std::make_unique<LocalAdmin>(fs, target, notify);
 }
 

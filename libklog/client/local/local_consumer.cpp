@@ -1,6 +1,7 @@
 #include "libklog/client/local/local_consumer.h"
 
 #include "libklog/client/local/file_limit.h"
+#include "libklog/client/remote/remote.h"
 
 namespace klog {
 
@@ -103,6 +104,7 @@ void LocalConsumer::remove(std::unique_ptr<LocalCursor> cursor, Changes& changes
 
 std::unique_ptr<Consumer> make_consumer(FileSystem& fs, const std::vector<Target>& targets,
                                         const ConsumerOptions& options) {
+  if (are_remote(fs, targets)) return make_remote_consumer(targets, options);
   return std::make_unique<LocalConsumer>(fs, targets, options);
 }
 

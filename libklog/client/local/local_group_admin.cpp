@@ -1,6 +1,6 @@
-#include "libklog/base/escape.h"
-#include "libklog/base/text.h"
 #include "libklog/client/group_admin.h"
+#include "libklog/client/local/local_cursor.h"
+#include "libklog/client/remote/remote.h"
 #include "libklog/group/committed_offsets.h"
 #include "libklog/group/group_lock.h"
 #include "libklog/group/group_name.h"
@@ -45,19 +45,6 @@ std::vector<Member> members_in(const GroupMetadata& metadata) {
     members.back().wanted = members.back().owned;
   }
   return members;
-}
-
-/// Transaction markers and aborted records take up offsets, but are nothing to read.
-bool has_nothing_from(Offset offset, const Partition& partition, Offset end) {
-  bool has_nothing = false;
-  succeeds([&] {
-    VisibleReader reader(partition, Isolation::committed, {});
-    reader.seek(offset);
-    auto fetched = reader.next();
-    while (fetched && fetched->batch.is_control()) fetched = reader.next();
-    has_nothing = !fetched && reader.position() >= end;
-  });
-  return has_nothing;
 }
 
 class LocalGroupAdmin final : public GroupAdmin {
@@ -106,16 +93,12 @@ class LocalGroupAdmin final : public GroupAdmin {
     known_group(group);
     OffsetStore store(directory_, group, notify_);
     const GroupLock lock = GroupLock::exclusive(store);
-    selects_all() ? store.forget()
-                  : store.forget([&](const TopicPartition& id) { return target_.selects(id); });
+    target_.selects_all() ? store.forget()
+                          : store.forget([&](const TopicPartition& id) { return target_.selects(id); });
     store.sync();
   }
 
  private:
-  bool selects_all() const {
-    return target_.kind == Target::Kind::directory && !target_.topics && !target_.partition;
-  }
-
   /// Those that have to do with the target.
   KnownGroups known_groups(std::optional<std::string_view> only = {}) const {
     KnownGroups groups;
@@ -133,18 +116,16 @@ class LocalGroupAdmin final : public GroupAdmin {
     for (auto& [name, group] : groups) {
       if (!sees_members && !kafka_runs) group.members.reset();
     }
-    std::erase_if(groups,
-                  [&](const auto& entry) { return !selects_all() && partitions_of(entry.second).empty(); });
+    std::erase_if(groups, [&](const auto& entry) {
+      return !target_.selects_all() && partitions_of(entry.second).empty();
+    });
     return groups;
   }
 
   KnownGroup known_group(const std::string& group) {
     check_group_name(group);
     if (KnownGroups found = known_groups(group); !found.empty()) return std::move(found.begin()->second);
-    const std::vector<std::string> others = names();
-    const std::vector<std::string_view> candidates(others.begin(), others.end());
-    fail(ErrorCode::not_found, "there is no group {} in {}{}", quote(group), target_.path,
-         others.empty() ? "" : "; the nearest is " + quote(nearest(group.substr(0, 100), candidates)));
+    fail_no_group(group, target_, names());
   }
 
   /// Those of the target that the group has committed or is reading.
@@ -188,11 +169,8 @@ class LocalGroupAdmin final : public GroupAdmin {
     const LogEnd end = find_log_end(partition);
     if (end.damaged)
       return notify_(fmt::format("{}: damage hides the end; run klog-check", partition.directory()));
-    row.log = {start, std::max(start, end.offset)};
-    if (!row.committed || *row.committed > row.log->end) return;
-    const OffsetRange unread{std::max(*row.committed, start), row.log->end};
-    row.lost = unread.start - *row.committed;
-    row.lag = unread.empty() || has_nothing_from(unread.start, partition, unread.end) ? 0 : unread.size();
+    LocalCursor cursor(partition, {}, /*may_vanish=*/false);
+    row.measure({start, std::max(start, end.offset)}, cursor);
   }
 
   LogDirectory directory_;
@@ -204,6 +182,7 @@ class LocalGroupAdmin final : public GroupAdmin {
 
 std::unique_ptr<GroupAdmin> make_group_admin(FileSystem& fs, const Target& target, const Notify& notify) {
   target.check_fit_for_groups();
+  if (target.cluster) return make_remote_group_admin(target);
   return std::make_unique<LocalGroupAdmin>(fs, target, notify);
 }
 

@@ -1,6 +1,6 @@
-#include "libklog/base/escape.h"
 #include "libklog/client/group_consumer.h"
 #include "libklog/client/local/local_consumer.h"
+#include "libklog/client/remote/remote.h"
 #include "libklog/group/committed_offsets.h"
 #include "libklog/group/group_name.h"
 #include "libklog/group/membership.h"
@@ -40,7 +40,7 @@ class LocalGroupConsumer final : public GroupConsumer {
       : directory_(common_directory(fs, targets)),
         group_(group),
         notify_(options.events.notice),
-        all_(fs, targets, for_group(options, group)) {
+        all_(fs, targets, options) {
     note(all_.poll({}));
     if (!group_.commits) {
       unstored_ = first_offsets(targets, {});
@@ -113,9 +113,7 @@ class LocalGroupConsumer final : public GroupConsumer {
     for (const Member& other : others) known.insert(other.wanted.begin(), other.wanted.end());
     for (const Target& target : targets) {
       if (std::ranges::any_of(known, [&](const TopicPartition& id) { return target.selects(id); })) continue;
-      if (group_.reset == OffsetReset::fail)
-        fail(ErrorCode::condition_failed, "the group {} has committed nothing in {}", quote(group_.name),
-             target.path);
+      if (group_.reset == OffsetReset::fail) fail_new_group(group_.name, target);
       for (const auto& [id, cursor] : cursors_) {
         if (target.selects(id)) first[id] = {{cursor->find_end().offset}};
       }
@@ -163,10 +161,7 @@ class LocalGroupConsumer final : public GroupConsumer {
       const Offset offset = commit->second.offset;
       const LogEnd end = find_log_end(partition);
       if (offset <= end.offset || end.damaged) return offset;
-      const std::string fault =
-          fmt::format("{}: the committed offset {} lies beyond the end, {}", id, offset, end.offset);
-      if (group_.reset == OffsetReset::fail) throw Error(ErrorCode::condition_failed, fault);
-      notify_(fault + "; reading from the start");
+      report_commit_beyond_end(id, offset, end.offset, group_.reset, notify_);
     }
     return find_log_start(partition);
   }
@@ -198,7 +193,8 @@ std::unique_ptr<GroupConsumer> make_group_consumer(FileSystem& fs, const std::ve
                                                    const ConsumerOptions& options,
                                                    const GroupOptions& group) {
   check_group_name(group.name);
-  return std::make_unique<LocalGroupConsumer>(fs, targets, options, group);
+  if (are_remote(fs, targets)) return make_remote_group_consumer(targets, for_group(options, group), group);
+  return std::make_unique<LocalGroupConsumer>(fs, targets, for_group(options, group), group);
 }
 
 }  // namespace klog

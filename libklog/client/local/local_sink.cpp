@@ -4,6 +4,7 @@
 
 #include "libklog/client/local/conditional_sink.h"
 #include "libklog/client/local/file_limit.h"
+#include "libklog/client/remote/remote.h"
 
 namespace klog {
 namespace {
@@ -123,6 +124,7 @@ void LocalSink::settle(int32_t number, OpenPartition& partition) {
 }
 
 std::unique_ptr<BatchSink> make_batch_sink(FileSystem& fs, const Target& target, const SinkOptions& options) {
+  if (target.cluster) return make_remote_sink(target, options);
   if (options.expected_offset) return std::make_unique<ConditionalSink>(fs, target, options);
   return std::make_unique<LocalSink>(fs, target, options);
 }

@@ -16,6 +16,7 @@ struct TopicChange {
   std::optional<int32_t> partitions = {};
   Properties set = {};
   std::vector<std::string> unset = {};
+  std::optional<int16_t> replicas = {};  ///< Only a cluster acts on it.
 };
 
 /// Creates, alters and deletes the topics of a log directory. It keeps other editors out while it lives, but

@@ -8,6 +8,7 @@
 #include "libklog/client/target.h"
 #include "libklog/storage/topic/topic_editor.h"
 #include "tools/shared/cli/command.h"
+#include "tools/shared/cli/url_options.h"
 
 // Options and values that mean the same in every tool.
 
@@ -27,12 +28,17 @@ class TargetArgument {
   /// Returns the argument, which may be made repeatable.
   Option& declare(Command& command, std::string help);
 
+  /// Without this, a URL is refused.
+  void accept_urls(Command& command) { urls_.emplace().declare(command); }
+  const UrlOptions& urls() const { return urls_.value(); }
+
   Target resolve() const { return resolve_all().front(); }
   std::vector<Target> resolve_all() const;
 
  private:
   std::vector<std::string> texts_;
   std::optional<TopicPattern> topics_;
+  std::optional<UrlOptions> urls_;
 };
 
 void declare_json(Command& command, bool& json);

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "libklog/client/remote/cluster_address.h"
+#include "libklog/net/client/connection.h"
+#include "libklog/protocol/framing.h"
+
+namespace klog {
+
+/// A connection on which requests go out in the newest version that both sides know, and are answered in
+/// order. After a Setback it is of no more use. For one thread.
+class BrokerLink {
+ public:
+  /// `origin` says where the address came from, for messages.
+  BrokerLink(const Endpoint& endpoint, const std::string& origin, const ClientOptions& options);
+
+  /// `patience` is how long the server may hold the answer back on purpose.
+  template <typename Request>
+  void send(Request request, Duration patience = {}) {
+    const int16_t version = post(std::move(request));
+    if (awaited_.empty()) waiting_since_ = Deadline::clock::now();
+    awaited_.push_back({last_id_, version, patience});
+  }
+
+  /// For a request that gets no answer. Returns its version.
+  template <typename Request>
+  int16_t post(Request request) {
+    const int16_t version = version_for(Request::api);
+    last_id_ = last_id_ % INT32_MAX + 1;
+    transmit(encode_request(std::move(request), version, last_id_, client_id_));
+    return version;
+  }
+
+  /// The answer to the oldest request, if it has come. Its Records are valid until the next one.
+  template <typename Request>
+  std::optional<typename Request::Response> try_receive() {
+    const auto version = take_reply();
+    if (!version) return std::nullopt;
+    try {
+      return decode_response<Request>(reply_.view(), *version);
+    } catch (const Error& error) {
+      fail(ErrorCode::io, "{}: cannot read the answer to {}: {}", name_, Request::api.name, error.what());
+    }
+  }
+
+  /// For a link on which nothing is awaited. An interrupt is a Setback.
+  template <typename Request>
+  typename Request::Response call(Request request, Duration patience = {}, int interrupt = -1) {
+    send(std::move(request), patience);
+    while (true) {
+      if (auto response = try_receive<Request>()) return std::move(*response);
+      await_news(interrupt);
+    }
+  }
+
+  size_t awaited() const { return awaited_.size(); }
+  bool has_unsent() const { return connection_->has_unsent(); }
+  /// Once try_receive() has returned nothing: adds what to wait for, and brings `deadline` forward to when
+  /// the answer is overdue.
+  void watch(std::vector<pollfd>& descriptors, Deadline& deadline) const;
+
+ private:
+  struct Awaited {
+    int32_t id;
+    int16_t version;
+    Duration patience;
+  };
+
+  int16_t version_for(const Api& api) const;
+  void transmit(ByteBuffer message);
+  /// Fills reply_, and returns its version.
+  std::optional<int16_t> take_reply();
+  void await_news(int interrupt) const;
+  Deadline due() const;
+
+  std::string name_;
+  std::string client_id_;
+  Duration timeout_;
+  std::unique_ptr<ClientConnection> connection_;
+  std::map<int16_t, Versions> offered_;
+  int32_t last_id_ = 0;
+  std::deque<Awaited> awaited_;
+  Deadline waiting_since_;  ///< For the oldest of them.
+  ByteBuffer reply_;
+};
+
+}  // namespace klog

@@ -1,0 +1,67 @@
+#include "libklog/client/remote/cluster_address.h"
+
+#include <algorithm>
+#include <array>
+
+#include "libklog/base/error.h"
+#include "libklog/base/escape.h"
+#include "libklog/base/text.h"
+
+namespace klog {
+namespace {
+
+constexpr auto durations = std::to_array<std::pair<std::string_view, Duration ClientOptions::*>>({
+    {"heartbeat.interval.ms", &ClientOptions::heartbeat_interval},
+    {"max.poll.interval.ms", &ClientOptions::rebalance_timeout},
+    {"metadata.max.age.ms", &ClientOptions::metadata_age},
+    {"request.timeout.ms", &ClientOptions::request_timeout},
+    {"session.timeout.ms", &ClientOptions::session_timeout},
+});
+
+/// A plain number, or what `parse_units` makes of it.
+template <typename Parse>
+int32_t parse_amount(std::string_view name, std::string_view value, Parse parse_units) {
+  const auto plain = parse_integer<int64_t>(value);
+  const int64_t amount = plain ? *plain : parse_units(value);
+  if (amount < 1 || amount > INT32_MAX / 2)
+    fail(ErrorCode::invalid_argument, "{} must be from 1 to {}, not {}", name, INT32_MAX / 2, amount);
+  return static_cast<int32_t>(amount);
+}
+
+bool is_about_security(std::string_view name) {
+  return std::ranges::any_of(
+      std::array{"security.", "ssl.", "sasl.", "curve.", "enable.ssl.", "enable.sasl."},
+      [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
+}  // namespace
+
+std::vector<std::string> ClientOptions::names() {
+  std::vector<std::string> names{"client.id", "max.partition.fetch.bytes"};
+  for (const auto& [name, member] : durations) names.emplace_back(name);
+  return names;
+}
+
+void ClientOptions::set(std::string_view name, std::string_view value) {
+  for (const auto& [known, member] : durations) {
+    if (name != known) continue;
+    this->*member =
+        Duration(parse_amount(name, value, [](auto text) { return parse_duration(text).count(); }));
+    return;
+  }
+  if (name == "client.id") {
+    if (value.size() > 255) fail(ErrorCode::invalid_argument, "client.id has at most 255 bytes");
+    client_id = value;
+  } else if (name == "max.partition.fetch.bytes") {
+    fetch_bytes = parse_amount(name, value, parse_size);
+  } else if (!is_about_security(name)) {
+    fail(ErrorCode::invalid_argument, "{} is not one of the client's settings: {}", quote(name),
+         fmt::join(names(), ", "));
+  } else if (name != "security.protocol" || to_lower(value) != "plaintext") {
+    // The value may be a secret, so it stays out of the message.
+    fail(ErrorCode::invalid_argument,
+         "{} asks for TLS, SASL or CURVE, and this klog connects only in plain text", quote(name));
+  }
+}
+
+}  // namespace klog

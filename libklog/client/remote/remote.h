@@ -1,0 +1,23 @@
+#pragma once
+
+#include "libklog/client/admin.h"
+#include "libklog/client/batch_sink.h"
+#include "libklog/client/group_admin.h"
+
+// What the make_ functions of the client's interfaces return for a URL.
+
+namespace klog {
+
+std::unique_ptr<Admin> make_remote_admin(const Target& target);
+std::unique_ptr<BatchSink> make_remote_sink(const Target& target, const SinkOptions& options);
+std::unique_ptr<Consumer> make_remote_consumer(const std::vector<Target>& targets,
+                                               const ConsumerOptions& options);
+std::unique_ptr<GroupConsumer> make_remote_group_consumer(const std::vector<Target>& targets,
+                                                          const ConsumerOptions& options,
+                                                          const GroupOptions& group);
+std::unique_ptr<GroupAdmin> make_remote_group_admin(const Target& target);
+
+/// Whether they are URLs. Unless all are paths or all name one cluster, it is an ErrorCode::invalid_argument.
+bool are_remote(FileSystem& fs, const std::vector<Target>& targets);
+
+}  // namespace klog

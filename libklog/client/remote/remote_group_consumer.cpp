@@ -1,0 +1,127 @@
+#include "libklog/base/escape.h"
+#include "libklog/client/remote/remote.h"
+#include "libklog/client/remote/remote_consumer.h"
+#include "libklog/client/remote/remote_member.h"
+#include "libklog/client/remote/remote_topics.h"
+
+namespace klog {
+namespace {
+
+class RemoteGroupConsumer final : public GroupConsumer {
+ public:
+  RemoteGroupConsumer(const std::vector<Target>& targets, const ConsumerOptions& options,
+                      const GroupOptions& group)
+      : options_(options), group_options_(group), all_(targets, options), group_(all_.cluster(), group.name) {
+    wanted_ = all_.selected();
+    unstored_ = first_offsets(targets);
+    if (!group.commits) return;
+    // A group that refuses them has members, and so is not new.
+    group_.commit(std::exchange(unstored_, {}));
+    member_.emplace(targets.front(), group.name);
+    member_->join(wanted_);
+  }
+
+  Changes poll(const WaitLimit& limit) override {
+    all_.cluster().stop_retrying_on(limit.interrupt);
+    Changes changes;
+    const bool was_settled = is_settled_;
+    member_ ? follow_group(changes) : take_up(all_.selected(), changes);
+    if (!changes.empty() || is_settled_ != was_settled) return changes;
+    if (group_options_.follows || !has_passed(limit.deadline))
+      all_.wait(limit, member_ ? member_->bell() : -1, changes);
+    return changes;
+  }
+
+  void commit(const Positions& positions) override {
+    if (!member_ || group_.commit(positions, identity_)) return;
+    if (!std::exchange(is_expelled_, true)) {
+      options_.events.notice(
+          fmt::format("the group {} has gone on without this member, so its last records will be read again",
+                      quote(group_.name())));
+    }
+  }
+
+  bool is_settled() const override { return is_settled_; }
+  void leave() override { member_.reset(); }
+
+ private:
+  /// The offsets that the reset policy gives to the targets in which the group is new.
+  Positions first_offsets(const std::vector<Target>& targets) {
+    Positions first;
+    if (group_options_.reset == OffsetReset::earliest) return first;
+    const Positions known = group_.committed();
+    for (const Target& target : targets) {
+      if (std::ranges::any_of(known, [&](const auto& entry) { return target.selects(entry.first); }))
+        continue;
+      if (group_options_.reset == OffsetReset::fail) fail_new_group(group_.name(), target);
+      for (const TopicPartition& id : wanted_) {
+        if (target.selects(id)) first[id] = find_remote_end(all_.cluster(), id, options_.isolation);
+      }
+    }
+    return first;
+  }
+
+  /// One call gives the old share up, and a later one takes the new.
+  void follow_group(Changes& changes) {
+    const bool has_other_partitions = all_.selected() != wanted_;
+    const auto share = member_->share();
+    if (!share) return;
+    if (share->is_recalled || is_expelled_ || has_other_partitions) {
+      all_.hold({}, changes);
+      is_settled_ = is_expelled_ = false;
+      member_->join(wanted_ = all_.selected());
+    } else if (!is_settled_) {
+      identity_ = share->member;
+      take_up(share->partitions, changes);
+    }
+  }
+
+  /// The offsets are read only once the partitions are owned, and so after their last owners' commits.
+  void take_up(const std::vector<TopicPartition>& partitions, Changes& changes) {
+    all_.hold(partitions, changes);
+    is_settled_ = true;
+    if (changes.added.empty()) return;
+    Positions committed = group_.committed();
+    committed.merge(std::exchange(unstored_, {}));
+    for (Cursor* cursor : changes.added) cursor->resume(start_of(cursor->id(), committed));
+  }
+
+  Offset start_of(const TopicPartition& id, const Positions& committed) {
+    if (const auto commit = committed.find(id); commit != committed.end()) {
+      const Offset end = find_remote_end(all_.cluster(), id, Isolation::uncommitted);
+      if (commit->second <= end) return commit->second;
+      report_commit_beyond_end(id, commit->second, end, group_options_.reset, options_.events.notice);
+    }
+    return find_remote_start(all_.cluster(), id);
+  }
+
+  ConsumerOptions options_;
+  GroupOptions group_options_;
+  RemoteConsumer all_;
+  RemoteGroup group_;
+  std::vector<TopicPartition> wanted_;
+  Positions unstored_;
+  std::optional<RemoteMember> member_;  ///< Only if it commits.
+  MemberIdentity identity_;
+  bool is_settled_ = false;
+  bool is_expelled_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<GroupConsumer> make_remote_group_consumer(const std::vector<Target>& targets,
+                                                          const ConsumerOptions& options,
+                                                          const GroupOptions& group) {
+  for (const Target& target : targets) {
+    target.check_fit_for_groups();
+    if (target.partition && group.commits)
+      fail(ErrorCode::invalid_argument,
+           "on a URL, a group shares whole topics; --partition with --group is for paths");
+  }
+  const ClientOptions& client = targets.front().cluster->options;
+  if (client.heartbeat_interval >= client.session_timeout)
+    fail(ErrorCode::invalid_argument, "heartbeat.interval.ms must be less than session.timeout.ms");
+  return std::make_unique<RemoteGroupConsumer>(targets, options, group);
+}
+
+}  // namespace klog

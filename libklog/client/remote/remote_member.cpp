@@ -1,0 +1,199 @@
+#include "libklog/client/remote/remote_member.h"
+
+#include <sys/eventfd.h>
+
+#include <csignal>
+#include <set>
+
+#include "libklog/format/offsets_topic.h"
+#include "libklog/protocol/messages/heartbeat.h"
+#include "libklog/protocol/messages/join_group.h"
+#include "libklog/protocol/messages/leave_group.h"
+#include "libklog/protocol/messages/sync_group.h"
+
+namespace klog {
+namespace {
+
+Descriptor make_bell() {
+  Descriptor bell(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  if (!bell) fail_system(errno, "create", "an event descriptor");
+  return bell;
+}
+
+void ring(const Descriptor& bell) { ::eventfd_write(bell.get(), 1); }
+
+void silence(const Descriptor& bell) {
+  eventfd_t rings = 0;
+  ::eventfd_read(bell.get(), &rings);
+}
+
+/// Version 0 of a consumer's subscription or assignment. Later ones only add fields.
+template <typename Topics>
+Blob encode_for_consumers(Topics topics, Blob user_data = {}) {
+  ByteBuffer out;
+  out.put<int16_t>(0);
+  Wire wire(out, 0, /*flexible=*/false);
+  wire(topics);
+  wire(user_data);
+  return {std::string(out.view())};
+}
+
+Blob subscription_to(const std::vector<TopicPartition>& wanted) {
+  std::set<std::string> topics;
+  for (const TopicPartition& id : wanted) topics.insert(id.topic);
+  // A coordinator rebalances only for a subscription that differs, as this makes it with each new partition.
+  return encode_for_consumers(std::vector(topics.begin(), topics.end()), {fmt::to_string(wanted.size())});
+}
+
+std::vector<std::string> topics_in(const Blob& subscription) {
+  Wire wire(Bytes(subscription.bytes), 0, /*flexible=*/false, max_response_elements);
+  int16_t version = 0;
+  std::vector<std::string> topics;
+  wire(version);
+  wire(topics);
+  return topics;
+}
+
+/// Cuts each topic into even runs of partitions, for its subscribers in the order of their ids.
+std::vector<SyncGroupRequest::Assignment> assign_ranges(
+    Cluster& cluster, const std::vector<JoinGroupResponse::Member>& members) {
+  std::map<std::string, std::set<std::string>> subscribers;
+  for (const auto& member : members) {
+    for (const std::string& topic : topics_in(member.metadata)) subscribers[topic].insert(member.id);
+  }
+  std::map<std::string, ByTopic<int32_t>> shares;
+  for (const auto& [topic, ids] : subscribers) {
+    const int64_t count = cluster.find_topic(topic).value_or(Topic()).partition_count();
+    int32_t next = 0;
+    for (int64_t waiting = std::ssize(ids); const std::string& id : ids) {
+      for (int64_t left = (count - next + waiting - 1) / waiting; left > 0; --left)
+        add_partition(shares[id], topic, next++);
+      --waiting;
+    }
+  }
+  std::vector<SyncGroupRequest::Assignment> assignments;
+  for (const auto& member : members)
+    assignments.push_back({member.id, encode_for_consumers(shares[member.id])});
+  return assignments;
+}
+
+}  // namespace
+
+RemoteMember::RemoteMember(const Target& target, const std::string& group)
+    : cluster_(target),
+      group_(cluster_, group),
+      news_(make_bell()),
+      request_(make_bell()),
+      stop_(make_bell()) {
+  cluster_.stop_retrying_on(stop_.get());
+  thread_ = std::thread([this] {
+    sigset_t all;
+    ::sigfillset(&all);
+    ::pthread_sigmask(SIG_BLOCK, &all, nullptr);  // Signals are to interrupt the owner's calls.
+    try {
+      run();
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      failure_ = std::current_exception();
+      ring(news_);
+    }
+    succeeds([&] { leave(); });  // Otherwise the session runs out.
+  });
+}
+
+RemoteMember::~RemoteMember() {
+  ring(stop_);
+  thread_.join();
+}
+
+void RemoteMember::join(std::vector<TopicPartition> wanted) {
+  const std::lock_guard lock(mutex_);
+  share_.reset();
+  wanted_ = std::move(wanted);
+  ring(request_);
+}
+
+std::optional<RemoteMember::Share> RemoteMember::share() {
+  const std::lock_guard lock(mutex_);
+  silence(news_);
+  if (failure_) std::rethrow_exception(failure_);
+  return share_;
+}
+
+void RemoteMember::run() {
+  for (Deadline beat = no_deadline;; beat = deadline_after(cluster_.options().heartbeat_interval)) {
+    const WaitResult result = wait_readable(request_.get(), {beat, stop_.get()});
+    if (result == WaitResult::interrupted) return;
+    if (result == WaitResult::timed_out) {
+      send_heartbeat();
+      continue;
+    }
+    std::unique_lock lock(mutex_);
+    silence(request_);
+    const std::vector<TopicPartition> wanted = std::exchange(wanted_, std::nullopt).value();
+    lock.unlock();
+    Share share = obtain_share(wanted);
+    lock.lock();
+    if (!wanted_) share_ = std::move(share);
+    ring(news_);
+  }
+}
+
+RemoteMember::Share RemoteMember::obtain_share(const std::vector<TopicPartition>& wanted) {
+  const ClientOptions& options = cluster_.options();
+  // The longest rebalance timeout of any member bounds the wait, and a wait that ends is only begun again.
+  const auto call = [&](int32_t coordinator, auto request) {
+    auto response = cluster_.call(coordinator, std::move(request), options.rebalance_timeout, stop_.get());
+    if (response.error == KafkaError::unknown_member_id) identity_ = {};
+    if (!ends_generation(response.error) && response.error != KafkaError::member_id_required)
+      group_.check(response.error);
+    return response;
+  };
+  const auto attempt = [&](int32_t coordinator) -> std::optional<Share> {
+    const auto joined =
+        call(coordinator, JoinGroupRequest{.group = group_.name(),
+                                           .session_timeout_ms = wire_ms(options.session_timeout),
+                                           .rebalance_timeout_ms = wire_ms(options.rebalance_timeout),
+                                           .member_id = identity_.id,
+                                           .protocol_type = "consumer",
+                                           .protocols = {{"range", subscription_to(wanted)}}});
+    if (ends_generation(joined.error)) return std::nullopt;
+    identity_ = {joined.member_id, joined.generation};
+    if (joined.error == KafkaError::member_id_required) return std::nullopt;
+    // Only the leader is told of the members.
+    const auto synced =
+        call(coordinator, SyncGroupRequest{.group = group_.name(),
+                                           .generation = identity_.generation,
+                                           .member_id = identity_.id,
+                                           .protocol_type = "consumer",
+                                           .protocol = "range",
+                                           .assignments = assign_ranges(cluster_, joined.members)});
+    if (synced.error != KafkaError::none) return std::nullopt;
+    return Share{identity_, decode_consumer_assignment(synced.assignment.bytes)};
+  };
+  while (true) {
+    if (auto share = group_.retrying(attempt)) return std::move(*share);
+  }
+}
+
+void RemoteMember::send_heartbeat() {
+  const KafkaError error = group_.retrying([&](int32_t coordinator) {
+    const HeartbeatRequest request{group_.name(), identity_.generation, identity_.id};
+    const KafkaError answer = cluster_.call(coordinator, request, {}, stop_.get()).error;
+    if (!ends_generation(answer)) group_.check(answer);
+    return answer;
+  });
+  const std::lock_guard lock(mutex_);
+  if (error == KafkaError::none || !share_) return;
+  share_->is_recalled = true;
+  ring(news_);
+}
+
+void RemoteMember::leave() {
+  if (identity_.id.empty()) return;
+  group_.retrying([&](int32_t coordinator) {
+    cluster_.call(coordinator, LeaveGroupRequest{group_.name(), identity_.id, {{.id = identity_.id}}});
+  });
+}
+
+}  // namespace klog

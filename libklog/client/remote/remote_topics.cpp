@@ -1,0 +1,107 @@
+#include "libklog/client/remote/remote_topics.h"
+
+#include "libklog/base/text.h"
+#include "libklog/protocol/messages/create_topics.h"
+#include "libklog/protocol/messages/describe_configs.h"
+#include "libklog/protocol/messages/list_offsets.h"
+#include "libklog/storage/topic/setting_catalog.h"
+
+namespace klog {
+namespace {
+
+void take_setting(const DescribeConfigsResponse::Setting& setting, Topic& topic, Properties& inherited) {
+  // Another server may know settings and values that klog does not.
+  succeeds([&] {
+    if (!setting.value) return;
+    const std::string value = normalize_setting(setting.name, *setting.value);
+    if (setting.source == SettingSource::topic) {
+      topic.settings[setting.name] = value;
+    } else if (setting.source != SettingSource::built_in ||
+               value != find_setting(setting.name).default_value) {
+      inherited[setting.name] = value;
+    }
+  });
+}
+
+void load_some_settings(Cluster& cluster, std::span<Topic> topics, Properties& inherited) {
+  DescribeConfigsRequest request;
+  for (const Topic& topic : topics) request.resources.push_back({.name = topic.name});
+  for (const auto& resource : cluster.call_any(std::move(request)).resources) {
+    const auto topic = std::ranges::find(topics, resource.name, &Topic::name);
+    if (topic == topics.end()) continue;
+    topic->has_policy = resource.error != KafkaError::topic_authorization_failed &&
+                        resource.error != KafkaError::unknown_topic_or_partition;
+    if (topic->has_policy) check_answer(resource.error, resource.name, resource.message);
+    for (const auto& setting : resource.settings) take_setting(setting, *topic, inherited);
+  }
+}
+
+Offset list_offset(Cluster& cluster, const TopicPartition& id, Timestamp time, Isolation isolation) {
+  return cluster.retrying([&] {
+    ListOffsetsRequest request{.only_committed = isolation == Isolation::committed};
+    add_partition(request.topics, id.topic, {.partition = id.partition, .time = time});
+    auto response = cluster.call(cluster.leader_of(id), std::move(request));
+    const auto& answer = sole(sole(response.topics).partitions);
+    check_answer(answer.error, fmt::format("{}", id));
+    return answer.offset;
+  });
+}
+
+}  // namespace
+
+void create_remote_topic(Cluster& cluster, const std::string& topic, const TopicChange& change) {
+  TopicEditor::check(topic, change);
+  CreateTopicsRequest::Topic wanted{topic, change.partitions.value_or(-1), change.replicas.value_or(-1)};
+  for (const auto& [name, value] : normalize_settings(change.set)) wanted.settings.push_back({name, value});
+  const bool is_new = cluster.retrying([&] {
+    auto response = cluster.call(cluster.controller(), CreateTopicsRequest{.topics = {wanted}});
+    const auto& answer = sole(response.topics);
+    return unless_error(ErrorCode::already_exists,
+                        [&] { check_answer(answer.error, topic, answer.message); });
+  });
+  cluster.retrying([&] {
+    if (!cluster.find_topic(topic)) throw Setback(fmt::format("the new topic {} does not show yet", topic));
+  });
+  if (!is_new) fail(ErrorCode::already_exists, "the topic {} already exists in {}", topic, cluster.name());
+}
+
+Properties load_settings(Cluster& cluster, std::span<Topic> topics) {
+  constexpr size_t topics_per_request = 500;
+  Properties inherited;
+  while (!topics.empty()) {
+    const std::span<Topic> some = topics.first(std::min(topics.size(), topics_per_request));
+    cluster.retrying([&] { load_some_settings(cluster, some, inherited); });
+    topics = topics.subspan(some.size());
+  }
+  return inherited;
+}
+
+int64_t find_request_limit(Cluster& cluster) {
+  constexpr int64_t usual_limit = 100 * mib;  // For a server that will not tell.
+  return cluster.retrying([&] {
+    const int32_t broker = cluster.controller();
+    const DescribeConfigsRequest::Resource asked{ResourceType::broker, fmt::to_string(broker),
+                                                 std::vector<std::string>{"socket.request.max.bytes"}};
+    auto response = cluster.call(broker, DescribeConfigsRequest{.resources = {asked}});
+    const auto& settings = sole(response.resources).settings;
+    if (settings.empty()) return usual_limit;
+    return parse_integer<int64_t>(settings.front().value.value_or("")).value_or(usual_limit);
+  });
+}
+
+Offset find_remote_start(Cluster& cluster, const TopicPartition& id) {
+  return list_offset(cluster, id, ListOffsetsRequest::earliest, Isolation::uncommitted);
+}
+
+Offset find_remote_end(Cluster& cluster, const TopicPartition& id, Isolation isolation) {
+  return list_offset(cluster, id, ListOffsetsRequest::latest, isolation);
+}
+
+Offset find_remote_time(Cluster& cluster, const TopicPartition& id, Timestamp time, Isolation isolation) {
+  // The end first, so that no record can slip in between the two answers.
+  const Offset end = find_remote_end(cluster, id, isolation);
+  const Offset found = list_offset(cluster, id, std::max(time, from_epoch_ms(0)), isolation);
+  return found < Offset(0) ? end : found;
+}
+
+}  // namespace klog

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "libklog/client/remote/cluster.h"
+#include "libklog/storage/partition/visible_reader.h"
+#include "libklog/storage/topic/topic_editor.h"
+
+// Requests about topics that several kinds of client make. Each retries by itself.
+
+namespace klog {
+
+/// Returns once the metadata shows the topic.
+void create_remote_topic(Cluster& cluster, const std::string& topic, const TopicChange& change);
+
+/// Fills in the topics' own settings, and returns what they inherit beyond klog's built-in defaults.
+Properties load_settings(Cluster& cluster, std::span<Topic> topics);
+
+/// The size of the largest request that the controller takes.
+int64_t find_request_limit(Cluster& cluster);
+
+Offset find_remote_start(Cluster& cluster, const TopicPartition& id);
+Offset find_remote_end(Cluster& cluster, const TopicPartition& id, Isolation isolation);
+/// Of the first record that is not older than `time`, or else the end.
+Offset find_remote_time(Cluster& cluster, const TopicPartition& id, Timestamp time, Isolation isolation);
+
+}  // namespace klog

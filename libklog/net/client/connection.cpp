@@ -1,0 +1,118 @@
+#include "libklog/net/client/connection.h"
+
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "libklog/base/descriptor.h"
+#include "libklog/base/scope_exit.h"
+
+namespace klog {
+namespace {
+
+[[noreturn]] void fail_socket(int number) { throw Setback(std::generic_category().message(number)); }
+
+/// Plain TCP, on which each message follows its length.
+class TcpConnection final : public ClientConnection {
+ public:
+  TcpConnection(const addrinfo& address, Deadline deadline)
+      : socket_(::socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {
+    if (!socket_) fail_socket(errno);
+    const int on = 1;
+    ::setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    if (::connect(socket_.get(), address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS)
+      fail_socket(errno);
+    if (wait_for_any({{socket_.get(), POLLOUT, 0}}, {deadline}) != WaitResult::ready) fail_socket(ETIMEDOUT);
+    int outcome = 0;
+    socklen_t size = sizeof outcome;
+    ::getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &outcome, &size);
+    if (outcome != 0) fail_socket(outcome);
+  }
+
+  void send(ByteBuffer message) override {
+    output_.drop_front(std::exchange(written_, 0));
+    output_.put<int32_t>(static_cast<int32_t>(message.size()));
+    output_.append(message.view());
+    write_some();
+  }
+
+  bool has_unsent() const override { return written_ < output_.size(); }
+
+  std::optional<ByteBuffer> receive() override {
+    write_some();
+    if (!fill(length_, sizeof(int32_t))) return std::nullopt;
+    const auto size = load_big_endian<int32_t>(length_.data());
+    if (size < 0 || size > max_reply_bytes) throw Setback("the answer is not in Kafka's protocol");
+    if (!fill(input_, size)) return std::nullopt;
+    length_.clear();
+    return std::exchange(input_, {});
+  }
+
+  void watch(std::vector<pollfd>& descriptors) const override {
+    descriptors.push_back({socket_.get(), static_cast<int16_t>(POLLIN | (has_unsent() ? POLLOUT : 0)), 0});
+  }
+
+ private:
+  void write_some() {
+    while (has_unsent()) {
+      const ssize_t count =
+          ::send(socket_.get(), output_.data() + written_, output_.size() - written_, MSG_NOSIGNAL);
+      if (count < 0 && errno == EAGAIN) return;
+      if (count < 0) fail_socket(errno);
+      written_ += count;
+    }
+  }
+
+  bool fill(ByteBuffer& buffer, size_t size) {
+    while (buffer.size() < size) {
+      const size_t missing = size - buffer.size();
+      const ssize_t count = ::recv(socket_.get(), buffer.room(missing), missing, 0);
+      if (count == 0) throw Setback("the server closed the connection");
+      if (count < 0 && errno == EAGAIN) return false;
+      if (count < 0) fail_socket(errno);
+      buffer.commit(count);
+    }
+    return true;
+  }
+
+  Descriptor socket_;
+  ByteBuffer output_;
+  size_t written_ = 0;
+  ByteBuffer length_;
+  ByteBuffer input_;
+};
+
+std::string numeric_host(const addrinfo& address) {
+  std::array<char, NI_MAXHOST> host{};
+  ::getnameinfo(address.ai_addr, address.ai_addrlen, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
+  return host.data();
+}
+
+}  // namespace
+
+std::unique_ptr<ClientConnection> connect_to(const Endpoint& endpoint, Deadline deadline) {
+  if (endpoint.transport == Transport::zmq_ipc) return connect_over_zmq(endpoint, deadline);
+  // For ZeroMQ too, which would try only one address, and keep quiet about a name that has none.
+  addrinfo wanted{};
+  wanted.ai_socktype = SOCK_STREAM;
+  addrinfo* first = nullptr;
+  const int fault =
+      ::getaddrinfo(endpoint.host.c_str(), std::to_string(endpoint.port).c_str(), &wanted, &first);
+  if (fault != 0) throw Setback(::gai_strerror(fault));
+  const ScopeExit release([first] { ::freeaddrinfo(first); });
+  for (const addrinfo* address = first;; address = address->ai_next) {
+    try {
+      if (endpoint.transport == Transport::kafka) return std::make_unique<TcpConnection>(*address, deadline);
+      return connect_over_zmq({endpoint.transport, numeric_host(*address), endpoint.port}, deadline);
+    } catch (const Setback&) {
+      if (address->ai_next == nullptr) throw;
+    }
+  }
+}
+
+}  // namespace klog

@@ -1,0 +1,75 @@
+#include "tools/shared/cli/url_options.h"
+
+#include "libklog/base/text.h"
+#include "libklog/client/remote/cluster_address.h"
+#include "tools/shared/cli/completion.h"
+#include "tools/shared/input/input_file.h"
+
+namespace klog {
+namespace {
+
+void apply_file(const std::string& path, ClientOptions& options) {
+  InputFile input(path, /*is_text=*/false);
+  ByteBuffer text;
+  try {
+    while (input.read(text, {}) != InputFile::Result::ended) {
+      if (text.size() > mib) fail(ErrorCode::too_large, "it is over 1 MiB, too large for a file of settings");
+    }
+    for (const auto& [name, value] : parse_properties(text.view())) options.set(name, value);
+  } catch (const Error& error) {
+    throw error.within(path);
+  }
+}
+
+}  // namespace
+
+void UrlOptions::declare(Command& command) {
+  std::vector<std::string> beginnings = ClientOptions::names();
+  for (std::string& name : beginnings) name += '=';
+  command
+      .option("-X", "NAME=VALUE", "For URLs: a setting of the client, such as client.id=billing. Repeatable.",
+              [this](const std::string& assignment) {
+                const auto [name, value] = parse_assignment(assignment);
+                ClientOptions().set(trim(name), trim(value));
+                settings_[std::string(trim(name))] = trim(value);
+              })
+      .repeatable()
+      .suggests(std::move(beginnings));
+  command
+      .option("--config", "FILE", "For URLs: such settings, one a line. -X goes before them.", store(file_))
+      .completes(complete_file);
+  command.option("--connect-timeout", "DURATION",
+                 "For URLs: how long to wait for a connection. Default: 10s.",
+                 store(connect_timeout_, parse_duration));
+  command.option("--retry-for", "DURATION", "For URLs: how long to retry, once connected. Default: 2m.",
+                 store(retry_for_, parse_duration));
+}
+
+std::optional<Target> UrlOptions::resolve(const std::string& text) const {
+  if (!is_url(text)) return std::nullopt;
+  ClientOptions options;
+  if (file_) apply_file(*file_, options);
+  for (const auto& [name, value] : settings_) options.set(name, value);
+  options.connect_timeout = connect_timeout_.value_or(options.connect_timeout);
+  options.retry_for = retry_for_.value_or(options.retry_for);
+  return parse_url(real_file_system(), text, options);
+}
+
+Target UrlOptions::existing(const std::string& text) const {
+  const auto target = resolve(text);
+  return target ? *target : parse_target(real_file_system(), text);
+}
+
+Target UrlOptions::to_write(const std::string& text) const {
+  return is_url(text) ? as_topic(text) : parse_target_to_write(real_file_system(), text);
+}
+
+Target UrlOptions::as_topic(const std::string& text) const {
+  const auto target = resolve(text);
+  if (!target) return parse_as_topic(text);
+  if (target->kind != Target::Kind::topic)
+    fail(ErrorCode::invalid_argument, "{0} names no topic; name one, like {0}/TOPIC", target->log_directory);
+  return *target;
+}
+
+}  // namespace klog

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "libklog/client/target.h"
+#include "libklog/format/properties.h"
+#include "tools/shared/cli/command.h"
+
+namespace klog {
+
+/// -X, --config, --connect-timeout and --retry-for, for a command that takes URLs.
+class UrlOptions {
+ public:
+  void declare(Command& command);
+
+  /// Nothing for a path.
+  std::optional<Target> resolve(const std::string& text) const;
+
+  // As the parsers of target.h, for paths and URLs.
+  Target existing(const std::string& text) const;
+  Target to_write(const std::string& text) const;
+  Target as_topic(const std::string& text) const;
+
+ private:
+  Properties settings_;
+  std::optional<std::string> file_;
+  std::optional<Duration> connect_timeout_;
+  std::optional<Duration> retry_for_;
+};
+
+}  // namespace klog
