@@ -57,12 +57,12 @@ share_and_hand_over() {
 
 @test "Java and kcat share a group with an eager assignor" {
   share_and_hand_over RangeAssignor range
-  assert_matches "$(grep 'Revoke previously' while-sharing.log)" "partitions( t-[0-3],?){4}$"
+  assert_matches "$(grep 'Revoke previously' while-sharing.log)" 'partitions .(t-[0-3],? ?){4}.$'
 }
 
 @test "Java and kcat share a group with a cooperative assignor, and only half of the partitions move" {
   share_and_hand_over CooperativeStickyAssignor cooperative-sticky
-  assert_matches "$(grep 'Revoke previously' while-sharing.log)" "partitions( t-[0-3],?){2}$"
+  assert_matches "$(grep 'Revoke previously' while-sharing.log)" 'partitions .(t-[0-3],? ?){2}.$'
 }
 
 @test "a static member restarts without a rebalance, and a second of its name fences it" {
