@@ -37,6 +37,7 @@ syncs_of_segments() {
   assert_read '0:1 0:4 0:7 1:2 1:5 2:3 2:6' "$(topic)" -F '%p:%s\n'
 }
 
+# bats test_tags=urls
 @test "-p chooses the partition, which must exist" {
   seq 3 | klog-append "$(topic)" --partitions 3 -p 1 -k key
   assert_equal "$(ends "$(topic)")" '0 3 0'

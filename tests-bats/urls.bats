@@ -160,6 +160,10 @@ sys.stdout.buffer.write(log[:start])' >"$(segment data/t-2)"
   assert_read '' "$ZMQ_URL/t" -g late --reset latest
   klog-append data/t <<<10
   assert_read 10 "$ZMQ_URL/t" -g late --no-commit
+  klog-append data/u <<<a
+  assert_read a "$ZMQ_URL/u" -g late
+  klog-group delete "$ZMQ_URL/u" late
+  assert_equal "$(klog-group export "$ZMQ_URL" late)" t,0,9
   klog-group delete "$ZMQ_URL/t" late
   klog-group delete "$ZMQ_URL" g
   assert_equal "$(klog-group list "$ZMQ_URL")" ''

@@ -61,6 +61,12 @@ struct SinkOptions {
   Notify notify = ignore_notice;
 };
 
+/// For a target whose partition the topic that is to be created would lack.
+[[noreturn]] inline void fail_no_room_in_new_topic(const Target& target) {
+  fail(ErrorCode::invalid_argument, "the new topic {} would have no partition {}; add --partitions {}",
+       target.topic, target.partition.value_or(0), int64_t{target.partition.value_or(0)} + 1);
+}
+
 /// `target` is a topic or a partition.
 std::unique_ptr<BatchSink> make_batch_sink(FileSystem& fs, const Target& target, const SinkOptions& options);
 

@@ -25,10 +25,7 @@ Topic find_or_create(const LogDirectory& directory, const Target& target, const 
          *options.expected_offset);
   }
   const int32_t count = options.new_topic.partitions.value_or(directory.default_partition_count());
-  if (target.partition >= count) {
-    fail(ErrorCode::invalid_argument, "the new topic {} would have no partition {}; add --partitions {}",
-         target.topic, *target.partition, int64_t{*target.partition} + 1);
-  }
+  if (target.partition >= count) fail_no_room_in_new_topic(target);
   TopicEditor editor(directory, options.notify);
   // Another writer may have been first.
   if (auto topic = directory.find_topic(target.topic)) return std::move(*topic);

@@ -50,8 +50,10 @@ class RemoteGroupAdmin final : public GroupAdmin {
     const Known found = known(name);
     if (found.members > 0) fail_live(name);
     RemoteGroup group(cluster_, name);
+    // As on a path, a group goes with its last offset.
+    const bool is_all = group.committed().size() == found.rows.size();
     group.retrying([&](int32_t coordinator) {
-      if (target_.selects_all()) {
+      if (is_all) {
         auto response = cluster_.call(coordinator, DeleteGroupsRequest{{name}});
         return group.check(sole(response.groups).error);
       }

@@ -57,10 +57,8 @@ class RemoteSink final : public BatchSink {
 
   void create(const Target& target, const SinkOptions& options) {
     if (!options.create) cluster_.retrying([&] { cluster_.fail_no_topic(target.topic); });
-    if (options.new_topic.partitions && target.partition >= options.new_topic.partitions) {
-      fail(ErrorCode::invalid_argument, "the new topic {} would have no partition {}", target.topic,
-           *target.partition);
-    }
+    // The server's default is not known here, and a topic without the partition would be of no use.
+    if (target.partition >= options.new_topic.partitions.value_or(1)) fail_no_room_in_new_topic(target);
     // Another writer may be first.
     unless_error(ErrorCode::already_exists,
                  [&] { create_remote_topic(cluster_, target.topic, options.new_topic); });
