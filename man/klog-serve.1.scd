@@ -63,8 +63,8 @@ SIGTERM, SIGINT or SIGHUP it syncs and exits.
 
 Defaults for topics go by Kafka's broker-level names, such as _num.partitions_,
 _log.retention.hours_ and _message.max.bytes_. They are stored as the defaults
-of _DIR_, where local tools find them too, and stay until *klog-topic alter
---defaults --unset* removes them.
+of _DIR_, where local tools find them too, and stay until
+*klog-topic alter --defaults --unset* removes them.
 
 The others are _node.id_, _listeners_, _advertised.listeners_ (these two only in
 the file), _auto.create.topics.enable_ (true), _socket.request.max.bytes_ (32M),

@@ -72,8 +72,8 @@ class Client:
         reply = self.send(fetch.FetchRequest[10](-1, wait_ms, 1, 1 << 24, 0, 0, -1, wanted, []))
 
         def result():
-            _, error, end, _, _, _, records = reply().topics[0][1][0]
-            return error, end, decode(records)
+            _, error, end, _, _, _, self.last_batches = reply().topics[0][1][0]
+            return error, end, decode(self.last_batches)
 
         return result
 

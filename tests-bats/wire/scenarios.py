@@ -147,12 +147,13 @@ def gaps(url):
     client = Client(url)
     for start in range(5):
         position, seen = start, []
-        for _ in range(5):
+        while position < 5:
             records = client.fetch("t", position, max_bytes=1)[2]
             seen += [record[0] for record in records if record[0] >= position]
-            # A batch that has lost its tail still tells where it ends, but this decoder does not show that.
-            position = min(5, max([position, *seen]) + 1)
-        assert seen[-1] == 4, (start, seen)
+            base, last_delta = struct.unpack_from(">q15xi", client.last_batches)
+            assert base + last_delta >= position, "a consumer would fetch this offset for ever"
+            position = base + last_delta + 1
+        expect(seen, [offset for offset in (0, 1, 4) if offset >= start])
 
 
 def many_partitions(url):

@@ -6,6 +6,7 @@ OffsetCommitResponse handle(GroupCoordinator& groups, const Call<OffsetCommitReq
   const OffsetCommitRequest& request = call.request;
   std::map<TopicPartition, KafkaError> refused;
   GroupOffsets offsets;
+  Partitions oversized;
 
   const KafkaError error = groups.attempt([&] {
     for (const auto& [name, partitions] : request.topics) {
@@ -16,16 +17,18 @@ OffsetCommitResponse handle(GroupCoordinator& groups, const Call<OffsetCommitReq
         if (!topic.has_partition(id.partition)) {
           refused[id] = KafkaError::unknown_topic_or_partition;
         } else if (std::ssize(metadata) > groups.limits().max_offset_metadata_bytes) {
-          refused[id] = KafkaError::offset_metadata_too_large;
+          oversized.insert(id);
         } else {
           offsets[id] = {{asked.offset, asked.leader_epoch, metadata}, topic.id};
         }
       }
     }
-    if (offsets.empty()) return;
+    if (offsets.empty() && oversized.empty()) return;
     const Caller caller{request.member_id, request.instance_id, request.generation};
     for (const TopicPartition& id : groups.commit(request.group, caller, offsets))
       refused[id] = KafkaError::offset_out_of_range;
+    // Only now: as in Kafka, a caller who may not commit at all hears that first.
+    for (const TopicPartition& id : oversized) refused[id] = KafkaError::offset_metadata_too_large;
   });
 
   return {.topics = answer_each(request.topics, [&](const std::string& topic, const auto& asked) {
