@@ -65,6 +65,12 @@ named and left as it is. The others are still compacted.
 *-v*, *--verbose*
 	Say on standard error what was done.
 
+*-h*, *--help*
+	Show the help.
+
+*--version*
+	Show the version.
+
 # EXIT STATUS
 
 *0*
