@@ -82,6 +82,8 @@ public class Peer {
 
   KafkaProducer<String, String> newProducer(String name) {
     var all = settings(Map.of("compression.type", "zstd", "transaction.timeout.ms", 600_000));
+    // A partition that is just opening may refuse a first batch and take the second, and then never the first.
+    all.put("max.in.flight.requests.per.connection", 1);
     if (name.startsWith("txn")) all.put("transactional.id", name);
     var producer = new KafkaProducer<>(all, new StringSerializer(), new StringSerializer());
     if (name.startsWith("txn")) producer.initTransactions();
