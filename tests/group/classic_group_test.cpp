@@ -1,6 +1,7 @@
 #include "libklog/group/classic/classic_group.h"
 
 #include <fmt/ranges.h>
+#include <gmock/gmock.h>
 
 namespace klog::test {
 namespace {

@@ -158,36 +158,38 @@ class EveryFault : public testing::Test {
     make_small_partition(fs);
     fs.put(segment_path(6, suffix::producer_snapshot), encode_producer_snapshot({}));
     fs.put("data/t-0/leader-epoch-checkpoint", "0\n1\n0 0\n");
-    for (const std::string& name : fs.names("data/t-0")) files_[name] = fs.content("data/t-0/" + name);
-    all_ = read_all(fs);
+    for (const std::string& name : fs.names("data/t-0")) intact_files[name] = fs.content("data/t-0/" + name);
+    all_records = read_all(fs);
   }
 
   /// Returns whether the check has found damage.
   bool try_with(const std::string& changed, const std::string& content) {
-    if (!disk_) {
-      disk_.emplace();
-      for (const auto& [name, bytes] : files_) disk_->put("data/t-0/" + name, bytes);
+    if (!faulty_disk) {
+      faulty_disk.emplace();
+      for (const auto& [name, bytes] : intact_files) faulty_disk->put("data/t-0/" + name, bytes);
     }
-    MemoryFileSystem& fs = *disk_;
+    MemoryFileSystem& fs = *faulty_disk;
     fs.put("data/t-0/" + changed, content);
     const Findings findings = check(fs);
     const bool found = holds_damage(findings);
     Salvaged read;
-    if (!unless_error(ErrorCode::damaged, [&] { read = read_skipping_damage(fs); })) read = {all_, true};
-    EXPECT_TRUE(std::ranges::all_of(read.entries,
-                                    [&](const Entry& entry) { return entry == all_.at(entry.offset); }));
-    EXPECT_TRUE(read.met_damage ? found : read.entries == all_);
-    if (changed.ends_with(suffix::log) && content.size() == files_[changed].size()) {
-      EXPECT_GE(read.entries.size(), all_.size() - 1);
+    if (!unless_error(ErrorCode::damaged, [&] { read = read_skipping_damage(fs); }))
+      read = {all_records, true};
+    EXPECT_TRUE(std::ranges::all_of(
+        read.entries, [&](const Entry& entry) { return entry == all_records.at(entry.offset); }));
+    EXPECT_TRUE(read.met_damage ? found : read.entries == all_records);
+    if (changed.ends_with(suffix::log) && content.size() == intact_files[changed].size()) {
+      EXPECT_GE(read.entries.size(), all_records.size() - 1);
     }
     if (changed.ends_with("index") || changed == file_name::hint) expect_right_seeks(fs);
     // Most faults look like an earlier one, and would be repaired in the same way.
     if (found &&
-        repaired_.emplace(changed, findings[0].position, findings[0].bytes > 0, read.entries.size()).second) {
+        already_repaired.emplace(changed, findings[0].position, findings[0].bytes > 0, read.entries.size())
+            .second) {
       expect_repair_to_keep(fs, read.entries);
-      disk_.reset();
+      faulty_disk.reset();
     } else {
-      fs.put("data/t-0/" + changed, files_[changed]);
+      fs.put("data/t-0/" + changed, intact_files[changed]);
     }
     return found;
   }
@@ -210,14 +212,14 @@ class EveryFault : public testing::Test {
     EXPECT_EQ(writer.take_turn().next_offset(), Offset(9));
   }
 
-  std::map<std::string, std::string> files_;
-  Entries all_;
-  std::optional<MemoryFileSystem> disk_;
-  std::set<std::tuple<std::string, std::optional<FilePosition>, bool, size_t>> repaired_;
+  std::map<std::string, std::string> intact_files;
+  Entries all_records;
+  std::optional<MemoryFileSystem> faulty_disk;
+  std::set<std::tuple<std::string, std::optional<FilePosition>, bool, size_t>> already_repaired;
 };
 
 TEST_F(EveryFault, AChangedByteGivesTheRightRecordsOrAReport) {
-  for (const auto& [name, bytes] : files_) {
+  for (const auto& [name, bytes] : intact_files) {
     for (size_t at = 0; at < bytes.size() && !HasFailure(); at += fault_stride) {
       SCOPED_TRACE(fmt::format("{} at byte {}", name, at));
       std::string changed = bytes;
@@ -234,7 +236,7 @@ TEST_F(EveryFault, AChangedByteGivesTheRightRecordsOrAReport) {
 }
 
 TEST_F(EveryFault, ATruncationGivesTheRightRecordsOrAReport) {
-  for (const auto& [name, bytes] : files_) {
+  for (const auto& [name, bytes] : intact_files) {
     for (size_t size = 0; size < bytes.size() && !HasFailure(); size += fault_stride) {
       SCOPED_TRACE(fmt::format("{} cut to {} bytes", name, size));
       EXPECT_TRUE(try_with(name, bytes.substr(0, size)) || !name.ends_with(suffix::log));
@@ -248,7 +250,7 @@ TEST_F(EveryFault, EveryBitThatNoCrcCoversIsCaughtByTheBatchesAround) {
     for (size_t batch = 0; batch < 3; ++batch) {
       for (size_t bit = 0; bit < batch_layout::leader_epoch * 8 && !HasFailure(); bit += fault_stride) {
         SCOPED_TRACE(fmt::format("{}, batch {}, bit {}", name, batch, bit));
-        std::string changed = files_[name];
+        std::string changed = intact_files[name];
         char& byte = changed[batch * small_batch_bytes + bit / 8];
         byte = static_cast<char>(byte ^ (1 << (bit % 8)));
         EXPECT_TRUE(try_with(name, changed));

@@ -18,39 +18,39 @@ using testing::IsEmpty;
 class Transactions : public testing::Test {
  protected:
   void put(const std::string& batch) {
-    segment_ += batch;
-    ++end_;
-    fs_.put(segment_path(base_), segment_);
+    active += batch;
+    ++log_end;
+    fs.put(segment_path(base), active);
   }
-  void plain() { put(batch_of_values({"plain"}, end_)); }
-  void send(int64_t producer) { put(in_transaction(batch_of_values({"sent"}, end_), producer)); }
-  void mark(int64_t producer, ControlType type) { put(make_marker(end_, producer, type)); }
+  void plain() { put(batch_of_values({"plain"}, log_end)); }
+  void send(int64_t producer) { put(in_transaction(batch_of_values({"sent"}, log_end), producer)); }
+  void mark(int64_t producer, ControlType type) { put(make_marker(log_end, producer, type)); }
 
   void roll() {
-    base_ = end_;
-    segment_.clear();
-    fs_.put(segment_path(base_), "");
+    base = log_end;
+    active.clear();
+    fs.put(segment_path(base), "");
   }
   /// `open` has first offsets by producer.
   void put_snapshot(int64_t offset, const std::map<int64_t, int64_t>& open) {
     ProducerSnapshot snapshot;
     for (const auto& [id, first] : open)
       snapshot.push_back({.producer_id = id, .open_transaction = Offset(first)});
-    fs_.put(segment_path(offset, suffix::producer_snapshot), encode_producer_snapshot(snapshot));
+    fs.put(segment_path(offset, suffix::producer_snapshot), encode_producer_snapshot(snapshot));
   }
 
   VisibleReader reader(ReadEvents events = {}) {
-    return {test_partition(fs_), Isolation::committed, std::move(events)};
+    return {test_partition(fs), Isolation::committed, std::move(events)};
   }
   int64_t stable_end() { return reader().find_end().offset.value; }
   std::vector<int64_t> read(const Selection& selection = {}, const ConsumerOptions& options = {}) {
-    return offsets_of(read_all(fs_, selection, "data/t-0", options));
+    return offsets_of(read_all(fs, selection, "data/t-0", options));
   }
 
-  MemoryFileSystem fs_;
-  std::string segment_;
-  int64_t base_ = 0;
-  int64_t end_ = 0;
+  MemoryFileSystem fs;
+  std::string active;
+  int64_t base = 0;
+  int64_t log_end = 0;
 };
 
 std::vector<int64_t> offsets_for_now(VisibleReader& reader) {
@@ -95,12 +95,12 @@ TEST_F(Transactions, AFollowerBehindAnOpenOneGoesOnWhenItEnds) {
 TEST_F(Transactions, ASnapshotSparesReadingTheSegmentsBeforeIt) {
   plain();
   send(1);
-  put(batch_of_values({std::string(mib, 'x')}, end_));
+  put(batch_of_values({std::string(mib, 'x')}, log_end));
   roll();
   put_snapshot(3, {{1, 1}});
   plain();
   EXPECT_EQ(stable_end(), 1);
-  EXPECT_LT(fs_.log_bytes_read(), 4 * kib);
+  EXPECT_LT(fs.log_bytes_read(), 4 * kib);
 }
 
 TEST_F(Transactions, SnapshotsThatAreDamagedOrBeyondTheLogAreNotBelieved) {
@@ -109,7 +109,7 @@ TEST_F(Transactions, SnapshotsThatAreDamagedOrBeyondTheLogAreNotBelieved) {
   roll();
   plain();
   put_snapshot(2, {});
-  flip_byte(fs_, segment_path(2, suffix::producer_snapshot), 3);
+  flip_byte(fs, segment_path(2, suffix::producer_snapshot), 3);
   put_snapshot(9, {});
   EXPECT_EQ(stable_end(), 1);
 }
@@ -120,7 +120,7 @@ TEST_F(Transactions, OneThatBeganBeforeTheLogsStartHoldsAllBack) {
   roll();
   put_snapshot(2, {{1, 0}});
   plain();
-  fs_.remove(segment_path(0));
+  fs.remove(segment_path(0));
   EXPECT_EQ(stable_end(), 2);
   EXPECT_THAT(read(), IsEmpty());
   mark(1, ControlType::commit);
@@ -130,10 +130,10 @@ TEST_F(Transactions, OneThatBeganBeforeTheLogsStartHoldsAllBack) {
 TEST_F(Transactions, ADamagedMarkerIsReportedAndNotWaitedFor) {
   plain();
   send(1);
-  const size_t marker_at = segment_.size();
+  const size_t marker_at = active.size();
   mark(1, ControlType::commit);
   plain();
-  flip_byte(fs_, segment_path(0), marker_at + batch_layout::records);
+  flip_byte(fs, segment_path(0), marker_at + batch_layout::records);
   EXPECT_THAT([&] { read(); }, fails_with(ErrorCode::damaged, "offset 2"));
   int reports = 0;
   EXPECT_THAT(read({}, {.events = {.skipped = [&](const Damage&) { ++reports; }}}), ElementsAre(0));
@@ -152,10 +152,10 @@ TEST_F(Transactions, OneThatHasEndedWithoutAMarkerIsLeftOutWithANotice) {
 }
 
 TEST_F(Transactions, CostNothingWhereOnlyKlogHasWritten) {
-  append_each(fs_, Strings(40, std::string(20 * kib, 'x')));
-  const int64_t before = fs_.log_bytes_read();
+  append_each(fs, Strings(40, std::string(20 * kib, 'x')));
+  const int64_t before = fs.log_bytes_read();
   EXPECT_THAT(read({.tail = 1}), ElementsAre(39));
-  EXPECT_LT(fs_.log_bytes_read() - before, 200 * kib);
+  EXPECT_LT(fs.log_bytes_read() - before, 200 * kib);
 }
 
 TEST_F(Transactions, RandomHistoriesReadAsAModelSays) {
@@ -166,10 +166,10 @@ TEST_F(Transactions, RandomHistoriesReadAsAModelSays) {
     const auto producer = static_cast<int64_t>(random() % 3);
     const auto choice = random() % 6;
     if (choice == 0) {
-      committed.insert(end_);
+      committed.insert(log_end);
       plain();
     } else if (choice <= 2) {
-      pending[producer].push_back(end_);
+      pending[producer].push_back(log_end);
       send(producer);
     } else {
       if (choice != 3) committed.insert(pending[producer].begin(), pending[producer].end());
@@ -177,14 +177,14 @@ TEST_F(Transactions, RandomHistoriesReadAsAModelSays) {
       mark(producer, choice == 3 ? ControlType::abort : ControlType::commit);
     }
     std::map<int64_t, int64_t> open;
-    int64_t stable = end_;
+    int64_t stable = log_end;
     for (const auto& [id, offsets] : pending) stable = std::min(stable, open[id] = offsets.front());
     if (random() % 10 == 0) {
       roll();
-      put_snapshot(end_, open);
+      put_snapshot(log_end, open);
     }
 
-    const auto from = std::max<int64_t>(0, end_ - static_cast<int64_t>(random() % 20));
+    const auto from = std::max<int64_t>(0, log_end - static_cast<int64_t>(random() % 20));
     const std::vector expected(committed.lower_bound(std::min(from, stable)), committed.lower_bound(stable));
     ASSERT_EQ(stable_end(), stable) << "step " << step;
     VisibleReader from_there = reader();

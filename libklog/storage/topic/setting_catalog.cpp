@@ -30,7 +30,7 @@ constexpr Setting for_directory(Setting setting) {
   return setting;
 }
 
-constexpr auto settings = std::to_array<Setting>({
+constexpr auto catalog = std::to_array<Setting>({
     choice("cleanup.policy", "delete", "compact,delete", some_of),
     {"compression.gzip.level", integer, "-1", -1, 9},
     {"compression.lz4.level", integer, "9", 1, 17},
@@ -68,7 +68,7 @@ constexpr auto settings = std::to_array<Setting>({
     {"segment.ms", duration, "604800000", 1},
     flag("unclean.leader.election.enable", "false"),
 });
-static_assert(std::ranges::is_sorted(settings, {}, &Setting::name));
+static_assert(std::ranges::is_sorted(catalog, {}, &Setting::name));
 
 std::string normalize_number(const Setting& setting, std::string_view value) {
   auto number = parse_integer<int64_t>(value);
@@ -117,13 +117,13 @@ std::string normalize_value(const Setting& setting, std::string_view value) {
 
 }  // namespace
 
-std::span<const Setting> all_settings() { return settings; }
+std::span<const Setting> all_settings() { return catalog; }
 
 const Setting& find_setting(std::string_view name) {
-  const auto* found = std::ranges::lower_bound(settings, name, {}, &Setting::name);
-  if (found != settings.end() && found->name == name) return *found;
+  const auto* found = std::ranges::lower_bound(catalog, name, {}, &Setting::name);
+  if (found != catalog.end() && found->name == name) return *found;
   std::vector<std::string_view> names;
-  for (const Setting& setting : settings) names.push_back(setting.name);
+  for (const Setting& setting : catalog) names.push_back(setting.name);
   fail(ErrorCode::invalid_argument, "{} is not a setting; did you mean {}?", quote(name),
        nearest(name.substr(0, 100), names));
 }
@@ -140,9 +140,9 @@ std::string normalize_setting(std::string_view name, std::string_view value, Set
   }
 }
 
-Properties normalize_settings(const Properties& given, SettingScope scope) {
+Properties normalize_settings(const Properties& settings, SettingScope scope) {
   Properties normal;
-  for (const auto& [name, value] : given) normal[name] = normalize_setting(name, value, scope);
+  for (const auto& [name, value] : settings) normal[name] = normalize_setting(name, value, scope);
   return normal;
 }
 
