@@ -62,13 +62,19 @@ def append_all(workspace: Workspace) -> Iterator[Row]:
 def read_all(workspace: Workspace, topic: Path) -> Iterator[Row]:
     lines = workspace.input()
     expect_output(["klog-read", topic], lines)
+    segments = sorted(topic.parent.glob("*/*.log"))
     reads = []
     for where, through_pipe in [("to `/dev/null`", False), ("through a pipe", True)]:
         read = Command("klog-read", ["klog-read", topic], through_pipe=through_pipe)
-        cat = Command("`cat`", ["cat", lines], through_pipe=through_pipe)
-        subject, baseline = measure([read, cat], workspace.runs)
+        # The input lies in the page cache in larger pieces than the segments do, which speeds `cat` up.
+        cats = [
+            Command("`cat` of the input", ["cat", lines], through_pipe=through_pipe),
+            Command("`cat` of the segments", ["cat", *segments], through_pipe=through_pipe),
+        ]
+        subject, *baselines = measure([read, *cats], workspace.runs)
         reads.append(subject)
-        yield time_at_most(2.5, f"Read {workspace.lines:,} lines {where}", subject, baseline)
+        for baseline in baselines:
+            yield time_at_most(2.5, f"Read {workspace.lines:,} lines {where}", subject, baseline)
     yield memory_under(MEMORY_LIMIT_MIB, "Peak memory of `klog-read`", *reads)
 
 
