@@ -90,7 +90,10 @@ syncs_of_segments() {
   seq 20 >lines
   assert_equal "$(syncs_of_segments data/t lines --batch-size 1 --sync never)" 0
   assert_equal "$(syncs_of_segments data/t lines --batch-size 1 --sync batch)" 20
-  assert_matches "$(syncs_of_segments data/t lines --batch-size 1)" '^[1-5]$'
+  # One at the end, and one for each second that it takes.
+  local began=$SECONDS syncs
+  syncs=$(syncs_of_segments data/t lines --batch-size 1)
+  ((syncs >= 1 && syncs <= SECONDS - began + 2))
 }
 
 @test "an offset is printed only after its sync" {

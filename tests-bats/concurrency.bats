@@ -18,10 +18,6 @@ write_for_ever() {
   exec klog-append "${@:2}" --print-offsets >"offsets.$1" < <(count_for_ever "$1" 2>/dev/null)
 }
 
-is_asleep() {
-  [[ $(ps -o state= -p "$1") == S ]]
-}
-
 @test "16 writers, half of them killed, leave no gap and keep every promise, and a follower sees the same" {
   local syncs=(batch never exit) codecs=(none gzip snappy lz4 zstd) writers=()
   klog-topic create "$(topic)" -c segment.bytes=128K
@@ -119,10 +115,8 @@ is_asleep() {
   wait_until has_lines seen 1
   klog-append "$(topic)" <<<5
   wait_until has_lines seen 2
-  wait_until is_asleep "$follower"
-  before=$(grep ^voluntary "/proc/$follower/status")
-  assert_read '' "$(topic)" -f --from latest --timeout 300ms
-  assert_equal "$(grep ^voluntary "/proc/$follower/status")" "$before"
+  sleeps_through_a_read() { sleeps_through "$follower" klog-read "$(topic)" -f --from latest --timeout 300ms; }
+  wait_until sleeps_through_a_read
   seq 6 9 | klog-append "$(topic)"
   assert_exit "$follower" 0
   assert_equal "$(xargs <seen)" '4 5 6'

@@ -7,9 +7,9 @@ column_of() {
   klog-group describe data "${2:-g}" --json | jq -r ".$1" | paste -sd ' '
 }
 
-# column_is FIELD TEXT
+# column_is FIELD TEXT [GROUP]
 column_is() {
-  [[ $(column_of "$1" 2>/dev/null) == "$2" ]]
+  [[ $(column_of "$1" "${3-}" 2>/dev/null) == "$2" ]]
 }
 
 # shares_are TEXT: how many partitions each owner in the group g has, rising; and none is without one.
@@ -32,7 +32,14 @@ append_to_each() {
   done
 }
 
-# assert_read_once LAST FILE...: together they hold each number up to LAST once.
+# have_lines N FILE...: together, at least N.
+have_lines() {
+  (($(cat "${@:2}" | wc -l) >= $1))
+}
+
+# assert_read_once LAST FILE...: together they come to hold each number up to LAST once. Some clients commit a
+# record before they print it.
 assert_read_once() {
+  wait_until have_lines "$@" || true
   assert_equal "$(sort -n "${@:2}")" "$(seq "$1")"
 }

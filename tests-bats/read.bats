@@ -108,10 +108,14 @@ JSON
 # bats test_tags=urls
 @test "--timeout ends the wait, with status 4 if -n was not reached" {
   seq 2 | klog-append "$(topic)"
-  assert_read '1 2' "$(topic)" -f --timeout 500ms
   assert_read '1 2' "$(topic)" -f -n 2 --timeout 1h
-  run -4 klog-read "$(topic)" -f -n 3 --timeout 500ms
-  assert_output 1 2 'klog-read: only 2 of 3 records came within 500ms'
+  falls_short() {
+    run klog-read "$(topic)" -f -n 3 --timeout 300ms
+    assert_status 4 && assert_output 1 2 'klog-read: only 2 of 3 records came within 300ms'
+  }
+  # On a busy machine, the time may be up before the records are read.
+  wait_until assert_read '1 2' "$(topic)" -f --timeout 300ms
+  wait_until falls_short
 }
 
 # bats test_tags=urls

@@ -29,7 +29,9 @@ start_member() {
   append_to_each 21 40
   wait_until column_is committed "10 10 10 10"
   assert_equal "$(wc -l <second)" 10
-  assert_equal "$(group_client describe)" "g Stable 2 10 10 10 10"
+  # This client joins again whenever its metadata changes.
+  is_stable() { [[ $(group_client describe) == "g Stable 2 10 10 10 10" ]]; }
+  wait_until is_stable
 
   kill "$first"
   wait_until shares_are 4

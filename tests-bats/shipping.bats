@@ -37,10 +37,7 @@ has_records() {
 
 # The process makes no system call but the one in which it waits.
 is_idle() {
-  local before
-  before=$(grep ctxt "/proc/$1/status")
-  sleep 0.3
-  [[ $(grep ctxt "/proc/$1/status") == "$before" ]]
+  sleeps_through "$1" sleep 0.3
 }
 
 kill_again_and_again() {

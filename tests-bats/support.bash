@@ -63,6 +63,14 @@ has_lines() {
   [[ -f $1 ]] && (($(wc -l <"$1") >= $2))
 }
 
+# sleeps_through PID COMMAND...: the process waits for an event, not for a processor or a disk, and does not wake
+# while the command runs.
+sleeps_through() {
+  local before
+  before=$(grep -E '^State|ctxt' "/proc/$1/status")
+  "${@:2}" && [[ $before == *sleeping* && $(grep -E '^State|ctxt' "/proc/$1/status") == "$before" ]]
+}
+
 # fingerprint DIRECTORY: prints what any write below it would change.
 fingerprint() {
   find "$1" -printf '%p %s %T@ %C@\n' | sort

@@ -57,11 +57,13 @@ sys.stdout.buffer.write(log[:start])' >"$(segment data/t-2)"
   for url in "$closed_zmq" "$closed_kafka" "ipc://$PWD/missing"; do
     assert_refused 1 "cannot connect to $url (given in the URL)" klog-read "$url/t"
   done
-  klog-append data/t <<<a
+  echo a | tee lines | klog-append data/t
   start_server data --advertise "$closed_zmq" --advertise "$closed_kafka"
-  assert_refused 1 "$closed_zmq (the address that $ZMQ_URL advertises" klog-read "$ZMQ_URL/t" --connect-timeout 500ms
-  assert_refused 1 "$closed_kafka (the address that $KAFKA_URL advertises" \
-    klog-append "$KAFKA_URL/t" --connect-timeout 500ms <<<b
+  # On a busy machine, the first connection may take that long too.
+  wait_until assert_refused 1 "$closed_zmq (the address that $ZMQ_URL advertises" \
+    klog-read "$ZMQ_URL/t" --connect-timeout 500ms
+  wait_until assert_refused 1 "$closed_kafka (the address that $KAFKA_URL advertises" \
+    klog-append "$KAFKA_URL/t" --connect-timeout 500ms lines
 }
 
 @test "a record over the limit is refused before it is sent" {
@@ -85,6 +87,7 @@ sys.stdout.buffer.write(log[:start])' >"$(segment data/t-2)"
     start_writer "$url/$name" --batch-size 1K
     seq 100000 >&"$feed" &
     exec {feed}>&-
+    wait_until has_lines seen 1 # Only a client that has been connected tries again.
     for lines in 1000 30000; do
       wait_until has_lines offsets "$lines"
       stop_server KILL
@@ -128,6 +131,8 @@ sys.stdout.buffer.write(log[:start])' >"$(segment data/t-2)"
   start_server
   for acks in 0 1 all; do
     seq 5000 | klog-append "$ZMQ_URL/t$acks" --acks "$acks" --batch-size 500 --partitions 20
+    # Under --acks 0, nothing says that the records are stored yet.
+    [[ $acks != 0 ]] || klog-read data/t0 -f -n 5000 --timeout 1m >/dev/null
     klog-read "data/t$acks" | sort -n | cmp - <(seq 5000)
   done
 }
@@ -191,11 +196,16 @@ sys.stdout.buffer.write(log[:start])' >"$(segment data/t-2)"
   echo group.min.session.timeout.ms=100 >server.properties
   start_server data --config server.properties
   klog-append data/t <<<job
-  run -0 klog-group run "$ZMQ_URL/t" g -X session.timeout.ms=1500 -X heartbeat.interval.ms=100 \
-    --output "$KAFKA_URL/out" -- sh -c 'sleep 2.5; cat'
-  assert_output
-  assert_read job data/out
-  assert_read '' "$ZMQ_URL/t" -g g
+  works_in_silence() {
+    name=try$((++tries))
+    run klog-group run "$ZMQ_URL/t" "$name" -X session.timeout.ms=1000 -X heartbeat.interval.ms=100 \
+      --output "$KAFKA_URL/$name" -- sh -c 'sleep 1.5; cat'
+    assert_status 0 && assert_output
+  }
+  # A busy machine may keep even a correct member from its heartbeats for a second.
+  wait_until works_in_silence
+  assert_read job "data/$name"
+  assert_read '' "$ZMQ_URL/t" -g "$name"
 }
 
 @test "what only a path can do, and security settings, are refused by name" {

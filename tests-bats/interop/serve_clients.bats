@@ -120,7 +120,7 @@ counts_are() {
 @test "Kafka Connect copies a file through a topic, twice in a row" {
   printf '%s\n' "bootstrap.servers=$BROKER" offset.storage.file.filename=offsets listeners=http://127.0.0.1:0 \
     {key,value}.converter=org.apache.kafka.connect.storage.StringConverter plugin.discovery=service_load \
-    offset.flush.interval.ms=100 >worker
+    offset.flush.interval.ms=100 {offset.flush,task.shutdown.graceful}.timeout.ms=60000 >worker
   printf '%s\n' name=source connector.class=FileStreamSource file=in topic=t >source
   printf '%s\n' name=sink connector.class=FileStreamSink file=out topics=t >sink
   for last in 10 20; do

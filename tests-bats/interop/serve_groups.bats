@@ -45,6 +45,7 @@ share_and_hand_over() {
   wait_until shares_are "2 2"
   append_to_each 21 40
   wait_until column_is committed "10 10 10 10"
+  assert_read_once 40 java kcat
   assert_equal "$(wc -l <kcat)" 10
   cp java.log while-sharing.log
 
@@ -57,12 +58,12 @@ share_and_hand_over() {
 
 @test "Java and kcat share a group with an eager assignor" {
   share_and_hand_over RangeAssignor range
-  assert_matches "$(grep 'Revoke previously' while-sharing.log)" 'partitions .(t-[0-3],? ?){4}.$'
+  assert_matches "$(grep -m 1 'Revoke previously' while-sharing.log)" 'partitions .(t-[0-3],? ?){4}.$'
 }
 
 @test "Java and kcat share a group with a cooperative assignor, and only half of the partitions move" {
   share_and_hand_over CooperativeStickyAssignor cooperative-sticky
-  assert_matches "$(grep 'Revoke previously' while-sharing.log)" 'partitions .(t-[0-3],? ?){2}.$'
+  assert_matches "$(grep -m 1 'Revoke previously' while-sharing.log)" 'partitions .(t-[0-3],? ?){2}.$'
 }
 
 @test "a static member restarts without a rebalance, and a second of its name fences it" {
@@ -88,6 +89,7 @@ share_and_hand_over() {
   kcat_member first -X session.timeout.ms=2000
   local first=$!
   wait_until column_is committed "5 5 5 5"
+  wait_until has_lines first 20
   kcat_member second
   wait_until shares_are "2 2"
   kill -KILL "$first"
@@ -98,10 +100,13 @@ share_and_hand_over() {
 }
 
 @test "a member outlasts a restart of the server without a rebalance" {
-  java_member java
+  # By default, a Java client that reaches no broker forgets its metadata. As a group's leader it then takes the
+  # topic for changed, and asks for a rebalance itself.
+  java_member java metadata.recovery.strategy=none
   wait_until column_is committed "5 5 5 5"
   stop_server KILL
   append_to_each 21 40
+  wait_until grep -q 'could not be established' java.log
   start_server data --listen "$KAFKA_URL"
   wait_until column_is committed "10 10 10 10"
   assert_read_once 40 java
@@ -114,6 +119,7 @@ share_and_hand_over() {
   kcat_member kcat
   local member=$!
   wait_until column_is committed "5 5 5 5"
+  wait_until column_is committed "5 5 5 5" here
   assert_equal "$(consumer_groups --list --state | awk 'NR > 1 { print $1, $2 }' | sort)" $'g Stable\nhere Stable'
   run consumer_groups --describe --all-groups
   assert_matches "$output" "g +t +3 +5 +5 +0 +rdkafka-[^ ]+ +/127.0.0.1 +rdkafka"

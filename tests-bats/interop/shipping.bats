@@ -6,6 +6,7 @@ load kafka
 @test "Kafka rebuilds its producer state from shipped batches, and takes an idempotent producer after them" {
   start_kafka
   kafka_client topics --create --topic t
+  wait_until test -f kafka/data/t-0/partition.metadata
   stop_kafka
   seq 1 3 >app.log
   klog-append kafka/data/t --source app app.log
