@@ -141,6 +141,16 @@ class Batch {
   Bytes bytes_;
 };
 
+/// Calls `visit` with each of `batches`, which lie end to end and have all been checked.
+template <typename Visit>
+void for_each_batch(Bytes batches, Visit visit) {
+  while (!batches.empty()) {
+    const Batch batch(batches);
+    batches.remove_prefix(batch.size());
+    visit(batch);
+  }
+}
+
 /// Changes the header of a v2 batch in place.
 class BatchEditor {
  public:

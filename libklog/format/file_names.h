@@ -38,6 +38,11 @@ constexpr std::string_view cleaner_checkpoint = "cleaner-offset-checkpoint";
 constexpr std::string_view topics_lock = "klog.topics.lock";
 constexpr std::string_view defaults = "klog.defaults";
 constexpr std::string_view serve_lock = "klog.serve.lock";
+constexpr std::string_view replicate_lock = "klog.replicate.lock";
+constexpr std::string_view node = "klog.node";  ///< Makes the directory a cluster's node.
+constexpr std::string_view following = "klog.following";
+constexpr std::string_view users = "klog.users";
+constexpr std::string_view acls = "klog.acls";
 // In a partition.
 constexpr std::string_view partition_metadata = "partition.metadata";
 constexpr std::string_view epoch_checkpoint = "leader-epoch-checkpoint";

@@ -30,6 +30,7 @@ void visit_fields(Hint& hint, Visit visit) {
     visit(progress->last_time_entry.timestamp);
     visit(progress->last_time_entry.offset.value);
   }
+  visit(hint.high_watermark.value);
 }
 
 }  // namespace

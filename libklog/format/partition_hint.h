@@ -23,6 +23,9 @@ struct PartitionHint {
   SegmentProgress end;
   SegmentProgress synced;  ///< Never ahead of the disk. The directory entry of its segment is synced too.
 
+  /// In a cluster, all in-sync replicas hold the log below it. One that is stale is only lower.
+  Offset high_watermark = {};
+
   std::string encode() const;
   /// Nothing if the bytes are torn or damaged.
   static std::optional<PartitionHint> decode(Bytes bytes);

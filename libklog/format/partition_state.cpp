@@ -2,14 +2,36 @@
 
 #include "libklog/base/byte_buffer.h"
 #include "libklog/base/byte_reader.h"
+#include "libklog/base/random.h"
 #include "libklog/format/envelope.h"
 
 namespace klog {
 namespace {
 
 constexpr Envelope envelope{"KLGS", 1};
+constexpr size_t max_topic_id_bytes = 100;
+constexpr size_t max_leader_bytes = 255;
+
+void put_text(ByteBuffer& out, std::string_view text) {
+  out.put<uint8_t>(text.size());
+  out.append(text);
+}
+
+std::string get_text(ByteReader& reader) { return std::string(reader.bytes(reader.get<uint8_t>())); }
 
 }  // namespace
+
+std::string PartitionState::fit_leader(std::string_view leader) {
+  if (leader.size() <= max_leader_bytes) return std::string(leader);
+  size_t size = max_leader_bytes - 3;
+  while (size > 0 && (leader[size] & 0xc0) == 0x80) --size;  // Not within a UTF-8 sequence.
+  return fmt::format("{}...", leader.substr(0, size));
+}
+
+void PartitionState::draw_purge_id() {
+  purge_id = load_big_endian<int64_t>(random_bytes(sizeof purge_id).data()) | 1;
+  purge_covers = clean_below;
+}
 
 std::string PartitionState::encode() const {
   ByteBuffer out;
@@ -25,6 +47,16 @@ std::string PartitionState::encode() const {
   out.put<int64_t>(epoch_ms(compaction_due));
   out.put<int64_t>(merging.start.value);
   out.put<int64_t>(merging.end.value);
+  if (topic_id.size() > max_topic_id_bytes)
+    fail(ErrorCode::too_large, "a topic's id has at most {} bytes", max_topic_id_bytes);
+  put_text(out, topic_id);
+  put_text(out, fit_leader(leader));
+  out.put<int8_t>(in_cluster ? 1 : 0);
+  out.put<int8_t>(has_transactions ? 1 : 0);
+  out.put<int64_t>(purged_below.value);
+  out.put<int64_t>(purge_id);
+  out.put<int64_t>(purge_covers.value);
+  out.put<int64_t>(copied_under);
   std::string copy = envelope.wrap(out.view());
   copy.resize(copy_bytes);
   return copy;
@@ -46,6 +78,14 @@ std::optional<PartitionState> PartitionState::decode_copy(Bytes copy) {
       .clean_below = Offset(reader.get<int64_t>()),
       .compaction_due = from_epoch_ms(reader.get<int64_t>()),
       .merging = {Offset(reader.get<int64_t>()), Offset(reader.get<int64_t>())},
+      .topic_id = get_text(reader),
+      .leader = get_text(reader),
+      .in_cluster = reader.get<int8_t>() != 0,
+      .has_transactions = reader.get<int8_t>() != 0,
+      .purged_below = Offset(reader.get<int64_t>()),
+      .purge_id = reader.get<int64_t>(),
+      .purge_covers = Offset(reader.get<int64_t>()),
+      .copied_under = reader.get<int64_t>(),
   };
 }
 

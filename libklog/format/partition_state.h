@@ -42,6 +42,25 @@ struct PartitionState {
   /// The segments that begin in it are being merged into the first of them, which may overlap the others.
   OffsetRange merging = {};
 
+  std::string topic_id = {};  ///< Empty until a role is assigned.
+  std::string leader = {};    ///< A URL or a path, for the message that refuses a writer. It is cut to fit.
+  /// Only klog-serve may append; readers, retention, compaction and trim stay below the high watermark.
+  bool in_cluster = false;
+  bool has_transactions = false;  ///< Set before the first batch of a transaction is copied.
+
+  /// Tombstones and transaction markers may be missing below it, here or where the log was copied from.
+  Offset purged_below = {};
+  /// Random. It changes whenever a copy that has not reached purged_below may hold a record whose tombstone
+  /// or marker it can no longer get from here.
+  int64_t purge_id = 0;
+  /// What tombstones below it delete was gone before purge_id was drawn, so they may go under the same id.
+  Offset purge_covers = {};
+  /// The purge_id of the source when this log began to be copied.
+  int64_t copied_under = 0;
+
+  static std::string fit_leader(std::string_view leader);
+  void draw_purge_id();
+
   /// One copy, padded to copy_bytes.
   std::string encode() const;
   /// The newest intact copy in a whole file; the defaults for one that was never written; nothing if it is

@@ -1,6 +1,7 @@
 #include "libklog/storage/write_claim.h"
 
 #include "libklog/format/file_names.h"
+#include "libklog/storage/fs/whole_files.h"
 
 namespace klog {
 
@@ -18,6 +19,20 @@ WriteClaim::WriteClaim(FileSystem& fs, const Path& log_directory) {
   }
   // With this mark in place, Kafka would start without looking at what has changed.
   if (fs.remove(log_directory / file_name::kafka_clean_shutdown)) fs.sync_directory(log_directory);
+}
+
+WriteClaim WriteClaim::creating(FileSystem& fs, const Path& log_directory) {
+  make_directories(fs, log_directory);
+  return {fs, log_directory};
+}
+
+bool is_kafka_running(FileSystem& fs, const Path& log_directory) {
+  bool is_locked = false;
+  succeeds([&] {
+    const auto lock = fs.try_open(log_directory / file_name::kafka_lock, OpenMode::read);
+    is_locked = lock && lock->lock_holder(0) && fs.exists(log_directory / file_name::kafka_meta);
+  });
+  return is_locked;
 }
 
 }  // namespace klog

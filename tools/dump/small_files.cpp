@@ -115,6 +115,7 @@ void list_hint(Bytes file, Listing& listing) {
   listing.add(property_table, {"generation", hint->generation});
   list_progress("end", hint->end, listing);
   list_progress("synced", hint->synced, listing);
+  listing.add(property_table, {"high_watermark", hint->high_watermark});
 }
 
 void list_state(Bytes file, Listing& listing) {
@@ -135,6 +136,14 @@ void list_state(Bytes file, Listing& listing) {
   add("compaction_due", state->compaction_due == Timestamp::max() ? Cell() : Cell(state->compaction_due));
   add("merging.start", state->merging.empty() ? Cell() : Cell(state->merging.start));
   add("merging.end", state->merging.empty() ? Cell() : Cell(state->merging.end));
+  add("topic_id", state->topic_id.empty() ? Cell() : Cell(state->topic_id));
+  add("leader", state->leader.empty() ? Cell() : Cell(state->leader));
+  add("in_cluster", state->in_cluster);
+  add("has_transactions", state->has_transactions);
+  add("purged_below", state->purged_below);
+  add("purge_id", fmt::format("{:x}", static_cast<uint64_t>(state->purge_id)));
+  add("purge_covers", state->purge_covers);
+  add("copied_under", fmt::format("{:x}", static_cast<uint64_t>(state->copied_under)));
 }
 
 Cell name_of(Bookmark::State state) {

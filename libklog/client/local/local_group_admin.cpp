@@ -15,16 +15,6 @@ struct KnownGroup {
 
 using KnownGroups = std::map<std::string, KnownGroup>;
 
-/// A coordinator's record stays when its broker stops, and means something only while that runs.
-bool is_kafka_running(const LogDirectory& directory) {
-  bool is_locked = false;
-  succeeds([&] {
-    const auto lock = directory.fs().try_open(directory.entry(file_name::kafka_lock), OpenMode::read);
-    is_locked = lock && lock->lock_holder(0) && directory.fs().exists(directory.entry(file_name::kafka_meta));
-  });
-  return is_locked;
-}
-
 /// klog-serve holds the lock of each group that has members there.
 bool is_served(const LogDirectory& directory, std::string_view group) {
   bool is_held = false;
@@ -102,7 +92,8 @@ class LocalGroupAdmin final : public GroupAdmin {
   /// Those that have to do with the target.
   KnownGroups known_groups(std::optional<std::string_view> only = {}) const {
     KnownGroups groups;
-    const bool kafka_runs = is_kafka_running(directory_);
+    // A coordinator's record stays when its broker stops, and means something only while that runs.
+    const bool kafka_runs = is_kafka_running(directory_.fs(), directory_.path());
     for (auto& [name, stored] : read_groups(directory_, only)) {
       const bool has_coordinator = stored.metadata && (kafka_runs || is_served(directory_, name));
       groups[name] = {std::move(stored.offsets),

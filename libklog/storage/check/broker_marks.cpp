@@ -2,6 +2,7 @@
 
 #include "libklog/format/file_names.h"
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/write_claim.h"
 
 namespace klog {
 namespace {
@@ -28,10 +29,7 @@ BrokerMarks BrokerMarks::read(FileSystem& fs, const Path& log_directory) {
       .high_watermarks = read_checkpoint(fs, log_directory / file_name::high_watermark_checkpoint),
       .log_starts = read_checkpoint(fs, log_directory / file_name::log_start_checkpoint),
   };
-  succeeds([&] {
-    const auto lock = fs.try_open(log_directory / file_name::kafka_lock, OpenMode::read);
-    marks.in_use = lock && lock->lock_holder(0);
-  });
+  marks.in_use = is_kafka_running(fs, log_directory);
   return marks;
 }
 

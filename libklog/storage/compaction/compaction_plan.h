@@ -31,6 +31,7 @@ struct Yield {
   Losses losses = {};
   int64_t new_horizons = 0;  ///< The batches that get one.
   Timestamp earliest_horizon = Timestamp::max();
+  Offset purged_below = {};                  ///< After the last tombstone or marker that goes for good.
   std::vector<Offset> removed_markers = {};  ///< Rising.
   // Of the batches that stay.
   Offset last_offset = {};

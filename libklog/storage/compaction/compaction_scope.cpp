@@ -41,7 +41,8 @@ CompactionScope choose_scope(const LogOutline& log, const TopicSettings& setting
   while (scope.clean < closed.size() && closed[scope.clean].end <= log.state.clean_below) ++scope.clean;
   for (scope.cleanable = scope.clean; scope.cleanable < closed.size(); ++scope.cleanable) {
     const SegmentOutline& segment = closed[scope.cleanable];
-    if (segment.end > options.high_watermark) scope.spared = "held back by the high watermark";
+    if (segment.end > std::min(options.high_watermark, log.high_watermark))
+      scope.spared = "held back by the high watermark";
     if (is_too_young(segment, settings, options.now)) scope.spared = "held back by min.compaction.lag.ms";
     if (!scope.spared.empty()) break;
   }

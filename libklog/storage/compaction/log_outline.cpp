@@ -37,6 +37,7 @@ bool has_drafts(const Partition& partition) {
 
 LogOutline outline_log(const Partition& partition, const TopicSettings& settings) {
   LogOutline log{.state = partition.state(), .has_drafts = has_drafts(partition)};
+  log.high_watermark = partition.committed_below(log.state);
   const OffsetRange merged = merged_offsets(partition, log.state.merging);
   for (SegmentSummary& summary : summarize_segments(partition)) {
     const Offset base = summary.segment.base;

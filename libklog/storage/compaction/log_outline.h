@@ -28,6 +28,8 @@ struct LogOutline {
   std::vector<Segment> covered = {};
   bool has_drafts = false;  ///< A rewrite is under way, or was interrupted.
 
+  Offset high_watermark = Offset::max();
+
   bool needs_tidying() const { return has_drafts || !state.merging.empty(); }
 };
 

@@ -127,6 +127,22 @@ void check_room(const CompactionJob& job, const CompactionPlan& plan) {
        job.partition.directory(), format_size(plan.room_bytes), format_size(free));
 }
 
+/// A copy that has not got this far may hold what the tombstones and markers that go were to take away.
+void announce_purge(PartitionAccess& access, const CompactionJob& job, const CompactionPlan& plan) {
+  Offset purged_below;
+  bool only_tombstones = true;
+  for (const SegmentPlan& segment : plan.segments) {
+    if (!segment.yield) continue;
+    purged_below = std::max(purged_below, segment.yield->purged_below);
+    if (segment.yield->losses.erased > 0 || !segment.yield->removed_markers.empty()) only_tombstones = false;
+  }
+  if (purged_below == Offset(0)) return;
+  change_state(access, job.log.state, [&](PartitionState& state) {
+    state.purged_below = std::max(state.purged_below, purged_below);
+    if (!only_tombstones || purged_below > state.purge_covers) state.draw_purge_id();
+  });
+}
+
 /// Kafka, and whoever copies a directory, may leave closed segments unsynced. Their records must not be lost
 /// once those that they replace are gone.
 void sync_dirty_segments(const CompactionJob& job) {
@@ -148,6 +164,7 @@ void carry_out(PartitionAccess& access, const CompactionJob& job, const Compacti
   if (plan.groups.empty() && !plan.clean_below) return;
   check_room(job, plan);
   sync_dirty_segments(job);
+  announce_purge(access, job, plan);
   Swapper swapper(access, job, plan, sieve);
   for (const SegmentGroup& group : plan.groups) swapper.swap(group);
   job.fs().sync_directory(job.partition.directory());  // No later run would look for orphans.

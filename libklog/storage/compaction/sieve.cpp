@@ -55,6 +55,7 @@ std::optional<Batch> Sieve::sift_batch(InputReader& reader, const Batch& batch, 
   if (sifted.keeps_tombstone) yield.earliest_horizon = std::min(yield.earliest_horizon, *horizon);
   yield.kept += builder_.count();
   yield.losses += sifted.losses;
+  yield.purged_below = std::max(yield.purged_below, sifted.purged_below);
 
   if (builder_.empty() && !stays_when_empty(batch)) return std::nullopt;
   if (sifted.losses.total() == 0 && horizon == batch.delete_horizon()) return batch;
@@ -83,10 +84,12 @@ Sieve::Sifted Sieve::sift_records(InputReader& reader, const Batch& batch, std::
       const bool is_tombstone = compacts && (is_marker || (record.key && !record.value));
       if (!is_marker && job_.options.erases(record)) {
         ++sifted.losses.erased;
+        sifted.purged_below = record.offset + 1;
       } else if (is_replaced) {
         ++sifted.losses.obsolete;
       } else if (is_tombstone && has_expired) {
         ++sifted.losses.expired;
+        sifted.purged_below = record.offset + 1;
       } else {
         sifted.keeps_tombstone = sifted.keeps_tombstone || is_tombstone;
         builder_.add_at(static_cast<int32_t>(record.offset - *sifted.first_offset), record);

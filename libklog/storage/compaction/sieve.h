@@ -28,6 +28,7 @@ class Sieve {
     Losses losses;
     std::optional<Offset> first_offset = {};
     Offset last_offset = {};
+    Offset purged_below = {};
     bool keeps_tombstone = false;  ///< Or a marker, which expires in the same way.
   };
 

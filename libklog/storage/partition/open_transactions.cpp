@@ -29,10 +29,12 @@ std::vector<Offset> usable_snapshots(const Partition& partition) {
 }  // namespace
 
 // Every broker that knows transactions also keeps leader epochs, and a copy of its partition has them too.
+// klog keeps them only once a partition has a role, and from then on the state tells.
 bool may_hold_transactions(const Partition& partition) {
   const auto has = [&](std::string_view name) { return partition.fs().exists(partition.directory() / name); };
-  return partition.is_lone_file() || !has(file_name::state) || has(file_name::epoch_checkpoint) ||
-         partition.belongs_to_kafka();
+  if (partition.is_lone_file() || !has(file_name::state) || partition.belongs_to_kafka()) return true;
+  const PartitionState state = partition.state();
+  return state.topic_id.empty() ? has(file_name::epoch_checkpoint) : state.has_transactions;
 }
 
 OpenTransactions::OpenTransactions(const Partition& partition)

@@ -7,7 +7,7 @@
 
 namespace klog {
 
-/// False where klog alone has written, since it begins no transaction. It reads no file.
+/// False where klog alone has written, since it begins no transaction. It reads no segment.
 bool may_hold_transactions(const Partition& partition);
 
 /// The transactions that have no marker yet. As a broker does, it starts from the newest producer snapshot

@@ -73,6 +73,10 @@ Offset Partition::deleted_below(const PartitionState& state, const Notify& notif
   }
 }
 
+Offset Partition::committed_below(const PartitionState& state) const {
+  return state.in_cluster ? hint(state).value_or(PartitionHint()).high_watermark : Offset::max();
+}
+
 Offset Partition::gaps_below(const PartitionState& state) const {
   return state.gaps_below == Offset::max() || belongs_to_kafka() ? Offset::max() : state.gaps_below;
 }

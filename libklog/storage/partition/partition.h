@@ -39,6 +39,8 @@ class Partition {
   Offset deleted_below(const PartitionState& state, const Notify& notify) const;
   /// Offsets may be missing only below this one.
   Offset gaps_below(const PartitionState& state) const;
+  /// In a cluster, the high watermark as this replica has stored it. Elsewhere there is no such bound.
+  Offset committed_below(const PartitionState& state) const;
 
  private:
   FileSystem* fs_;

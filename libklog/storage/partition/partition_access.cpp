@@ -33,14 +33,37 @@ void PartitionAccess::check_not_deleted() {
 void PartitionAccess::store(PartitionState state) {
   ++state.revision;
   const std::string copy = state.encode();
-  // Begin with a copy that is damaged or behind, so that a good one is on the disk at every moment.
-  const auto first = PartitionState::decode_copy(read_range(*state_file_, FilePosition(0), copy.size()));
-  const bool first_is_current = first && first->revision == state.revision - 1;
-  for (const bool second : {first_is_current, !first_is_current}) {
-    state_file_->write(FilePosition(second ? std::ssize(copy) : 0), copy);
+  // Begin with a copy that is damaged, behind or not synced, so that a good one is on the disk at every
+  // moment.
+  int64_t first = state.revision % 2;
+  if (!holds_revision(1 - first, state.revision - 1)) first = 1 - first;
+  for (const int64_t slot : {first, 1 - first}) {
+    write_copy(slot, copy);
     state_file_->sync();
   }
   partition_.fs().sync_directory(partition_.directory());
+}
+
+/// The copy that stays unsynced is the one that the next revision begins with.
+void PartitionAccess::store_quickly(PartitionState state) {
+  const int64_t first = (state.revision + 1) % 2;
+  if (state.revision > 0 && !holds_revision(1 - first, state.revision)) return store(std::move(state));
+  if (state.revision <= 1) partition_.fs().sync_directory(partition_.directory());  // The file's name is new.
+  ++state.revision;
+  const std::string copy = state.encode();
+  write_copy(first, copy);
+  state_file_->sync();
+  write_copy(1 - first, copy);
+}
+
+bool PartitionAccess::holds_revision(int64_t slot, int64_t revision) {
+  constexpr int64_t size = PartitionState::copy_bytes;
+  const auto copy = PartitionState::decode_copy(read_range(*state_file_, FilePosition(slot * size), size));
+  return copy && copy->revision == revision;
+}
+
+void PartitionAccess::write_copy(int64_t slot, Bytes copy) {
+  state_file_->write(FilePosition(slot * std::ssize(copy)), copy);
 }
 
 void PartitionAccess::store_first(PartitionState state) {

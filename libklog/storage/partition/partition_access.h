@@ -34,11 +34,15 @@ class PartitionAccess {
 
   /// Durably replaces the state with a changed copy of it. The caller has held the write lock since state().
   void store(PartitionState state);
+  /// The same with one sync, as a rule: the second copy reaches the disk in its own time.
+  void store_quickly(PartitionState state);
   /// The same without a sync, for the first state: if it is lost, the defaults take its place.
   void store_first(PartitionState state);
 
  private:
   void check_not_deleted();
+  bool holds_revision(int64_t slot, int64_t revision);
+  void write_copy(int64_t slot, Bytes copy);
 
   Partition partition_;
   WriteClaim claim_;

@@ -48,6 +48,8 @@ class PartitionReader {
 
   /// No record before it is still to come.
   Offset position() const { return position_; }
+  /// The log's, before the last batch given out was read.
+  int64_t generation() const { return state_.generation; }
   // Where the last batch given out lies.
   const Path& batch_file() const { return segment_->log; }
   FilePosition batch_position() const { return last_batch_; }

@@ -3,6 +3,7 @@
 #include "libklog/base/scope_exit.h"
 #include "libklog/format/checksum.h"
 #include "libklog/storage/partition/tail_recovery.h"
+#include "libklog/storage/replica/epoch_history.h"
 
 namespace klog {
 
@@ -10,6 +11,18 @@ PartitionWriter::PartitionWriter(PartitionAccess access, const TopicSettings& se
     : access_(std::move(access)),
       settings_(settings),
       hint_file_(partition().fs().open(partition().directory() / file_name::hint, OpenMode::create)) {}
+
+void PartitionWriter::lead_under(std::optional<Fence> fence) {
+  // Nobody is owed a sync of what was appended under another fence, and a truncation may have removed it.
+  if (fence != fence_) unsynced_.reset();
+  fence_ = std::move(fence);
+  role_ = Role::leader;
+}
+
+void PartitionWriter::follow_under(Fence fence) {
+  lead_under(std::move(fence));
+  role_ = Role::follower;
+}
 
 PartitionWriter::Turn PartitionWriter::take_turn() {
   Turn turn(*this, access_.lock(PartitionLock::write));
@@ -43,6 +56,7 @@ bool PartitionWriter::nothing_to_recover(const std::optional<PartitionHint>& hin
 }
 
 void PartitionWriter::recover(const std::optional<PartitionHint>& hint) {
+  noted_epoch_.reset();
   // The open segment stays until its successor is: a sync that is still owed needs it.
   try {
     segment_ = recover_tail(partition(), state_, hint, settings_.index_interval_bytes, access_.notify());
@@ -50,8 +64,10 @@ void PartitionWriter::recover(const std::optional<PartitionHint>& hint) {
     hint_.generation = -1;  // The indexes may have been cut, so the next turn must not take the short way.
     throw;
   }
+  hint_.high_watermark = {};
   if (!hint) return begin_hint();
   hint_ = *hint;
+  hint_.high_watermark = std::min(hint_.high_watermark, segment_->progress().next_offset);
   // Kafka may have cut the log since.
   if (hint_.synced.next_offset > segment_->progress().next_offset) return begin_hint();
   note_directory();
@@ -90,8 +106,7 @@ void PartitionWriter::publish_hint() {
 }
 
 OffsetRange PartitionWriter::append_in_turn(std::span<char> bytes) {
-  if (state_.role != Role::leader)
-    fail(ErrorCode::not_permitted, "{} is a follower's copy", partition().directory());
+  klog::check_fence(partition(), state_, fence_, Role::leader);
   const SegmentProgress& progress = segment_->progress();
   if (state_.revision == 0) {
     // Writing it now also reserves its space, for the day that the disk is full.
@@ -109,16 +124,90 @@ OffsetRange PartitionWriter::append_in_turn(std::span<char> bytes) {
     editor.set_max_timestamp(wall_clock());
     editor.seal();
   }
-  if (must_roll_before(batch)) roll();
-  segment_->append(batch, settings_.index_interval_bytes);
-  unsynced_ = Unsynced{unsynced_ ? unsynced_->generation : state_.generation, batch.next_offset()};
-  publish_hint();
+  if (must_roll_before(batch, progress)) roll(progress.next_offset);
+  note_epoch(batch.leader_epoch(), batch.base_offset());
+  write(batch.bytes());
   return {batch.base_offset(), batch.next_offset()};
 }
 
+/// Batches go out in one write for as long as they share a segment and an epoch.
+void PartitionWriter::copy_in_turn(Bytes batches) {
+  klog::check_fence(partition(), state_, fence_, Role::follower);
+  announce(batches);
+  const char* unwritten = batches.data();
+  SegmentProgress planned = segment_->progress();
+  for_each_batch(batches, [&](const Batch& batch) {
+    const bool rolls = must_roll_before(batch, planned);
+    if (rolls || batch.leader_epoch() != noted_epoch_) {
+      write({std::exchange(unwritten, batch.bytes().data()), batch.bytes().data()});
+      const bool is_far = batch.last_offset() - planned.next_offset > max_index_reach;
+      if (rolls) roll(is_far ? batch.base_offset() : planned.next_offset);
+      note_epoch(batch.leader_epoch(), batch.knows_base_offset() ? batch.base_offset() : planned.next_offset);
+      planned = segment_->progress();
+    }
+    planned.add(batch, settings_.index_interval_bytes);
+  });
+  write({unwritten, batches.data() + batches.size()});
+}
+
+/// Readers must know of gaps and transactions before they meet them.
+void PartitionWriter::announce(Bytes batches) {
+  PartitionState state = state_;
+  Offset next = segment_->progress().next_offset;
+  for_each_batch(batches, [&](const Batch& batch) {
+    if (batch.base_offset() < next) {
+      fail(ErrorCode::condition_failed, "{}: a batch at offset {} cannot follow offset {}",
+           partition().directory(), batch.base_offset(), next - 1);
+    }
+    if (batch.base_offset() > next) state.gaps_below = std::max(state.gaps_below, batch.base_offset());
+    state.has_transactions = state.has_transactions || batch.is_transactional();
+    next = batch.next_offset();
+  });
+  store_state(state);
+}
+
+void PartitionWriter::write(Bytes batches) {
+  if (batches.empty()) return;
+  segment_->append(batches, settings_.index_interval_bytes);
+  unsynced_ =
+      Unsynced{unsynced_ ? unsynced_->generation : state_.generation, segment_->progress().next_offset};
+  publish_hint();
+}
+
+void PartitionWriter::skip_to(Offset offset) {
+  klog::check_fence(partition(), state_, fence_, Role::follower);
+  if (offset <= segment_->progress().next_offset) return;
+  PartitionState state = state_;
+  state.gaps_below = std::max(state.gaps_below, offset);
+  store_state(state);
+  roll(offset);
+}
+
+/// A partition that has never had a role has no epochs of klog's making, and any checkpoint there is Kafka's.
+void PartitionWriter::note_epoch(LeaderEpoch epoch, Offset start) {
+  if (epoch != noted_epoch_ && !state_.topic_id.empty())
+    store_epoch_start(partition(), segment_->progress().next_offset, {epoch, start});
+  noted_epoch_ = epoch;
+}
+
+void PartitionWriter::check_fence() const { klog::check_fence(partition(), state_, fence_, role_); }
+
+void PartitionWriter::set_high_watermark(Offset offset) {
+  check_fence();
+  offset = std::min(offset, segment_->progress().next_offset);
+  if (offset <= hint_.high_watermark) return;
+  hint_.high_watermark = offset;
+  succeeds([&] { hint_file_->write(FilePosition(0), hint_.encode()); });
+}
+
+void PartitionWriter::store_state(const PartitionState& state) {
+  if (state == state_) return;
+  access_.store_quickly(state);
+  load_state();
+}
+
 /// Kafka's rules.
-bool PartitionWriter::must_roll_before(const Batch& batch) const {
-  const SegmentProgress& progress = segment_->progress();
+bool PartitionWriter::must_roll_before(const Batch& batch, const SegmentProgress& progress) const {
   if (!progress.can_index(batch) || progress.size.value + batch.size() > settings_.segment_bytes) return true;
   if (progress.offset_entries >= settings_.segment_index_bytes / OffsetIndexEntry::size) return true;
   if (progress.time_entries >= settings_.segment_index_bytes / TimeIndexEntry::size - 1) return true;
@@ -134,8 +223,8 @@ bool PartitionWriter::must_roll_before(const Batch& batch) const {
   return batch.max_timestamp() - progress.first_timestamp > max_age;
 }
 
-void PartitionWriter::roll() {
-  if (segment_->progress().empty()) return;
+void PartitionWriter::roll(Offset base) {
+  if (base == segment_->progress().base) return;
   try {
     sync_active_segment(hint_.synced.base != segment_->progress().base);
   } catch (const Error&) {
@@ -144,7 +233,7 @@ void PartitionWriter::roll() {
   }
   segment_->close_indexes();
 
-  const SegmentProgress fresh(segment_->progress().next_offset);
+  const SegmentProgress fresh(base);
   ActiveSegment successor(partition().fs(), Segment(partition().directory(), fresh.base));
   successor.resume(fresh, Offset::max(), settings_.index_interval_bytes);
   partition().fs().sync_directory(partition().directory());

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "libklog/storage/partition/fence.h"
 #include "libklog/storage/partition/partition_access.h"
 #include "libklog/storage/segment/active_segment.h"
 #include "libklog/storage/topic/topic_settings.h"
@@ -20,13 +21,28 @@ class PartitionWriter {
    public:
     Offset next_offset() const { return writer_->segment_->progress().next_offset; }
     int64_t generation() const { return writer_->state_.generation; }
+    const PartitionState& state() const { return writer_->state_; }
+    Offset high_watermark() const { return writer_->hint_.high_watermark; }
+    /// The log is on the disk below it.
+    Offset synced() const { return writer_->hint_.synced.next_offset; }
     /// Of the active segment.
     const SegmentProgress& progress() const { return writer_->segment_->progress(); }
 
     /// Gives a sealed v2 batch its offsets and stores it. If it throws, the batch is not in the log.
     OffsetRange append(std::span<char> batch) { return writer_->append_in_turn(batch); }
+    /// For a follower: stores checked batches unchanged. They rise from next_offset() on, perhaps with gaps.
+    void copy(Bytes batches) { writer_->copy_in_turn(batches); }
+    /// For a follower: lets the log go on at `offset`, beyond a gap.
+    void skip_to(Offset offset) { writer_->skip_to(offset); }
     /// Syncs and closes the active segment and begins the next, unless it is empty. It needs no free space.
-    void roll() { writer_->roll(); }
+    void roll() { writer_->roll(next_offset()); }
+
+    /// Throws what an append would about the partition's topic id, role and epoch.
+    void check_fence() const { writer_->check_fence(); }
+    /// Checks the fence too. It moves only forwards, and never beyond the end.
+    void set_high_watermark(Offset offset) { writer_->set_high_watermark(offset); }
+    /// Durably replaces the state with a changed copy of it.
+    void store(const PartitionState& state) { writer_->store_state(state); }
 
    private:
     friend class PartitionWriter;
@@ -40,6 +56,12 @@ class PartitionWriter {
 
   PartitionAccess& access() { return access_; }
   void configure(const TopicSettings& settings) { settings_ = settings; }
+
+  /// Every later append checks `fence` under the write lock, and throws Fenced if it does not hold. Without
+  /// one, a follower or a cluster's partition refuses.
+  void lead_under(std::optional<Fence> fence);
+  /// The same for one who copies.
+  void follow_under(Fence fence);
 
   /// Waits for the write lock. Damage at the end of the log, or an earlier failed sync, is an
   /// ErrorCode::damaged.
@@ -70,8 +92,16 @@ class PartitionWriter {
   void publish_hint();
 
   OffsetRange append_in_turn(std::span<char> bytes);
-  bool must_roll_before(const Batch& batch) const;
-  void roll();
+  void copy_in_turn(Bytes batches);
+  void announce(Bytes batches);
+  void write(Bytes batches);
+  void skip_to(Offset offset);
+  void note_epoch(LeaderEpoch epoch, Offset start);
+  void check_fence() const;
+  void set_high_watermark(Offset offset);
+  void store_state(const PartitionState& state);
+  bool must_roll_before(const Batch& batch, const SegmentProgress& progress) const;
+  void roll(Offset base);
   void sync_sharing(std::unique_lock<std::mutex>* shared);
   void sync_active_segment(bool with_its_name);
   void mark_sync_failed();
@@ -83,7 +113,10 @@ class PartitionWriter {
   PartitionHint hint_;
   std::optional<ActiveSegment> segment_;
   std::optional<Unsynced> unsynced_;
-  bool sync_failed_ = false;  ///< Remembered here too, as a failing disk may not take the mark.
+  std::optional<Fence> fence_;
+  Role role_ = Role::leader;
+  std::optional<LeaderEpoch> noted_epoch_;  ///< The epoch checkpoint is known to end with it.
+  bool sync_failed_ = false;                ///< Remembered here too, as a failing disk may not take the mark.
 };
 
 }  // namespace klog

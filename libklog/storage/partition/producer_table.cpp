@@ -49,6 +49,17 @@ void ProducerTable::add(const Batch& batch, Timestamp now) {
   producer.last_seen = now;
 }
 
+void ProducerTable::truncate(Offset end) {
+  for (auto& [id, producer] : producers_) {
+    const int32_t oldest = producer.batches.front().base_sequence;
+    std::erase_if(producer.batches, [&](const StoredBatch& batch) { return batch.base_offset >= end; });
+    // What came before the remembered batches was acknowledged, and is not sent again. One record stands in
+    // for it, so that the sequence still has to go on from there.
+    if (producer.batches.empty() && oldest > 0) producer.batches.push_back({oldest - 1, 0, end - 1});
+  }
+  std::erase_if(producers_, [](const auto& entry) { return entry.second.batches.empty(); });
+}
+
 /// The tenth that has been silent for longest.
 void ProducerTable::forget_the_idle() {
   std::vector<Offset> lasts;

@@ -24,6 +24,9 @@ class ProducerTable {
   /// `batch` has been stored, and has its offsets.
   void add(const Batch& batch, Timestamp now);
 
+  /// The log has been cut to `end`.
+  void truncate(Offset end);
+
   /// One remembered batch.
   struct Row {
     ProducerFields producer;

@@ -8,8 +8,10 @@ VisibleReader::VisibleReader(Partition partition, Isolation isolation, ReadEvent
     : isolation_(isolation), events_(std::move(events)), reader_(std::move(partition), events_) {}
 
 LogEnd VisibleReader::find_end() {
-  const LogEnd end = find_log_end(partition());
+  LogEnd end = find_log_end(partition());
   if (isolation_ == Isolation::uncommitted || end.offset == Offset(0)) return end;
+  if (const Offset committed = partition().committed_below(partition().state()); committed < end.offset)
+    end.offset = std::clamp(find_log_start(partition()), committed, end.offset);
   track_transactions_if_needed(/*has_met_one=*/false);
   if (!open_) return end;
   open_->catch_up();
@@ -42,6 +44,14 @@ void VisibleReader::close_file() {
 std::optional<FetchedBatch> VisibleReader::next() {
   if (isolation_ == Isolation::uncommitted) return reader_.next();
   while (const auto fetched = reader_.next()) {
+    if (fetched->batch.next_offset() > committed_below_) {
+      const bool is_current = look_at_watermark();
+      if (!is_current || fetched->batch.next_offset() > committed_below_) {
+        reader_.resume(fetched->from);
+        if (is_current) break;
+        continue;
+      }
+    }
     if (!is_stable(*fetched)) {
       reader_.resume(fetched->from);
       report_doubt();
@@ -60,6 +70,15 @@ void VisibleReader::track_transactions_if_needed(bool has_met_one) {
     open_ = std::make_unique<OpenTransactions>(partition());
     open_->catch_up();
   }
+}
+
+/// Returns false if the log has been cut: what was read ahead of the watermark may have been replaced since.
+bool VisibleReader::look_at_watermark() {
+  const PartitionState state = partition().state();
+  const Offset committed = partition().committed_below(state);
+  if (state.in_cluster && partition().state().generation != reader_.generation()) return false;
+  committed_below_ = committed;
+  return true;
 }
 
 bool VisibleReader::is_stable(const FetchedBatch& fetched) {

@@ -11,7 +11,9 @@
 namespace klog {
 
 enum class Isolation {
-  committed,    ///< Leaves out aborted transactions, and all from the start of the oldest open one.
+  /// Leaves out aborted transactions, and all from the start of the oldest open one or from a cluster's high
+  /// watermark.
+  committed,
   uncommitted,  ///< Everything, to the end of the files.
 };
 
@@ -37,6 +39,7 @@ class VisibleReader {
 
  private:
   void track_transactions_if_needed(bool has_met_one);
+  bool look_at_watermark();
   bool is_stable(const FetchedBatch& fetched);
   void report_doubt();
   bool is_committed(const Batch& batch);
@@ -44,6 +47,7 @@ class VisibleReader {
   Isolation isolation_;
   ReadEvents events_;
   PartitionReader reader_;
+  Offset committed_below_;  ///< As last seen.
   bool has_judged_partition_ = false;
   std::unique_ptr<OpenTransactions> open_;  ///< Null for as long as there can be none.
   std::optional<Offset> reported_doubt_;

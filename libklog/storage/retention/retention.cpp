@@ -35,6 +35,7 @@ void Retention::look() {
   const PartitionState state = partition_.state();
   log_start_ = std::max(log_start_, partition_.deleted_below(state, ignore_notice));
   merged_below_ = state.merged_below;
+  limits_.high_watermark = partition_.committed_below(state);
   if ((limits_.yields_to_budget && !state.merging.empty()) || draft().doomed() > 0) find_overlaps();
   replan();
 }

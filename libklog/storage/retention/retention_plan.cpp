@@ -33,6 +33,7 @@ std::string_view name_of(Verdict verdict) {
     case Verdict::within_limits: return "within-limits";
     case Verdict::future: return "future";
     case Verdict::unread: return "unread";
+    case Verdict::unreplicated: return "unreplicated";
     case Verdict::damaged: return "damaged";
     case Verdict::appended_to: return "appended-to";
     case Verdict::behind_survivor: return "behind-survivor";
@@ -81,6 +82,7 @@ Verdict RetentionPlan::judge(size_t index) const {
   const bool too_old = limits_.max_age && now_ - segment.age_from() > *limits_.max_age;
   const bool over_size = limits_.max_bytes && bytes_left_ - own_bytes(index) >= *limits_.max_bytes;
   if (end > limits_.keep_from) return Verdict::unread;
+  if (end > limits_.high_watermark) return Verdict::unreplicated;
   if (too_old && !segment.damage) return Verdict::too_old;
   if (over_size) return Verdict::over_size;
   if (end <= evicted_below_) return Verdict::over_budget;
@@ -129,6 +131,8 @@ std::string RetentionPlan::explain(size_t index) const {
     case Verdict::future: return fmt::format("dated {}, in the future", format_timestamp(segment.age_from()));
     case Verdict::unread:
       return fmt::format("unread from offset {} on", std::max(limits_.keep_from, log_start_));
+    case Verdict::unreplicated:
+      return fmt::format("reaches beyond the high watermark, {}", limits_.high_watermark);
     case Verdict::damaged: return "damaged, so its age is not known";
     case Verdict::appended_to: return "appended to meanwhile";
     case Verdict::behind_survivor: return "an earlier segment stays";
@@ -143,7 +147,8 @@ std::string RetentionPlan::explain(size_t index) const {
 }
 
 std::optional<Timestamp> RetentionPlan::next_to_evict() const {
-  if (!limits_.yields_to_budget || doomed_ + 1 >= segments_.size() || verdict(doomed_) == Verdict::unread)
+  if (!limits_.yields_to_budget || doomed_ + 1 >= segments_.size() || verdict(doomed_) == Verdict::unread ||
+      verdict(doomed_) == Verdict::unreplicated)
     return std::nullopt;
   // One wrong timestamp must not save a partition at the cost of all others.
   const SegmentSummary& segment = segments_[doomed_];

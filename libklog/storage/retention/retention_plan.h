@@ -22,6 +22,7 @@ struct RetentionLimits {
   bool yields_to_budget = false;
   /// No limit deletes a record from here on.
   Offset keep_from = Offset::max();
+  Offset high_watermark = Offset::max();
 
   /// None for a topic that is only compacted, or whose policy is not known.
   static RetentionLimits of(const Topic& topic, const TopicSettings& settings);
@@ -49,6 +50,7 @@ enum class Verdict {
   within_limits,
   future,
   unread,
+  unreplicated,
   damaged,
   appended_to,
   behind_survivor,

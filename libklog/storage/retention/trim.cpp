@@ -14,6 +14,10 @@ void cut_below(const Partition& partition, const TopicSettings& settings, Offset
     return retention.carry_out(notify);  // It may have been interrupted.
 
   LogCutter cutter(partition, settings, notify);
+  if (const Offset committed = partition.committed_below(partition.state()); before > committed) {
+    fail(ErrorCode::condition_failed, "{} has its high watermark at offset {}, so it cannot begin at {}",
+         partition.directory(), committed, before);
+  }
   cutter.sync_up_to(before);
   // A partition that klog has never written to has no room set aside for its state. Deleting makes some.
   const bool is_stored = unless_error(ErrorCode::no_space, [&] { cutter.raise_log_start(before); });

@@ -21,15 +21,18 @@ SegmentScanner ActiveSegment::resume(const SegmentProgress& progress, Offset gap
   return scanner;
 }
 
-void ActiveSegment::append(const Batch& batch, int64_t index_interval_bytes) {
+void ActiveSegment::append(Bytes batches, int64_t index_interval_bytes) {
   try {
-    log_->write(progress_.size, batch.bytes());
+    log_->write(progress_.size, batches);
   } catch (const Error&) {
-    // These bytes are our own, and nobody can have read them. If they stay, the next writer moves them aside.
-    succeeds([&] { log_->truncate(progress_.size); });
+    // Nobody can have read a part of one batch. Whole ones may have been read, so they stay. The next writer
+    // moves aside whatever is left of a part.
+    if (Batch(batches).bytes().size() == batches.size()) succeeds([&] { log_->truncate(progress_.size); });
     throw;
   }
-  indexes_.add(progress_, progress_.add(batch, index_interval_bytes));
+  for_each_batch(batches, [&](const Batch& batch) {
+    indexes_.add(progress_, progress_.add(batch, index_interval_bytes));
+  });
   flush_indexes();
 }
 

@@ -30,8 +30,8 @@ class ActiveSegment {
   /// Takes over what another writer has reached, with nothing left to index.
   void adopt(const SegmentProgress& progress) { progress_ = progress; }
 
-  /// If it throws, the batch is not in the log.
-  void append(const Batch& batch, int64_t index_interval_bytes);
+  /// Whole batches, in one write. If it throws, a first few of them are in the log at most.
+  void append(Bytes batches, int64_t index_interval_bytes);
 
   /// Completes and syncs the indexes. If that fails it removes them: Kafka rebuilds a missing index, but
   /// trusts a wrong one.

@@ -12,4 +12,7 @@ Path copy_aside(FileSystem& fs, File& log, Offset base, FilePosition start, File
 /// The same for all of any other file: klog.aside.NAME.NUMBER
 Path copy_aside(FileSystem& fs, File& file, const Path& directory);
 
+/// Durably turns a whole segment's `log` into a side file, by its name alone. It needs no free space.
+Path move_aside(FileSystem& fs, const Path& log, Offset base);
+
 }  // namespace klog

@@ -22,6 +22,9 @@ class LogDirectory {
   /// An entry of the directory, as short as the user would write it.
   Path entry(std::string_view name) const { return path_ == "." ? Path(name) : path_ / name; }
 
+  /// A cluster's node has directories only for the partitions that its broker holds.
+  bool is_cluster_node() const { return fs_->exists(entry(file_name::node)); }
+
   /// Sorted. Those with a topic file, and those that only have partitions.
   std::vector<std::string> topic_names() const;
 

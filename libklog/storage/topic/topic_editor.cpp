@@ -12,20 +12,6 @@
 namespace klog {
 namespace {
 
-WriteClaim create_and_claim(const LogDirectory& directory) {
-  make_directories(directory.fs(), directory.path());
-  return {directory.fs(), directory.path()};
-}
-
-/// As Kafka's: 16 random bytes, which on a command line must not look like a flag.
-std::string new_topic_id() {
-  while (true) {
-    ByteBuffer id;
-    append_base64(random_bytes(16), id, Base64::url);
-    if (!id.view().starts_with('-')) return std::string(id.view());
-  }
-}
-
 void apply(const TopicChange& change, SettingScope scope, Properties& settings) {
   for (const std::string& name : change.unset) settings.erase(std::string(find_setting(name).name));
   for (const auto& [name, value] : change.set) settings[name] = normalize_setting(name, value, scope);
@@ -39,10 +25,18 @@ bool collide(std::string_view one, std::string_view other) {
 
 }  // namespace
 
+std::string new_topic_id() {
+  while (true) {
+    ByteBuffer id;
+    append_base64(random_bytes(16), id, Base64::url);
+    if (!id.view().starts_with('-')) return std::string(id.view());
+  }
+}
+
 TopicEditor::TopicEditor(LogDirectory directory, const Notify& notify)
     : directory_(std::move(directory)),
       notify_(notify),
-      claim_(create_and_claim(directory_)),
+      claim_(WriteClaim::creating(directory_.fs(), directory_.path())),
       lock_file_(directory_.fs().open(directory_.entry(file_name::topics_lock), OpenMode::lock)),
       lock_(*lock_file_, 0, LockMode::exclusive, notify) {}
 
@@ -127,6 +121,21 @@ void TopicEditor::store(const Topic& topic) {
   fs.sync_directory(directory_.path());
 }
 
+void TopicEditor::adopt(const Topic& topic) {
+  check_topic_name(topic.name);
+  const Path path = directory_.topic_file(topic.name);
+  const std::string text = encode_topic_file(topic);
+  if (read_whole_file(directory_.fs(), path, OpenMode::read_through_link) != text)
+    replace_whole_file(directory_.fs(), path, text);
+}
+
+void TopicEditor::remove_partition(const TopicPartition& id) {
+  const Partition partition = directory_.partition(id);
+  if (directory_.fs().exists(partition.directory())) doom(partition);
+  directory_.fs().sync_directory(directory_.path());
+  remove_doomed();
+}
+
 void TopicEditor::complete(const Topic& topic, int32_t partition) {
   if (directory_.topic(topic.name).id != topic.id)
     fail(ErrorCode::not_found, "the topic {} was deleted", topic.name);
@@ -151,7 +160,7 @@ void TopicEditor::remove(std::string_view name) {
   for (const DirectoryEntry& entry : fs.list(directory_.path())) {
     const auto id = entry.type == FileType::directory ? parse_partition_name(entry.name) : std::nullopt;
     if (!id || id->topic != name) continue;
-    remove_partition(directory_.partition(*id));
+    doom(directory_.partition(*id));
     exists = true;
   }
   if (!exists) directory_.topic(name);
@@ -159,6 +168,11 @@ void TopicEditor::remove(std::string_view name) {
   // The partitions go first: left without the file, they would come back as a topic.
   fs.sync_directory(directory_.path());
   fs.remove(directory_.topic_file(name));
+  remove_doomed();
+}
+
+void TopicEditor::remove_doomed() {
+  FileSystem& fs = directory_.fs();
   for (const DirectoryEntry& entry : fs.list(directory_.path())) {
     if (is_doomed_partition_name(entry.name)) fs.remove_tree(directory_.entry(entry.name));
   }
@@ -166,7 +180,7 @@ void TopicEditor::remove(std::string_view name) {
 }
 
 /// Whoever takes one of the partition's locks after this finds that it has gone.
-void TopicEditor::remove_partition(const Partition& partition) {
+void TopicEditor::doom(const Partition& partition) {
   PartitionAccess access(partition, claim_, notify_);
   const FileLock maintaining = access.lock(PartitionLock::maintenance);
   const FileLock writing = access.lock(PartitionLock::write);

@@ -19,6 +19,9 @@ struct TopicChange {
   std::optional<int16_t> replicas = {};  ///< Only a cluster acts on it.
 };
 
+/// As Kafka's: 16 random bytes in base64, which on a command line do not look like a flag.
+std::string new_topic_id();
+
 /// Creates, alters and deletes the topics of a log directory. It keeps other editors out while it lives, but
 /// not writers or readers.
 ///
@@ -41,6 +44,11 @@ class TopicEditor {
   /// It needs no free space. If it is interrupted, the topic may be left with empty partitions: run it again.
   void remove(std::string_view name);
 
+  /// Mirrors a topic from elsewhere: its id, settings and count. It makes no partition's directory.
+  void adopt(const Topic& topic);
+  /// Durably deletes one partition's directory, if there is one. The topic keeps its count.
+  void remove_partition(const TopicPartition& id);
+
   /// Makes the directory of a partition that `topic` has, unless the topic has been deleted since.
   void complete(const Topic& topic, int32_t partition);
 
@@ -50,7 +58,8 @@ class TopicEditor {
 
  private:
   void store(const Topic& topic);
-  void remove_partition(const Partition& partition);
+  void doom(const Partition& partition);
+  void remove_doomed();
 
   LogDirectory directory_;
   Notify notify_;

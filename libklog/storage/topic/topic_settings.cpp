@@ -26,6 +26,7 @@ TopicSettings::TopicSettings(const Properties& given) {
   log_append_time = text("message.timestamp.type") == "LogAppendTime";
   max_timestamp_behind = Duration(number("message.timestamp.before.max.ms"));
   max_timestamp_ahead = Duration(number("message.timestamp.after.max.ms"));
+  flush_on_ack = text("flush.on.ack") != "false";
 
   deletes = text("cleanup.policy").find("delete") != std::string_view::npos;
   if (const int64_t ms = number("retention.ms"); ms >= 0) retention = Duration(ms);

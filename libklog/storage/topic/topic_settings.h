@@ -25,6 +25,7 @@ struct TopicSettings {
   bool log_append_time;
   Duration max_timestamp_behind;
   Duration max_timestamp_ahead;
+  bool flush_on_ack;  ///< Whether a replica syncs before it acknowledges.
 
   // Retention, if `deletes`.
   bool deletes;

@@ -1,0 +1,2 @@
+klog_add_library(klog_cluster)
+target_link_libraries(klog_cluster PUBLIC klog_client)

@@ -1,0 +1,95 @@
+#pragma once
+
+#include "libklog/protocol/api.h"
+
+// klog's own request, by which a follower copies from a klog server. Each one tells the leader how far the
+// follower has written and synced, and so acknowledges the last response.
+
+namespace klog {
+
+struct ReplicaFetchResponse {
+  /// Listed only if it has news or an error. See is_news() in cluster/follower/wire_news.h.
+  struct Partition {
+    int32_t partition = 0;
+    KafkaError error = KafkaError::none;
+    Offset high_watermark{-1};
+    LeaderEpoch diverging_epoch{-1};
+    Offset diverging_end{-1};  ///< -1 if the logs agree.
+    bool last_batch_differs = false;
+    Offset log_start{-1};
+    Offset end{-1};
+    Offset through{-1};
+    Offset purged_below{0};
+    int64_t purge_id = 0;
+    Records records = {};
+
+    void describe(Wire& wire) {
+      wire(partition);
+      wire(error);
+      wire(high_watermark);
+      wire(diverging_epoch);
+      wire(diverging_end);
+      wire(last_batch_differs);
+      wire(log_start);
+      wire(end);
+      wire(through);
+      wire(purged_below);
+      wire(purge_id);
+      wire(records);
+    }
+  };
+
+  KafkaError error = KafkaError::none;
+  ByTopic<Partition> topics = {};
+
+  void describe(Wire& wire) {
+    wire(error);
+    wire(topics);
+  }
+};
+
+struct ReplicaFetchRequest {
+  static constexpr Api api{10000, "ReplicaFetch", {0, 0}, never_flexible};
+  using Response = ReplicaFetchResponse;
+
+  struct Partition {
+    int32_t partition = 0;
+    Uuid topic_id = {};
+    LeaderEpoch current_leader_epoch{-1};  ///< -1 for a copy.
+    Offset end{0};
+    Offset synced{0};
+    LeaderEpoch last_epoch{-1};
+    int64_t last_crc = -1;
+    /// As the follower knows it. -1 asks for an answer at once, also if there is nothing to copy.
+    Offset high_watermark{-1};
+    Offset log_start{0};    ///< The follower's. A later one is news.
+    int32_t max_bytes = 0;  ///< With 0 the follower only reports.
+
+    void describe(Wire& wire) {
+      wire(partition);
+      wire(topic_id);
+      wire(current_leader_epoch);
+      wire(end);
+      wire(synced);
+      wire(last_epoch);
+      wire(last_crc);
+      wire(high_watermark);
+      wire(log_start);
+      wire(max_bytes);
+    }
+  };
+
+  int32_t replica_id = -1;  ///< -1 for a copy, which gets only what is synced and below the high watermark.
+  int32_t max_wait_ms = 0;
+  int32_t max_bytes = INT32_MAX;
+  ByTopic<Partition> topics = {};
+
+  void describe(Wire& wire) {
+    wire(replica_id);
+    wire(max_wait_ms);
+    wire(max_bytes);
+    wire(topics);
+  }
+};
+
+}  // namespace klog

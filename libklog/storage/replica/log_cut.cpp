@@ -1,0 +1,106 @@
+#include "libklog/storage/replica/log_cut.h"
+
+#include <algorithm>
+
+#include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/producer_ledger.h"
+#include "libklog/storage/partition/tail_recovery.h"
+#include "libklog/storage/replica/epoch_history.h"
+#include "libklog/storage/segment/side_file.h"
+
+namespace klog {
+
+LogCut::LogCut(PartitionAccess& access, PartitionState state, Offset end)
+    : access_(access),
+      state_(std::move(state)),
+      end_(end),
+      old_generation_(state_.generation),
+      high_watermark_(partition().hint(state_).value_or(PartitionHint()).high_watermark) {
+  state_.clean_below = std::min(state_.clean_below, end);
+  if (end < std::max(state_.purged_below, state_.purge_covers)) state_.draw_purge_id();
+  // A log that ended below its start would skip the offsets in between.
+  if (end < state_.log_start) state_.log_start = end;
+  store_next_generation();
+}
+
+void LogCut::store_next_generation() {
+  ++state_.generation;
+  access_.store(state_);
+  ++state_.revision;
+}
+
+void LogCut::remove_companions(const Segment& segment) {
+  for (const auto ending : {suffix::offset_index, suffix::time_index, suffix::transaction_index})
+    partition().fs().remove(segment.file(ending));
+}
+
+void LogCut::move_aside(std::span<const Segment> segments) {
+  FileSystem& fs = partition().fs();
+  for (; !segments.empty(); segments = segments.first(segments.size() - 1)) {
+    const Segment& segment = segments.back();
+    if (fs.info(segment.log).value_or(FileInfo()).size == 0) {
+      remove({&segment, 1});
+    } else {
+      klog::move_aside(fs, segment.log, segment.base);
+      remove_companions(segment);
+    }
+  }
+}
+
+void LogCut::remove(std::span<const Segment> segments) {
+  for (; !segments.empty(); segments = segments.first(segments.size() - 1)) {
+    partition().fs().remove(segments.back().log);
+    partition().fs().sync_directory(partition().directory());
+    remove_companions(segments.back());
+  }
+}
+
+void LogCut::shorten(const Segment& segment, FilePosition position) {
+  const auto log = partition().fs().open(segment.log, OpenMode::write);
+  const FilePosition size(log->info().size);
+  if (position >= size) return;
+  copy_aside(partition().fs(), *log, segment.base, position, size, partition().directory());
+  log->truncate(position);
+  log->sync();
+}
+
+Offset LogCut::finish(int64_t index_interval_bytes) {
+  FileSystem& fs = partition().fs();
+  const Path& directory = partition().directory();
+  if (partition().segments().empty()) {
+    state_.log_start = state_.gaps_below = end_;
+    state_.merging = {};
+    fs.remove(directory / file_name::epoch_checkpoint);
+    fs.remove(directory / file_name::producers);
+  }
+  const ActiveSegment active =
+      recover_tail(partition(), state_, std::nullopt, index_interval_bytes, access_.notify());
+  const SegmentProgress& progress = active.progress();
+  const Offset end = progress.next_offset;
+  for (const DirectoryEntry& entry : fs.list(directory)) {
+    const auto name = parse_segment_file_name(entry.name);
+    if (name && name->suffix == suffix::producer_snapshot && name->base > end)
+      fs.remove(directory / entry.name);
+  }
+  active.log().sync();
+  fs.sync_directory(directory);
+
+  state_.clean_below = std::min(state_.clean_below, progress.base);
+  state_.merged_below = std::min(state_.merged_below, end);
+  state_.log_start = std::min(state_.log_start, end);
+  store_next_generation();  // A reader that came during the cut must seek again too.
+  if (fs.exists(directory / file_name::epoch_checkpoint))
+    store_epoch_start(partition(), end, {LeaderEpoch(-1), end});
+  succeeds([&] { cut_producer_snapshot(partition(), end, old_generation_, state_.generation); });
+
+  const PartitionHint hint{.generation = state_.generation,
+                           .end = progress,
+                           .synced = progress,
+                           .high_watermark = std::min(high_watermark_, end)};
+  const auto hint_file = fs.open(directory / file_name::hint, OpenMode::create);
+  hint_file->write(FilePosition(0), hint.encode());
+  hint_file->sync();
+  return end;
+}
+
+}  // namespace klog

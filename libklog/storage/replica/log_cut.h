@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+
+#include "libklog/storage/partition/partition_access.h"
+
+namespace klog {
+
+/// Takes the end off a replica's log, for the holder of its write lock. Segments go newest first, so a crash
+/// leaves a first part of the log. Until finish() the hint is void.
+class LogCut {
+ public:
+  /// All that stays must be on the disk already. `state` may differ from the stored one.
+  LogCut(PartitionAccess& access, PartitionState state, Offset end);
+
+  /// Each becomes a side file.
+  void move_aside(std::span<const Segment> segments);
+  void remove(std::span<const Segment> segments);
+  /// Moves the bytes from `position` on into a side file.
+  void shorten(const Segment& segment, FilePosition position);
+
+  /// To be stored by finish().
+  PartitionState& state() { return state_; }
+  /// Brings state, epochs, producers and hint in line with what is left. Returns where the log ends. If no
+  /// segment is left, that is the `end` that it was made with.
+  Offset finish(int64_t index_interval_bytes);
+
+ private:
+  const Partition& partition() const { return access_.partition(); }
+  void store_next_generation();
+  void remove_companions(const Segment& segment);
+
+  PartitionAccess& access_;
+  PartitionState state_;
+  Offset end_;
+  int64_t old_generation_;
+  Offset high_watermark_;
+};
+
+}  // namespace klog

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/storage/partition/partition.h"
+#include "libklog/storage/replica/epoch_history.h"
+
+// The source's side of one fetch.
+
+namespace klog {
+
+struct ReplicaPosition {
+  Offset end;
+  LeaderEpoch last_epoch{-1};
+  /// Of the batch that ends there, or -1. It is for a copy, whose source may reuse an epoch.
+  int64_t last_crc = -1;
+};
+
+/// What a source says of its log, beside the batches.
+struct SourceFacts {
+  /// The follower's log is not a first part of the source's. No batches come with it.
+  std::optional<EpochEnd> diverging = {};
+  /// The source's batch before the follower's end has another CRC. No batches come with it.
+  bool last_batch_differs = false;
+  Offset log_start = {};
+  Offset end = {};      ///< As far as the follower may have it.
+  Offset through = {};  ///< With the batches, the follower has all that the source has below this offset.
+  Offset purged_below = {};
+  int64_t purge_id = 0;
+};
+
+struct ReplicaNews : SourceFacts {
+  /// From the follower's end, or from the log's start if that is later.
+  ByteBuffer batches = {};
+};
+
+/// Gives the whole batches below `below`: none if `max_bytes` is 0, and otherwise at least one. It takes no
+/// lock. Damage before the first one is an ErrorCode::damaged.
+ReplicaNews read_for_replica(const Partition& partition, const ReplicaPosition& position, Offset below,
+                             int64_t max_bytes);
+
+}  // namespace klog

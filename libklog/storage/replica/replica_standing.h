@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "libklog/storage/partition/partition.h"
+
+namespace klog {
+
+/// What a replica's directory is worth. Epoch and end are filled in as far as they can be told, whatever the
+/// kind.
+struct ReplicaStanding {
+  enum class Kind {
+    intact,
+    absent,   ///< There is no directory, or it has never had a role.
+    foreign,  ///< It has another topic id.
+    damaged,  ///< At the tail, by a missing last segment, a failed sync or a bad state file.
+    unsure,   ///< There is no usable hint, so records may be missing at the end.
+  };
+
+  Kind kind = Kind::absent;
+  LeaderEpoch last_epoch{-1};  ///< Of its last batch.
+  Offset end = {};
+};
+
+/// It reads only the end of the log, takes no lock, and does not throw for damage.
+ReplicaStanding inspect_replica(const Partition& partition, const std::string& topic_id);
+
+}  // namespace klog

@@ -1,0 +1,44 @@
+#include "libklog/storage/replica/role.h"
+
+#include "libklog/storage/partition/partition_access.h"
+
+namespace klog {
+namespace {
+
+void prepare_for_first_role(const Partition& partition, PartitionState& state) {
+  FileSystem& fs = partition.fs();
+  // Whoever made the directory may have been killed before it synced the name.
+  fs.sync_directory(parent_of(partition.directory()));
+  const bool is_empty = partition.segments().empty();
+  if (is_empty) state.gaps_below = state.log_start;
+  if (!is_empty && fs.exists(partition.directory() / file_name::epoch_checkpoint))
+    state.has_transactions = true;
+}
+
+}  // namespace
+
+void assign_role(const Partition& partition, const WriteClaim& claim, const RoleAssignment& assignment,
+                 const Notify& notify) {
+  partition.fs().make_directory(partition.directory(), /*inherit=*/true);
+  PartitionAccess access(partition, claim, notify);
+  const FileLock writing = access.lock(PartitionLock::write);
+  const PartitionState before = access.state();
+  if (!before.topic_id.empty() && before.topic_id != assignment.topic_id) {
+    throw Fenced(fmt::format("{} belongs to the topic with the id {}, not {}", partition.directory(),
+                             before.topic_id, assignment.topic_id));
+  }
+  if (assignment.epoch < before.leader_epoch) {
+    throw Fenced(fmt::format("{} is in leader epoch {}, and cannot go back to {}", partition.directory(),
+                             before.leader_epoch, assignment.epoch));
+  }
+  PartitionState state = before;
+  if (state.topic_id.empty()) prepare_for_first_role(partition, state);
+  state.topic_id = assignment.topic_id;
+  state.role = assignment.role;
+  state.leader_epoch = assignment.epoch;
+  state.leader = PartitionState::fit_leader(assignment.leader);
+  state.in_cluster = assignment.in_cluster;
+  if (state != before) access.store_quickly(state);
+}
+
+}  // namespace klog

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "libklog/storage/partition/fence.h"
+#include "libklog/storage/write_claim.h"
+
+namespace klog {
+
+struct RoleAssignment {
+  std::string topic_id;
+  Role role = Role::leader;
+  /// A new leader's must be above that of the log's last batch, which matters where the log is older than
+  /// the cluster.
+  LeaderEpoch epoch = {};
+  std::string leader = {};
+  bool in_cluster = false;
+};
+
+/// Durably, under the write lock. Creates the directory if it is missing, stores nothing if all is so
+/// already, and reads no segment. A lower epoch, or a partition of another topic id, is Fenced.
+void assign_role(const Partition& partition, const WriteClaim& claim, const RoleAssignment& assignment,
+                 const Notify& notify);
+
+}  // namespace klog
