@@ -26,10 +26,29 @@ void refuse_unless_stored(ProducerTable::Verdict verdict, const ProducerFields& 
 
 void Appender::open(const ServedTopic& topic) {
   const Partition partition = context_.directory.partition(id_);
-  if (!partition.fs().exists(partition.directory()))
+  if (!fence_ && !partition.fs().exists(partition.directory()))
     TopicEditor(context_.directory, context_.log).complete(topic.topic, id_.partition);
   writer_ = std::make_unique<IdempotentWriter>(
       PartitionWriter(PartitionAccess(partition, context_.claim, context_.log), topic.settings));
+  writer_->lead_under(fence_);
+}
+
+template <typename Use>
+auto Appender::with_writer(Guard& guard, const ServedTopic& topic, const std::optional<Fence>& fence, Use use) {
+  if (fence != fence_) {
+    sync_has_ended_.wait(guard, [&] { return !is_syncing_; });
+    if (fence && fence_ && fence->epoch < fence_->epoch) throw Fenced(fmt::format("{} has a later leader epoch", id_));
+    close(guard);  // Another broker may have led in between, so what the writer knows is void.
+    fence_ = fence;
+  }
+  try {
+    if (!writer_) open(topic);
+    writer_->configure(topic.settings);
+    return use(*writer_);
+  } catch (const Error&) {
+    if (!is_dirty_ && !is_syncing_) writer_.reset();  // The partition may be repaired or made anew.
+    throw;
+  }
 }
 
 /// Producers use it only to explain an error, so it need not be the latest.
@@ -41,26 +60,36 @@ Offset Appender::log_start() {
   return log_start_;
 }
 
-void Appender::append(const ServedTopic& topic, std::span<char> batch, bool awaits_sync, Done done) {
+Appender::Stored Appender::append(const ServedTopic& topic, const std::optional<Fence>& fence, std::span<char> batch,
+                                  Done synced) {
   Guard guard(mutex_);
-  ProducerTable::Judgement judgement;
-  try {
-    if (!writer_) open(topic);
-    writer_->configure(topic.settings);
-    judgement = writer_->append(batch, wall_clock());
-  } catch (const Error&) {
-    if (!is_dirty_ && !is_syncing_) writer_.reset();  // The partition may be repaired or made anew.
-    throw;
-  }
+  const ProducerTable::Judgement judgement =
+      with_writer(guard, topic, fence, [&](IdempotentWriter& writer) { return writer.append(batch, wall_clock()); });
   const Batch view = BatchEditor(batch).view();
   refuse_unless_stored(judgement.verdict, view.producer());
   const Stored stored{judgement.base_offset, view.has_log_append_time() ? view.max_timestamp() : no_timestamp,
-                      log_start()};
+                      log_start(), judgement.base_offset + (view.next_offset() - view.base_offset())};
 
   // A duplicate counts too: whoever stored it first may have been killed before its sync.
+  schedule_sync(std::move(synced), stored);
+  return stored;
+}
+
+void Appender::sync_soon(const ServedTopic& topic, const Fence& fence, Done synced) {
+  Guard guard(mutex_);
+  with_writer(guard, topic, fence, [](IdempotentWriter&) {});
+  schedule_sync(std::move(synced), {});
+}
+
+void Appender::set_high_watermark(const ServedTopic& topic, const Fence& fence, Offset offset) {
+  Guard guard(mutex_);
+  with_writer(guard, topic, fence, [&](IdempotentWriter& writer) { writer.take_turn().set_high_watermark(offset); });
+}
+
+void Appender::schedule_sync(Done synced, const Stored& stored) {
   is_dirty_ = true;
-  if (awaits_sync) {
-    waiting_.emplace_back(std::move(done), stored);
+  if (synced) {
+    waiting_.emplace_back(std::move(synced), stored);
     if (!std::exchange(has_sync_task_, true))
       context_.syncers.run([self = shared_from_this()] { self->sync_while_needed(); });
     return;
@@ -69,9 +98,7 @@ void Appender::append(const ServedTopic& topic, std::span<char> batch, bool awai
     context_.syncers.run_at(deadline_after(sync_interval),
                             [self = shared_from_this()] { self->sync_while_needed(); });
   }
-  guard.unlock();
-  done({}, stored);
-}
+  }
 
 void Appender::sync_while_needed() {
   Guard guard(mutex_);
@@ -105,10 +132,15 @@ bool Appender::close(bool waits) {
   Guard guard = waits ? Guard(mutex_) : Guard(mutex_, std::try_to_lock);
   if (!guard || (is_syncing_ && !waits)) return false;
   sync_has_ended_.wait(guard, [&] { return !is_syncing_; });
+  close(guard);
+  return true;
+}
+
+/// No sync is under way.
+void Appender::close(Guard& guard) {
   if (writer_ && (is_dirty_ || writer_->is_snapshot_due(snapshot_at_close_bytes)))
     sync(guard, snapshot_at_close_bytes, /*lets_others_append=*/false);
   writer_.reset();
-  return true;
 }
 
 }  // namespace klog

@@ -7,9 +7,10 @@
 #include <vector>
 
 #include "libklog/broker/refusal.h"
-#include "libklog/broker/topic_cache.h"
+#include "libklog/broker/catalog/served_topic.h"
 #include "libklog/broker/workers.h"
 #include "libklog/storage/partition/idempotent_writer.h"
+#include "libklog/storage/topic/log_directory.h"
 
 namespace klog {
 
@@ -29,9 +30,10 @@ class Appender : public std::enable_shared_from_this<Appender> {
     Offset base_offset{-1};
     Timestamp append_time = no_timestamp;
     Offset log_start{-1};
+    Offset end{-1};
   };
 
-  /// Called once, on any thread.
+  /// Hears of the sync. It is called once, on any thread, and must not call the appender.
   using Done = std::function<void(const Outcome& outcome, const Stored& stored)>;
 
   Appender(const AppendContext& context, TopicPartition id, std::string topic_id)
@@ -39,9 +41,13 @@ class Appender : public std::enable_shared_from_this<Appender> {
 
   const std::string& topic_id() const { return topic_id_; }
 
-  /// If the batch is not stored, it throws instead of calling `done`. Without `awaits_sync`, the sync follows
-  /// within a second.
-  void append(const ServedTopic& topic, std::span<char> batch, bool awaits_sync, Done done);
+  // `fence` is for a cluster's partition.
+
+  /// If the batch is not stored, it throws and does not call `synced`. Without one, the sync follows within a second.
+  Stored append(const ServedTopic& topic, const std::optional<Fence>& fence, std::span<char> batch, Done synced);
+  /// Syncs all that the log holds.
+  void sync_soon(const ServedTopic& topic, const Fence& fence, Done synced);
+  void set_high_watermark(const ServedTopic& topic, const Fence& fence, Offset offset);
 
   /// Syncs, and gives up its files until the next append. Returns false if it is in use, unless `waits`.
   bool close(bool waits);
@@ -49,7 +55,11 @@ class Appender : public std::enable_shared_from_this<Appender> {
  private:
   using Guard = std::unique_lock<std::mutex>;
 
+  template <typename Use>
+  auto with_writer(Guard& guard, const ServedTopic& topic, const std::optional<Fence>& fence, Use use);
   void open(const ServedTopic& topic);
+  void schedule_sync(Done synced, const Stored& stored);
+  void close(Guard& guard);
   Offset log_start();
   void sync_while_needed();
   void sync(Guard& guard, int64_t snapshot_after_bytes, bool lets_others_append);
@@ -60,6 +70,7 @@ class Appender : public std::enable_shared_from_this<Appender> {
 
   std::mutex mutex_;
   std::condition_variable sync_has_ended_;
+  std::optional<Fence> fence_;
   std::unique_ptr<IdempotentWriter> writer_;
   std::vector<std::pair<Done, Stored>> waiting_;
   bool is_dirty_ = false;

@@ -13,13 +13,32 @@ Appenders::~Appenders() {
   for (const auto& [id, entry] : entries_) entry.appender->close(/*waits=*/true);
 }
 
-void Appenders::append(const ServedTopic& topic, int32_t partition, std::span<char> batch, bool awaits_sync,
-                       Appender::Done done) {
+template <typename Use>
+auto Appenders::with_appender(const ServedTopic& topic, int32_t partition, Use use) {
   const TopicPartition id{topic.topic.name, partition};
   close_surplus();
   // Only afterwards, or it could be closed and struck off before it has opened its files.
   const ScopeExit mark([&] { mark_as_used(id); });
-  appender_of(topic, id)->append(topic, batch, awaits_sync, std::move(done));
+  return use(*appender_of(topic, id));
+}
+
+Appender::Stored Appenders::append(const ServedTopic& topic, int32_t partition, const std::optional<Fence>& fence,
+                                   std::span<char> batch, Appender::Done synced) {
+  return with_appender(topic, partition, [&](Appender& appender) { return appender.append(topic, fence, batch, std::move(synced)); });
+}
+
+void Appenders::sync(const ServedTopic& topic, int32_t partition, const Fence& fence, Appender::Done synced) {
+  with_appender(topic, partition, [&](Appender& appender) { appender.sync_soon(topic, fence, std::move(synced)); });
+}
+
+void Appenders::set_high_watermark(const ServedTopic& topic, int32_t partition, const Fence& fence, Offset offset) {
+  with_appender(topic, partition, [&](Appender& appender) { appender.set_high_watermark(topic, fence, offset); });
+}
+
+void Appenders::close_soon(const TopicPartition& id) {
+  const std::lock_guard guard(mutex_);
+  if (const auto found = entries_.find(id); found != entries_.end())
+    syncers_.run([appender = found->second.appender] { appender->close(/*waits=*/true); });
 }
 
 std::shared_ptr<Appender> Appenders::appender_of(const ServedTopic& topic, const TopicPartition& id) {

@@ -15,9 +15,14 @@ class Appenders {
   /// Syncs all that was appended.
   ~Appenders();
 
-  /// As Appender::append().
-  void append(const ServedTopic& topic, int32_t partition, std::span<char> batch, bool awaits_sync,
-              Appender::Done done);
+  // As Appender's.
+  Appender::Stored append(const ServedTopic& topic, int32_t partition, const std::optional<Fence>& fence,
+                          std::span<char> batch, Appender::Done synced);
+  void sync(const ServedTopic& topic, int32_t partition, const Fence& fence, Appender::Done synced);
+  void set_high_watermark(const ServedTopic& topic, int32_t partition, const Fence& fence, Offset offset);
+
+  /// For a partition that this broker no longer leads.
+  void close_soon(const TopicPartition& id);
 
   /// Lets go of the files of a topic that has been deleted.
   void forget(const std::string& topic);
@@ -28,6 +33,8 @@ class Appenders {
     std::optional<std::list<TopicPartition>::iterator> place = {};  ///< In open_.
   };
 
+  template <typename Use>
+  auto with_appender(const ServedTopic& topic, int32_t partition, Use use);
   std::shared_ptr<Appender> appender_of(const ServedTopic& topic, const TopicPartition& id);
   void mark_as_used(const TopicPartition& id);
   void close_surplus();

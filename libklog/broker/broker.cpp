@@ -1,26 +1,14 @@
 #include "libklog/broker/broker.h"
 
-#include <sys/resource.h>
-
+#include "libklog/broker/catalog/lone_catalog.h"
 #include "libklog/broker/handlers/routes.h"
 #include "libklog/broker/maintenance.h"
-#include "libklog/protocol/wire.h"
-#include "libklog/storage/fs/whole_files.h"
+#include "libklog/broker/node/cluster_node.h"
+#include "libklog/client/local/file_limit.h"
+#include "libklog/format/file_names.h"
 
 namespace klog {
 namespace {
-
-/// Only where they differ, so that a server starts on a full disk.
-LogDirectory with_defaults(const LogDirectory& directory, const Properties& defaults) {
-  if (!std::ranges::includes(directory.defaults(), defaults))
-    TopicEditor(directory).alter_defaults({.set = defaults});
-  return directory;
-}
-
-WriteClaim create_and_claim(const LogDirectory& directory) {
-  make_directories(directory.fs(), directory.path());
-  return {directory.fs(), directory.path()};
-}
 
 std::unique_ptr<File> lock_for_serving(const LogDirectory& directory) {
   auto lock = directory.fs().open(directory.entry(file_name::serve_lock), OpenMode::lock);
@@ -31,21 +19,8 @@ std::unique_ptr<File> lock_for_serving(const LogDirectory& directory) {
   return lock;
 }
 
-/// Made from the directory's identity, so that it needs no file, and no room on a full disk.
-std::string cluster_id_of(const LogDirectory& directory) {
-  const FileId id = directory.fs().info(directory.path()).value_or(FileInfo()).id;
-  Uuid uuid;
-  store_big_endian(uuid.bytes.data(), id.born.time_since_epoch().count());
-  store_big_endian(uuid.bytes.data() + sizeof(int64_t), id.inode + 1);
-  return uuid.text();
-}
-
 /// Each takes six descriptors, and connections need most of what there is.
-size_t max_open_partitions() {
-  rlimit files{};
-  ::getrlimit(RLIMIT_NOFILE, &files);
-  return std::clamp<rlim_t>(files.rlim_cur / 16, 1, 2048);
-}
+size_t max_open_partitions() { return std::min<size_t>(partitions_that_fit_the_file_limit(16), 2048); }
 
 }  // namespace
 
@@ -53,43 +28,58 @@ Broker::Broker(const LogDirectory& its_directory, BrokerConfig its_config, const
     : directory(its_directory),
       config(std::move(its_config)),
       log(notify),
-      claim_(create_and_claim(directory)),
+      claim(WriteClaim::creating(directory.fs(), directory.path())),
       serve_lock_(lock_for_serving(directory)),
-      cluster_id(cluster_id_of(directory)),
       workers(log),
-      topics(with_defaults(directory, config.topic_defaults)),
       feeds(directory, log),
-      appenders(directory, claim_, log, max_open_partitions()),
-      groups(directory, workers, log, config.groups) {}
+      appenders(directory, claim, log, max_open_partitions()),
+      groups(directory, workers, log, config.groups, homes_of_groups()) {}
 
 Broker::~Broker() {
   stop_.request_stop();
+  if (node != nullptr) node->keeper().stop();
   workers.stop();
+}
+
+void Broker::open(const std::vector<Endpoint>& advertised, const std::string& public_key) {
+  if (!config.is_in_cluster()) {
+    catalog = make_lone_catalog(*this);
+    return groups.restore_members();
+  }
+  BrokerRecord self{.id = config.node_id, .public_key = public_key};
+  for (const Endpoint& endpoint : advertised) self.urls.push_back(endpoint.url());
+  auto joining = std::make_unique<ClusterNode>(*this, std::move(self));
+  node = joining.get();
+  catalog = std::move(joining);
+  // A coordinator compacts as it writes, which its followers do not.
+  workers.run_at(deadline_after(std::chrono::minutes(1)), [this] { maintain_every(std::chrono::minutes(1), offsets_topic); });
+}
+
+GroupHomes Broker::homes_of_groups() {
+  if (!config.is_in_cluster()) return {};
+  return [this](const std::string& group) {
+    const auto offsets = catalog->find(std::string(offsets_topic));
+    if (!offsets) refuse(KafkaError::not_coordinator, "no group has been used yet");
+    return catalog->lead(*offsets, offsets_partition_of(group, offsets->topic.partition_count()), LeaderEpoch(-1));
+  };
 }
 
 void Broker::take(std::shared_ptr<Exchange> exchange) {
   workers.run([this, exchange = std::move(exchange)] { route(*this, exchange); });
 }
 
-void Broker::maintain_every(Duration interval) {
-  workers.run([this, interval] {
-    maintain(directory, log, stop_.get_token());
-    workers.run_at(deadline_after(interval), [this, interval] { maintain_every(interval); });
+void Broker::maintain_every(Duration interval, std::optional<std::string_view> only) {
+  workers.run([this, interval, only] {
+    maintain(directory, only, log, stop_.get_token());
+    workers.run_at(deadline_after(interval), [this, interval, only] { maintain_every(interval, only); });
   });
 }
 
-std::unique_ptr<Admin> Broker::admin() const {
-  return make_admin(
-      directory.fs(),
-      {.kind = Target::Kind::directory, .path = directory.path(), .log_directory = directory.path()}, log);
-}
-
 void Broker::check_room_for(int64_t partitions) const {
-  partitions +=
-      std::ranges::count(directory.fs().list(directory.path()), FileType::directory, &DirectoryEntry::type);
+  partitions += catalog->partition_count();
   if (partitions > config.max_partitions) {
-    refuse(KafkaError::policy_violation, "that would make {} partitions, and max.partitions is {}",
-           partitions, config.max_partitions);
+    refuse(KafkaError::policy_violation, "that would make {} partitions, and max.partitions is {}", partitions,
+           config.max_partitions);
   }
 }
 

@@ -4,14 +4,15 @@
 #include <stop_token>
 
 #include "libklog/broker/appenders.h"
+#include "libklog/broker/catalog/catalog.h"
 #include "libklog/broker/config.h"
 #include "libklog/broker/groups/coordinator.h"
 #include "libklog/broker/log_feeds.h"
-#include "libklog/broker/topic_cache.h"
 #include "libklog/broker/workers.h"
-#include "libklog/client/admin.h"
 
 namespace klog {
+
+class ClusterNode;
 
 /// One log directory, being served: all that the handlers share. Any thread may use it.
 class Broker {
@@ -21,33 +22,36 @@ class Broker {
   /// Finishes the work that has begun, and syncs.
   ~Broker();
 
+  /// Before the first request. A node begins to join its cluster, to which it gives these addresses and this key.
+  void open(const std::vector<Endpoint>& advertised, const std::string& public_key);
+
   /// The server's RequestHandler.
   void take(std::shared_ptr<Exchange> exchange);
 
-  /// Runs retention and compaction now, and again `interval` after each run.
-  void maintain_every(Duration interval);
+  /// Runs retention and compaction now, and again `interval` after each run. With `only`, on that topic.
+  void maintain_every(Duration interval, std::optional<std::string_view> only = {});
 
-  /// The same changes as klog-topic makes.
-  std::unique_ptr<Admin> admin() const;
   /// Refuses so many more partitions if they are over the limit.
   void check_room_for(int64_t partitions) const;
 
   const LogDirectory directory;
   const BrokerConfig config;
   const Notify log;
+  const WriteClaim claim;
 
  private:
-  WriteClaim claim_;
+  GroupHomes homes_of_groups();
+
   std::unique_ptr<File> serve_lock_;
   std::stop_source stop_;
 
  public:
-  const std::string cluster_id;
   Workers workers;
-  TopicCache topics;
   LogFeeds feeds;
   Appenders appenders;
   GroupCoordinator groups;
+  std::unique_ptr<Catalog> catalog;
+  ClusterNode* node = nullptr;  ///< The catalog, in a cluster.
 };
 
 }  // namespace klog

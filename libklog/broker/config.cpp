@@ -4,6 +4,7 @@
 
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
+#include "libklog/cluster/model/placement.h"
 #include "libklog/storage/topic/broker_names.h"
 #include "libklog/storage/topic/setting_catalog.h"
 
@@ -18,15 +19,22 @@ void visit_settings(Config& config, Visit visit) {
   visit("auto.create.topics.enable", config.creates_topics);
   visit("broker.id", config.node_id);
   visit("connections.max.idle.ms", config.server.max_idle);
+  visit("default.replication.factor", config.cluster.default_replicas);
   visit("fetch.max.bytes", config.max_fetch_bytes);
   visit("group.initial.rebalance.delay.ms", config.groups.initial_rebalance_delay);
   visit("group.max.session.timeout.ms", config.groups.max_session_timeout);
   visit("group.min.session.timeout.ms", config.groups.min_session_timeout);
+  visit("leader.return.delay.ms", config.cluster.member.settling_time);
   visit("max.connections", config.server.max_connections);
   visit("max.partitions", config.max_partitions);
   visit("node.id", config.node_id);
   visit("queued.max.request.bytes", config.server.max_queued_bytes);
+  visit("replica.lag.time.max.ms", config.cluster.max_lag);
+  visit("scrub.bytes.per.second", config.cluster.scrub_rate);
+  visit("scrub.interval.ms", config.cluster.scrub_interval);
   visit("socket.request.max.bytes", config.server.max_request_bytes);
+  visit("zookeeper.connection.timeout.ms", config.cluster.member.connect_timeout);
+  visit("zookeeper.session.timeout.ms", config.cluster.member.zookeeper.session_timeout);
 }
 
 void parse_into(bool& flag, std::string_view text) {
@@ -69,8 +77,14 @@ bool BrokerConfig::set(std::string_view name, std::string_view value) {
     topic_defaults[std::string(*setting)] = normalize_setting(*setting, plain_value, SettingScope::directory);
     return true;
   }
-  bool is_known = false;
+  if (name == "zookeeper.digest") {  // A secret, so it is not among those that are shown.
+    if (value.find(':') == std::string_view::npos) fail(ErrorCode::invalid_argument, "{} is USER:PASSWORD", name);
+    cluster.member.zookeeper.digest = value;
+    return true;
+  }
+  bool is_known = name == "zookeeper.connect";
   try {
+    if (is_known) cluster.member.zookeeper.parse(value);
     visit_settings(*this, [&](std::string_view known, auto& field) {
       if (known != name) return;
       parse_into(field, value);
@@ -83,9 +97,8 @@ bool BrokerConfig::set(std::string_view name, std::string_view value) {
 }
 
 Properties BrokerConfig::describe() const {
-  Properties shown{{"default.replication.factor", "1"},
-                   {"delete.topic.enable", "true"},
-                   {"offsets.topic.replication.factor", "1"}};
+  const std::string usual = is_in_cluster() ? fmt::to_string(usual_replicas) : "1";
+  Properties shown{{"delete.topic.enable", "true"}, {"offsets.topic.replication.factor", usual}};
   visit_settings(*this, [&]<typename Field>(std::string_view name, const Field& field) {
     if constexpr (std::is_same_v<Field, Duration>) {
       shown[std::string(name)] = fmt::to_string(field.count());
@@ -93,6 +106,7 @@ Properties BrokerConfig::describe() const {
       shown[std::string(name)] = fmt::format("{}", field);
     }
   });
+  if (cluster.default_replicas == 0 || !is_in_cluster()) shown["default.replication.factor"] = usual;
   return shown;
 }
 

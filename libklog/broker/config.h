@@ -5,10 +5,19 @@
 #include <string_view>
 
 #include "libklog/broker/groups/group_limits.h"
+#include "libklog/cluster/node/member_options.h"
 #include "libklog/format/properties.h"
 #include "libklog/net/server/server.h"
 
 namespace klog {
+
+struct ClusterConfig {
+  MemberOptions member = {};
+  int32_t default_replicas = 0;  ///< 0 is three, or as many brokers as are up.
+  Duration max_lag{10'000};      ///< A follower that is behind for longer is no longer in sync.
+  Duration scrub_interval = std::chrono::hours(24);
+  int64_t scrub_rate = 64 * mib;  ///< Bytes a second.
+};
 
 struct BrokerConfig {
   int32_t node_id = 0;
@@ -17,9 +26,12 @@ struct BrokerConfig {
   int64_t max_partitions = 200'000;  ///< Beyond it, clients can create none.
   GroupLimits groups = {};
   ServerLimits server = {};
+  ClusterConfig cluster = {};
   /// By the names of topic settings. They are stored as the log directory's defaults, so local tools obey
   /// them too.
   Properties topic_defaults = {};
+
+  bool is_in_cluster() const { return !cluster.member.zookeeper.hosts.empty(); }
 
   /// Takes one setting by its name on a Kafka broker. Returns false for a name that klog has no use for.
   /// A bad value is an ErrorCode::invalid_argument.

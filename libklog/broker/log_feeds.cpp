@@ -9,8 +9,11 @@ namespace klog {
 LogExtent find_extent(const Partition& partition) {
   const Offset start = find_log_start(partition);
   const LogEnd stable = VisibleReader(partition, Isolation::committed, {}).find_end();
-  const LogEnd end = may_hold_transactions(partition) ? find_log_end(partition) : stable;
-  return {start, std::max(start, stable.offset), std::max(start, end.offset), end.damaged};
+  const Offset committed = partition.committed_below(partition.state());
+  const LogEnd found = committed != Offset::max() || may_hold_transactions(partition) ? find_log_end(partition) : stable;
+  const Offset end = std::max(start, found.offset);
+  const Offset high_watermark = std::clamp(committed, start, end);
+  return {start, std::clamp(stable.offset, start, high_watermark), high_watermark, end, found.damaged};
 }
 
 LogExtent LogFeed::extent() {

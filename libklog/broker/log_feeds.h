@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "libklog/base/descriptor.h"
-#include "libklog/broker/topic_cache.h"
+#include "libklog/broker/catalog/served_topic.h"
+#include "libklog/storage/topic/log_directory.h"
 
 namespace klog {
 
@@ -23,7 +24,8 @@ class FeedListener {
 
 struct LogExtent {
   Offset start;
-  Offset stable;  ///< Where the oldest open transaction begins, or else `end`.
+  Offset stable;          ///< Where the oldest open transaction begins, or else `high_watermark`.
+  Offset high_watermark;  ///< Outside a cluster, `end`.
   Offset end;
   bool is_damaged = false;  ///< Near its end.
 };

@@ -1,5 +1,7 @@
 #include "libklog/broker/maintenance.h"
 
+#include "libklog/storage/topic/node_file.h"
+
 #include "libklog/storage/compaction/compaction.h"
 #include "libklog/storage/retention/retention.h"
 
@@ -44,10 +46,12 @@ void maintain_topic(const LogDirectory& directory, const Topic& topic, const Not
 
 }  // namespace
 
-void maintain(const LogDirectory& directory, const Notify& log, const std::stop_token& stop) {
+void maintain(const LogDirectory& directory, std::optional<std::string_view> only_topic, const Notify& log, const std::stop_token& stop) {
   try {
     logging_failure(log, [&] {
       for (const std::string& name : directory.topic_names()) {
+        if (only_topic && name != *only_topic) continue;
+        check_settings_are_current(directory);
         logging_failure(log, [&] { maintain_topic(directory, directory.topic(name), log, stop); });
       }
     });

@@ -30,6 +30,8 @@ struct Outcome {
   KafkaError error = KafkaError::none;
   std::optional<std::string> message = {};
 
+  [[noreturn]] void raise() const { throw Refusal(error, message.value_or("")); }
+
   template <typename Answer>
   void write_to(Answer& answer) const {
     answer.error = error;

@@ -36,15 +36,10 @@ int8_t type_number(const Setting& setting) {
 void check_new_topic(Broker& broker, const std::string& name, const TopicChange& change) {
   refusing_with(invalid_topic, [&] { check_topic_name(name); });
   if (name == offsets_topic) refuse(invalid_request, "the first consumer group creates {}", name);
-  if (broker.topics.find(name)) refuse(topic_already_exists, "the topic {} already exists", name);
+  if (broker.catalog->find(name)) refuse(topic_already_exists, "the topic {} already exists", name);
   refusing_with(invalid_topic, [&] { TopicEditor::check_name_is_free(broker.directory, name); });
   refusing_with(invalid_partitions, [&] { TopicEditor::check(name, {.partitions = change.partitions}); });
   broker.check_room_for(change.partitions.value_or(broker.directory.default_partition_count()));
-}
-
-void check_placement(const Broker& broker, const std::vector<int32_t>& brokers) {
-  if (brokers != std::vector{broker.config.node_id})
-    refuse(invalid_replica_assignment, "the only broker is {}", broker.config.node_id);
 }
 
 std::string checked_setting(std::string_view name, const std::optional<std::string>& value,
@@ -87,7 +82,8 @@ SettingsResource::SettingsResource(Broker& broker, ResourceType type, std::strin
              (!name_.empty() && name_ != fmt::to_string(broker.config.node_id))) {
     refuse(invalid_request, "only topics and broker {} have settings", broker.config.node_id);
   }
-  own_ = before_ = is_topic() ? broker.topics.get(name_)->topic.settings : broker.directory.defaults();
+  broker.catalog->catch_up();
+  own_ = before_ = is_topic() ? broker.catalog->get(name_)->topic.settings : broker.directory.defaults();
 }
 
 std::string SettingsResource::setting_of(const std::string& name) const {
@@ -123,7 +119,7 @@ void SettingsResource::store() const {
   for (const auto& [name, value] : before_) {
     if (!own_.contains(name)) change.unset.push_back(name);
   }
-  is_topic() ? broker_.admin()->alter(name_, change) : broker_.admin()->alter_defaults(change);
+  is_topic() ? broker_.catalog->alter(name_, change, {}) : broker_.catalog->alter_defaults(change);
 }
 
 }  // namespace klog

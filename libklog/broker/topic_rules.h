@@ -13,7 +13,6 @@ namespace klog {
 
 /// Each throws a Refusal with Kafka's code.
 void check_new_topic(Broker& broker, const std::string& name, const TopicChange& change);
-void check_placement(const Broker& broker, const std::vector<int32_t>& brokers);
 std::string checked_setting(std::string_view name, const std::optional<std::string>& value,
                             SettingScope scope);
 

@@ -5,6 +5,8 @@
 #include "libklog/group/group_lock.h"
 #include "libklog/group/group_name.h"
 #include "libklog/storage/compaction/compaction.h"
+#include "libklog/storage/partition/durability.h"
+#include "libklog/storage/topic/node_file.h"
 #include "libklog/storage/topic/topic_editor.h"
 
 namespace klog {
@@ -15,13 +17,13 @@ std::string checked_name(std::string group) {
   return group;
 }
 
-Topic find_or_create_offsets_topic(const LogDirectory& directory, const Notify& notify) {
+Topic find_or_create_offsets_topic(const LogDirectory& directory, const Notify& notify, bool is_coordinator) {
+  if (is_coordinator) return directory.topic(offsets_topic);
+  refuse_on_cluster_node(directory);
   if (auto topic = directory.find_topic(offsets_topic)) return std::move(*topic);
   TopicEditor editor(directory, notify);
   if (auto topic = directory.find_topic(offsets_topic)) return std::move(*topic);
-  // A member replays its group's partition when it starts, and only closed segments are compacted.
-  return editor.create(offsets_topic, {.partitions = offsets_partition_count,
-                                       .set = {{"cleanup.policy", "compact"}, {"segment.bytes", "256K"}}});
+  return editor.create(offsets_topic, offsets_topic_settings());
 }
 
 Partition make_home(const LogDirectory& directory, const Topic& topic, const std::string& group,
@@ -36,34 +38,24 @@ Partition make_home(const LogDirectory& directory, const Topic& topic, const std
   return home;
 }
 
-/// Returns false if the partition ends before `offset`.
-bool make_durable_below(Offset offset, const Partition& partition, const WriteClaim& claim,
-                        const Notify& notify) {
-  const auto hint = partition.hint(partition.state());
-  if (offset <= (hint ? hint->synced.next_offset : Offset(0))) return true;
-  try {
-    return offset <= PartitionWriter(PartitionAccess(partition, claim, notify), TopicSettings()).sync_all();
-  } catch (const Error& error) {
-    if (error.code() == ErrorCode::not_found) return false;
-    if (error.code() != ErrorCode::not_permitted) throw;
-  }
-  // Someone who may only read the partition can sync it too, but cannot tell the others.
-  if (const auto segments = partition.segments(); !segments.empty())
-    partition.fs().open(segments.back().log, OpenMode::read)->sync();
-  partition.fs().sync_directory(partition.directory());
-  return true;
-}
-
 }  // namespace
 
-OffsetStore::OffsetStore(LogDirectory directory, std::string group, Notify notify)
+/// A member replays its group's partition when it starts, and only closed segments are compacted.
+TopicChange offsets_topic_settings() {
+  return {.partitions = offsets_partition_count, .set = {{"cleanup.policy", "compact"}, {"segment.bytes", "256K"}}};
+}
+
+OffsetStore::OffsetStore(LogDirectory directory, std::string group, Notify notify, std::optional<Fence> fence)
     : directory_(std::move(directory)),
       group_(checked_name(std::move(group))),
       notify_(std::move(notify)),
+      fence_(std::move(fence)),
       claim_(directory_.fs(), directory_.path()),
-      topic_(find_or_create_offsets_topic(directory_, notify_)),
+      topic_(find_or_create_offsets_topic(directory_, notify_, fence_.has_value())),
       home_(make_home(directory_, topic_, group_, notify_)),
-      writer_(PartitionAccess(home_, claim_, notify_), directory_.settings_of(topic_)) {}
+      writer_(PartitionAccess(home_, claim_, notify_), directory_.settings_of(topic_)) {
+  writer_.lead_under(fence_);
+}
 
 Partitions OffsetStore::commit(const GroupOffsets& offsets) {
   const Timestamp now = wall_clock();
@@ -74,7 +66,7 @@ Partitions OffsetStore::commit(const GroupOffsets& offsets) {
       batch.add({.timestamp = now, .key = OffsetCommitKey{group_, id}.encode()});
       continue;
     }
-    if (!make_durable_below(commit.offset, directory_.partition(id), claim_, notify_)) {
+    if (!fence_ && !make_durable_below(commit.offset, directory_.partition(id), claim_, notify_)) {
       beyond_end.insert(id);
       continue;
     }
@@ -132,7 +124,7 @@ void OffsetStore::append(BatchBuilder& batch) {
   {
     PartitionWriter::Turn turn = writer_.take_turn();
     const Offset segment = turn.progress().base;
-    turn.append(sealed);
+    written_below_ = turn.append(sealed).end;
     if (turn.progress().base == segment || !topic_.has_policy) return;
   }
   try {
@@ -149,7 +141,7 @@ void OffsetStore::tidy_up() {
   for (const auto& [name, group] : groups) {
     if (name == group_ || !is_past_retention(directory_, group)) continue;
     unless_error(ErrorCode::busy, [&, &name = name] {
-      OffsetStore other(directory_, name, notify_);
+      OffsetStore other(directory_, name, notify_, fence_);
       GroupLockFile locks(other.home());
       const FileLock lock = locks.exclusive(name);
       other.forget_if_expired();

@@ -7,6 +7,7 @@
 #include "libklog/group/offsets_log.h"
 #include "libklog/group/roster.h"
 #include "libklog/storage/partition/partition_writer.h"
+#include "libklog/storage/topic/topic_editor.h"
 
 namespace klog {
 
@@ -14,8 +15,9 @@ namespace klog {
 /// owns the partitions that it commits for. For one thread.
 class OffsetStore {
  public:
-  /// Creates __consumer_offsets if it is missing.
-  OffsetStore(LogDirectory directory, std::string group, Notify notify = ignore_notice);
+  /// Creates __consumer_offsets if it is missing. On a cluster's node, only the coordinator may have one, with the
+  /// `fence` of the group's partition. It takes offsets on trust, as their partitions may lie elsewhere.
+  OffsetStore(LogDirectory directory, std::string group, Notify notify = ignore_notice, std::optional<Fence> fence = {});
 
   const LogDirectory& directory() const { return directory_; }
   const std::string& group() const { return group_; }
@@ -37,6 +39,8 @@ class OffsetStore {
   void take_over();
 
   void sync() { writer_.sync(); }
+  /// The end of the last record that it has written, or 0.
+  Offset written_below() const { return written_below_; }
 
  private:
   void append(BatchBuilder& batch);
@@ -45,11 +49,15 @@ class OffsetStore {
   LogDirectory directory_;
   std::string group_;
   Notify notify_;
+  std::optional<Fence> fence_;
+  Offset written_below_;
   WriteClaim claim_;
   Topic topic_;
   Partition home_;
   PartitionWriter writer_;
 };
+
+TopicChange offsets_topic_settings();
 
 /// Gives each of `offsets` the id that its topic has now.
 void bind_to_topics(const LogDirectory& directory, GroupOffsets& offsets);

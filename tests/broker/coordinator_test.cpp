@@ -26,6 +26,7 @@ class Coordinator : public testing::Test {
     stop();
     workers.emplace(ignore_notice);
     groups.emplace(directory, *workers, ignore_notice, limits);
+    groups->restore_members();
   }
   void stop() {
     if (workers) workers->stop();

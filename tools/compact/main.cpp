@@ -1,6 +1,7 @@
 #include "libklog/base/escape.h"
 #include "libklog/storage/compaction/compaction.h"
 #include "libklog/storage/compaction/remaining_copies.h"
+#include "libklog/storage/topic/node_file.h"
 #include "tools/compact/plan_report.h"
 #include "tools/shared/cli/common_options.h"
 #include "tools/shared/cli/each_partition.h"
@@ -68,6 +69,7 @@ class Run {
     compaction.force = compaction.force && (settings.compacts || is_named);
     if (!settings.compacts && !compaction.force && !erases()) return pass_over(topic, is_named);
 
+    if (!compaction.force && !erases()) check_settings_are_current(target_.directory());
     const ExitStatus status = for_each_partition(target_, topic, [&](const Partition& partition) {
       return one_partition(partition, settings, compaction);
     });

@@ -1,6 +1,7 @@
 #include "libklog/base/escape.h"
 #include "libklog/group/committed_offsets.h"
 #include "libklog/storage/retention/retention.h"
+#include "libklog/storage/topic/node_file.h"
 #include "tools/retain/options.h"
 #include "tools/shared/cli/each_partition.h"
 #include "tools/shared/cli/messages.h"
@@ -32,6 +33,7 @@ class RetainRun {
   }
 
   ExitStatus run() {
+    if (!options_.has_limits()) check_settings_are_current(target_.directory());
     read_commits();
     ExitStatus status = for_each_topic(target_, [&](const Topic& topic) { return plan_topic(topic); });
     const int64_t total =

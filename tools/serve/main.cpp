@@ -1,6 +1,8 @@
 #include <malloc.h>
+#include <sys/eventfd.h>
 
 #include "libklog/broker/broker.h"
+#include "libklog/broker/node/cluster_node.h"
 #include "tools/serve/options.h"
 #include "tools/serve/quiet_log.h"
 #include "tools/serve/readiness.h"
@@ -10,10 +12,13 @@
 namespace klog {
 namespace {
 
-/// Returns the URLs that were bound.
-std::vector<std::string> listen(Server& server, const std::vector<Endpoint>& endpoints,
-                                std::vector<Endpoint> to_advertise) {
-  std::vector<std::string> urls;
+struct Addresses {
+  std::vector<std::string> bound;
+  std::vector<Endpoint> advertised;
+};
+
+Addresses listen(Server& server, const std::vector<Endpoint>& endpoints, std::vector<Endpoint> to_advertise) {
+  Addresses addresses;
   for (const Endpoint& endpoint : endpoints) {
     std::optional<Endpoint> advertised;
     if (const auto next = std::ranges::find(to_advertise, endpoint.transport, &Endpoint::transport);
@@ -21,18 +26,35 @@ std::vector<std::string> listen(Server& server, const std::vector<Endpoint>& end
       advertised = *next;
       to_advertise.erase(next);
     }
-    urls.push_back(server.listen(endpoint, advertised).url());
+    const Endpoint bound = server.listen(endpoint, advertised);
+    addresses.bound.push_back(bound.url());
+    addresses.advertised.push_back(advertised.value_or(bound));
   }
-  return urls;
+  return addresses;
 }
+
+/// Answers requests for as long as it lives. A node does so while it joins and while it hands over, too.
+class Serving {
+ public:
+  Serving(Server& server, Broker& broker)
+      : end_(::eventfd(0, EFD_CLOEXEC)), thread_([&] {
+          server.run([&](std::shared_ptr<Exchange> exchange) { broker.take(std::move(exchange)); }, end_.get());
+        }) {}
+  ~Serving() { ::eventfd_write(end_.get(), 1); }
+
+ private:
+  Descriptor end_;
+  std::jthread thread_;
+};
 
 ExitStatus serve(ServeOptions& options) {
   // Buffers pass between threads all the time, and with an arena for each, freed memory would lie idle in
   // all.
   ::mallopt(M_ARENA_MAX, 2);
-  Interrupt interrupt;
-  interrupt.on_stop_signals();
   const BrokerConfig config = options.resolve();
+  // A lock or ZooKeeper may keep a worker waiting. What is acknowledged is safe without it.
+  Interrupt interrupt;
+  interrupt.on_stop_signals(std::chrono::seconds(config.is_in_cluster() ? 4 : 20));
   FileSystem& fs = real_file_system();
   const Target target = parse_as_log_directory(fs, options.directory);
   QuietLog quiet;
@@ -40,12 +62,17 @@ ExitStatus serve(ServeOptions& options) {
 
   Server server(config.server, log);
   Broker broker(LogDirectory(fs, target.log_directory), config, log);
-  const std::vector<std::string> urls = listen(server, options.listen, options.advertise);
+  const Addresses addresses = listen(server, options.listen, options.advertise);
+  broker.open(addresses.advertised, /*public_key=*/"");
+  const Serving serving(server, broker);
+  while (broker.node != nullptr && !broker.node->await_arrival(Duration(100))) {
+    if (Interrupt::stop_signal() != 0) return ExitStatus::done;
+  }
   if (options.maintain) broker.maintain_every(*options.maintain);
-  const Readiness readiness(options.ready_file, urls);
-  log(fmt::format("serving {} on {}", target.path, fmt::join(urls, " and ")));
-  server.run([&](std::shared_ptr<Exchange> exchange) { broker.take(std::move(exchange)); },
-             interrupt.descriptor());
+  const Readiness readiness(options.ready_file, addresses.bound);
+  log(fmt::format("serving {} on {}", target.path, fmt::join(addresses.bound, " and ")));
+  wait_readable(interrupt.descriptor(), {});
+  if (broker.node != nullptr) broker.node->keeper().leave();
   return ExitStatus::done;
 }
 

@@ -58,6 +58,11 @@ void ServeOptions::declare(Command& command) {
       .repeatable();
   command.flag("--insecure", "Listen beyond loopback, although there is no authentication.", insecure);
   command.option("--id", "N", "This broker's id. Default: 0.", store(id, parse_partition_number));
+  command.option("--zookeeper", "HOSTS", "Be a node of the cluster that is kept there: HOST:PORT[,HOST:PORT]...[/CHROOT].",
+                 [this](const std::string& hosts) {
+                   ZooKeeperAddress().parse(hosts);
+                   settings["zookeeper.connect"] = hosts;
+                 });
   command
       .option("--config", "FILE", "Settings by their names on a Kafka broker, one NAME=VALUE a line.",
               store(config_file))
@@ -105,6 +110,8 @@ BrokerConfig ServeOptions::resolve() {
     if (!config.set(name, value)) unused.push_back(name);
   }
   if (!unused.empty()) warn(fmt::format("{}: ignored {}", config_file.value_or(""), fmt::join(unused, ", ")));
+  if (config.is_in_cluster() && !id && !settings.contains("node.id") && !settings.contains("broker.id"))
+    fail(ErrorCode::invalid_argument, "each node of a cluster needs its own --id");
   config.node_id = id.value_or(config.node_id);
   config.server.only_loopback = !insecure;
   return config;

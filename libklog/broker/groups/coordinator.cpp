@@ -3,6 +3,7 @@
 #include "libklog/base/base64.h"
 #include "libklog/base/escape.h"
 #include "libklog/base/random.h"
+#include "libklog/broker/node/led_partition.h"
 #include "libklog/broker/refusal.h"
 #include "libklog/group/committed_offsets.h"
 #include "libklog/group/group_name.h"
@@ -25,6 +26,19 @@ std::string make_member_id(const Join& join) {
   return std::string(id.view());
 }
 
+/// What a group's client can make of a fault of the group's partition.
+KafkaError as_coordinator(KafkaError error) {
+  using enum KafkaError;
+  switch (error) {
+    case not_leader_or_follower: return not_coordinator;
+    case offset_not_available: return coordinator_load_in_progress;
+    case not_enough_replicas:
+    case not_enough_replicas_after_append:
+    case request_timed_out: return coordinator_not_available;
+    default: return error;
+  }
+}
+
 /// A subscription that cannot be read may name any topic.
 std::optional<std::set<std::string>> subscribed_topics(const GroupMetadata& group) {
   std::set<std::string> topics;
@@ -39,16 +53,15 @@ std::optional<std::set<std::string>> subscribed_topics(const GroupMetadata& grou
 
 }  // namespace
 
-GroupCoordinator::GroupCoordinator(LogDirectory directory, Workers& workers, Notify log, GroupLimits limits)
-    : limits_(limits),
+GroupCoordinator::GroupCoordinator(LogDirectory directory, Workers& workers, Notify log, GroupLimits limits, GroupHomes homes)
+    : limits_(limits), homes_(std::move(homes)),
       surroundings_{GroupDisk(std::move(directory), std::move(log)),
                     workers,
-                    {limits.initial_rebalance_delay, limits.max_members}} {
-  attempt([&] { restore_members(); });
-}
+                    {limits.initial_rebalance_delay, limits.max_members}} {}
 
 void GroupCoordinator::restore_members() {
-  const Topic topic = directory().find_topic(offsets_topic).value_or(Topic());
+  Topic topic;
+  attempt([&] { topic = directory().find_topic(offsets_topic).value_or(Topic()); });
   for (const int32_t number : topic.partitions) {
     StoredGroups stored;
     if (attempt([&] { replay_offsets(directory().partition({topic.name, number}), {}, stored); }) !=
@@ -66,9 +79,11 @@ KafkaError GroupCoordinator::attempt(const std::function<void()>& calls) {
     calls();
     return KafkaError::none;
   } catch (const Refusal& refusal) {
-    return refusal.error();
+    return as_coordinator(refusal.error());
+  } catch (const Fenced&) {
+    return KafkaError::not_coordinator;
   } catch (const Error& error) {
-    log_now_and_then(error.what());
+    surroundings_.disk.log()(error.what());
     switch (error.code()) {
       case ErrorCode::busy: return KafkaError::coordinator_load_in_progress;
       case ErrorCode::io:
@@ -79,27 +94,31 @@ KafkaError GroupCoordinator::attempt(const std::function<void()>& calls) {
   }
 }
 
-/// Clients try again many times a second.
-void GroupCoordinator::log_now_and_then(const std::string& message) {
-  if (!has_passed(quiet_until_)) return;
-  quiet_until_ = deadline_after(std::chrono::seconds(10));
-  surroundings_.disk.log()(message);
-}
-
 GroupCoordinator::Visit GroupCoordinator::visit(const std::string& group) {
-  const std::scoped_lock guard(mutex_);
-  Entry& entry = groups_[group];
-  if (!entry.group)
-    entry.group =
-        std::make_unique<ServedGroup>(surroundings_, group, [this, group] { visit(group)->advance(); });
-  ++entry.visitors;
-  return {entry.group.get(), [this, group](ServedGroup* /*visited*/) { end_visit(group); }};
+  Visit served = visit(key_of(group));
+  if (homes_ && succeeds([&] { check_group_name(group); })) served->load();
+  return served;
 }
 
-void GroupCoordinator::end_visit(const std::string& group) {
+GroupCoordinator::Visit GroupCoordinator::visit(const Key& key) {
   const std::scoped_lock guard(mutex_);
-  Entry& entry = groups_.at(group);
-  if (--entry.visitors == 0 && entry.group->is_idle()) groups_.erase(group);
+  Entry& entry = groups_[key];
+  if (!entry.group)
+    entry.group = std::make_unique<ServedGroup>(surroundings_, key.first, key.second, [this, key] { visit(key)->advance(); });
+  ++entry.visitors;
+  return {entry.group.get(), [this, key](ServedGroup* /*visited*/) { end_visit(key); }};
+}
+
+void GroupCoordinator::end_visit(const Key& key) {
+  const std::scoped_lock guard(mutex_);
+  Entry& entry = groups_.at(key);
+  const bool has_moved = key.second && key.second->has_resigned();
+  if (--entry.visitors == 0 && (has_moved || entry.group->is_idle())) groups_.erase(key);
+}
+
+void GroupCoordinator::drop_moved_groups() {
+  const std::scoped_lock guard(mutex_);
+  std::erase_if(groups_, [](const auto& entry) { return entry.second.visitors == 0 && entry.first.second->has_resigned(); });
 }
 
 void GroupCoordinator::check_room(const std::string& group, int64_t more_bytes) {
@@ -107,8 +126,9 @@ void GroupCoordinator::check_room(const std::string& group, int64_t more_bytes) 
     fail(ErrorCode::too_large, "group {} must wait: the members of all groups may take up {} bytes",
          quote(group), limits_.max_member_bytes);
   }
+  const Key key = key_of(group);
   const std::scoped_lock guard(mutex_);
-  if (!groups_.contains(group) && std::ssize(groups_) >= limits_.max_groups)
+  if (!groups_.contains(key) && std::ssize(groups_) >= limits_.max_groups)
     fail(ErrorCode::too_large, "group {} must wait: {} others have members", quote(group), groups_.size());
 }
 
@@ -176,9 +196,11 @@ std::optional<GroupSummary> GroupCoordinator::describe(const std::string& group)
 
 GroupSummaries GroupCoordinator::list() {
   GroupSummaries summaries = summarize_stored_groups(directory());
+  // Clients ask every broker, and each answers for its own.
+  std::erase_if(summaries, [&](const auto& entry) { return !succeeds([&] { key_of(entry.first); }); });
   const std::scoped_lock guard(mutex_);
-  for (const auto& [name, entry] : groups_) {
-    if (auto summary = entry.group->summary()) summaries[name] = std::move(*summary);
+  for (const auto& [key, entry] : groups_) {
+    if (auto summary = entry.group->summary()) summaries[key.first] = std::move(*summary);
   }
   return summaries;
 }

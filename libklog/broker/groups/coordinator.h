@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libklog/broker/groups/group_homes.h"
 #include "libklog/broker/groups/group_limits.h"
 #include "libklog/broker/groups/served_group.h"
 #include "libklog/protocol/kafka_error.h"
@@ -15,8 +16,13 @@ inline KafkaError kafka_error_of(GroupError error) { return static_cast<KafkaErr
 /// throws has not taken its reply. Stop the workers before destroying it.
 class GroupCoordinator {
  public:
-  /// Takes back the members that the last server left behind.
-  GroupCoordinator(LogDirectory directory, Workers& workers, Notify log, GroupLimits limits);
+  GroupCoordinator(LogDirectory directory, Workers& workers, Notify log, GroupLimits limits, GroupHomes homes = {});
+
+  /// Outside a cluster: takes back the members that the last server left behind. In one, a group's members are taken
+  /// back when its new coordinator first hears of it.
+  void restore_members();
+  /// Sends the members of groups whose partition this broker no longer leads to their new coordinator.
+  void drop_moved_groups();
 
   const LogDirectory& directory() const { return surroundings_.disk.directory(); }
   const GroupLimits& limits() const { return limits_; }
@@ -42,6 +48,8 @@ class GroupCoordinator {
   Partitions remove_offsets(const std::string& group, const Partitions& partitions);
 
  private:
+  /// A group is another one each time that it comes here.
+  using Key = std::pair<std::string, std::shared_ptr<LedPartition>>;
   struct Entry {
     std::unique_ptr<ServedGroup> group;
     int visitors = 0;
@@ -51,17 +59,16 @@ class GroupCoordinator {
   using Visit = std::shared_ptr<ServedGroup>;
 
   Visit visit(const std::string& group);
-  void end_visit(const std::string& group);
-  void restore_members();
+  Visit visit(const Key& key);
+  Key key_of(const std::string& group) const { return {group, homes_ ? homes_(group) : nullptr}; }
+  void end_visit(const Key& key);
   void check_room(const std::string& group, int64_t more_bytes);
   GroupSummary describe_known(const std::string& group);
-  void log_now_and_then(const std::string& message);
-
   GroupLimits limits_;
+  GroupHomes homes_;
   ServedGroup::Surroundings surroundings_;
   std::mutex mutex_;
-  std::map<std::string, Entry> groups_;
-  std::atomic<Deadline> quiet_until_ = Deadline::min();
+  std::map<Key, Entry> groups_;
 };
 
 }  // namespace klog

@@ -2,8 +2,8 @@
 
 namespace klog {
 
-GroupDisk::Store::Store(GroupDisk& disk, const std::string& group)
-    : permit_(wait_for_permit(disk)), store_(disk.directory_, group, disk.log_) {}
+GroupDisk::Store::Store(GroupDisk& disk, const std::string& group, const std::optional<Fence>& fence)
+    : permit_(wait_for_permit(disk)), store_(disk.directory_, group, disk.log_, fence) {}
 
 GroupDisk::Store::Permit GroupDisk::Store::wait_for_permit(GroupDisk& disk) {
   std::unique_lock guard(disk.stores_mutex_);

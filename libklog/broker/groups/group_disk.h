@@ -16,7 +16,7 @@ class GroupDisk {
   /// A group's OffsetStore, for one request. Making one may wait for another to end, so never hold two.
   class Store {
    public:
-    Store(GroupDisk& disk, const std::string& group);
+    Store(GroupDisk& disk, const std::string& group, const std::optional<Fence>& fence);
 
     OffsetStore* operator->() { return &store_; }
 

@@ -1,5 +1,7 @@
 #include "libklog/broker/groups/served_group.h"
 
+#include "libklog/broker/node/led_partition.h"
+
 #include "libklog/base/escape.h"
 
 namespace klog {
@@ -19,22 +21,36 @@ auto take_replies(std::vector<std::pair<Ticket, Result>>& results, std::map<Tick
 
 }  // namespace
 
-ServedGroup::ServedGroup(Surroundings& surroundings, std::string name, Workers::Task wake)
+ServedGroup::ServedGroup(Surroundings& surroundings, std::string name, std::shared_ptr<LedPartition> home, Workers::Task wake)
     : surroundings_(surroundings),
       name_(std::move(name)),
+      home_(std::move(home)),
       wake_(std::move(wake)),
       group_(surroundings.rules) {}
 
 ServedGroup::~ServedGroup() {
   if (timer_) surroundings_.workers.cancel(*timer_);
   surroundings_.member_bytes -= counted_bytes_;
+  for (const auto& [ticket, reply] : joining_) reply({.error = GroupError::not_coordinator});
+  for (const auto& [ticket, reply] : syncing_) reply({.error = GroupError::not_coordinator});
+}
+
+GroupDisk::Store ServedGroup::open_store() {
+  return {surroundings_.disk, name_, home_ ? std::optional(home_->fence()) : std::nullopt};
+}
+
+void ServedGroup::replicate(GroupDisk::Store& store) {
+  guarded(home_, [&] { store->sync(); });
+  if (home_) home_->synced(store->written_below());
 }
 
 void ServedGroup::load() {
   if (is_loaded_) return;
   const Guard writing(disk_mutex_);
   if (is_loaded_) return;
-  GroupDisk::Store store(surroundings_.disk, name_);
+  // Or a member could be told an offset that a later leader would take back.
+  if (home_) home_->check_has_caught_up();
+  GroupDisk::Store store = open_store();
   if (!hold_) hold_ = surroundings_.disk.hold(store);
   const auto stored = replay_offsets(store->directory(), name_)[name_].metadata;
   if (!stored || stored->members.empty()) store->forget_if_expired();
@@ -108,7 +124,10 @@ void ServedGroup::store_metadata() {
   const auto metadata = std::exchange(unstored_, std::nullopt);
   guard.unlock();
   try {
-    if (metadata) GroupDisk::Store(surroundings_.disk, name_)->store_metadata(*metadata);
+    if (!metadata) return;
+    GroupDisk::Store store = open_store();
+    store->store_metadata(*metadata);
+    if (home_) replicate(store);  // The watermark must not wait for this leader.
   } catch (const Error& error) {
     surroundings_.disk.log()(
         fmt::format("group {}: its members are not stored: {}", quote(name_), error.what()));
@@ -119,11 +138,17 @@ void ServedGroup::write(const std::function<void()>& admit,
                         const std::function<void(GroupDisk::Store&)>& write) {
   Guard writing(disk_mutex_);
   admit();
-  GroupDisk::Store store(surroundings_.disk, name_);
-  if (!hold_) hold_ = surroundings_.disk.hold(store);
-  write(store);
-  writing.unlock();  // So that one sync serves all members.
-  store->sync();
+  if (home_) home_->admit(/*needs_replicas=*/true);
+  Offset written;
+  {
+    GroupDisk::Store store = open_store();
+    if (!hold_) hold_ = surroundings_.disk.hold(store);
+    write(store);
+    writing.unlock();  // So that one sync serves all members.
+    replicate(store);
+    written = store->written_below();
+  }
+  if (home_) home_->await_commit(written, deadline_after(std::chrono::seconds(15)));
 }
 
 GroupError ServedGroup::admit_commit(const Caller& caller) {

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "libklog/broker/groups/group_disk.h"
+#include "libklog/broker/groups/group_homes.h"
 #include "libklog/broker/groups/group_summary.h"
 #include "libklog/broker/workers.h"
 
@@ -23,10 +24,11 @@ class ServedGroup {
     std::atomic<int64_t> member_bytes = 0;
   };
 
-  /// `wake` runs on a worker when advance() is due.
-  ServedGroup(Surroundings& surroundings, std::string name, Workers::Task wake);
+  /// `home` is its partition in a cluster, and otherwise null. `wake` runs on a worker when advance() is due.
+  ServedGroup(Surroundings& surroundings, std::string name, std::shared_ptr<LedPartition> home, Workers::Task wake);
   ServedGroup(const ServedGroup&) = delete;
   ServedGroup& operator=(const ServedGroup&) = delete;
+  /// Whoever still waits is told to look for the coordinator again.
   ~ServedGroup();
 
   /// Takes the lock, and goes on from what is stored. Only the first success does anything.
@@ -39,8 +41,7 @@ class ServedGroup {
   GroupError leave(const Caller& caller);
   void advance();
 
-  /// Calls `admit`, and unless that throws, `write`; then it syncs. Writes happen in the order in which they
-  /// were admitted.
+  /// Calls `admit`, and unless that throws, `write`; then it waits until that is synced, and in a cluster committed. Writes happen in the order in which they were admitted.
   void write(const std::function<void()>& admit, const std::function<void(GroupDisk::Store&)>& write);
   GroupError admit_commit(const Caller& caller);
   /// Returns once each write that has been admitted can be read.
@@ -56,9 +57,12 @@ class ServedGroup {
   void carry_out_effects(Guard guard);
   void note_change();
   void store_metadata();
+  GroupDisk::Store open_store();
+  void replicate(GroupDisk::Store& store);
 
   Surroundings& surroundings_;
   std::string name_;
+  std::shared_ptr<LedPartition> home_;
   Workers::Task wake_;
   std::atomic<bool> is_loaded_ = false;
 

@@ -8,21 +8,24 @@ namespace {
 using enum KafkaError;
 
 void grow(Broker& broker, const CreatePartitionsRequest::Topic& asked, bool validate_only) {
-  const int32_t present = broker.topics.get(asked.name)->topic.partition_count();
+  broker.catalog->catch_up();
+  const int32_t present = broker.catalog->get(asked.name)->topic.partition_count();
   if (asked.name == offsets_topic)
     refuse(invalid_request, "with more partitions, groups would lose their offsets");
   if (asked.count <= present || asked.count > max_partitions) {
     refuse(invalid_partitions, "{} has {} partitions, and can only grow, to at most {}", asked.name, present,
            max_partitions);
   }
+  Placements placements;
   if (asked.placements) {
     if (std::ssize(*asked.placements) != asked.count - present)
       refuse(invalid_replica_assignment, "each new partition needs one assignment");
     for (const CreatePartitionsRequest::Placement& placement : *asked.placements)
-      check_placement(broker, placement.brokers);
+      placements.push_back(placement.brokers);
+    broker.catalog->check_replicas({}, placements);
   }
   broker.check_room_for(asked.count - present);
-  if (!validate_only) broker.admin()->alter(asked.name, {.partitions = asked.count});
+  if (!validate_only) broker.catalog->alter(asked.name, {.partitions = asked.count}, placements);
 }
 
 }  // namespace

@@ -6,37 +6,37 @@ namespace {
 
 using enum KafkaError;
 
-std::optional<int32_t> partition_count(const Broker& broker, const CreateTopicsRequest::Topic& asked) {
-  if (asked.placements.empty()) {
-    if (asked.replicas != -1 && asked.replicas != 1)
-      refuse(invalid_replication_factor, "{} replicas were asked for, and there is 1 broker", asked.replicas);
-    return asked.partitions == -1 ? std::nullopt : std::optional(asked.partitions);
-  }
+Placements placements_of(const CreateTopicsRequest::Topic& asked) {
+  if (asked.placements.empty()) return {};
   if (asked.partitions != -1 || asked.replicas != -1)
     refuse(invalid_request, "give either an assignment or counts");
-  std::vector<bool> is_placed(asked.placements.size());
+  Placements placements(asked.placements.size());
   for (const CreateTopicsRequest::Placement& placement : asked.placements) {
-    check_placement(broker, placement.brokers);
     const auto number = static_cast<size_t>(placement.partition);
-    if (number >= is_placed.size() || is_placed[number])
+    if (number >= placements.size() || !placements[number].empty())
       refuse(invalid_replica_assignment, "partitions must count up from 0");
-    is_placed[number] = true;
+    placements[number] = placement.brokers;
   }
-  return static_cast<int32_t>(is_placed.size());
+  return placements;
 }
 
 void create(Broker& broker, const CreateTopicsRequest::Topic& asked, bool validate_only,
             CreateTopicsResponse::Topic& answer) {
-  TopicChange change{.partitions = partition_count(broker, asked)};
+  const Placements placements = placements_of(asked);
+  TopicChange change;
+  if (asked.partitions != -1) change.partitions = asked.partitions;
+  if (!placements.empty()) change.partitions = static_cast<int32_t>(placements.size());
+  broker.catalog->catch_up();
+  change.replicas = broker.catalog->check_replicas(asked.replicas == -1 ? std::nullopt : std::optional(asked.replicas), placements);
   check_new_topic(broker, asked.name, change);
   for (const auto& [name, value] : asked.settings)
     change.set[name] = checked_setting(name, value, SettingScope::topic);
   if (!validate_only) {
-    broker.admin()->create(asked.name, change);
-    answer.id = Uuid::parse(broker.topics.get(asked.name)->topic.id);
+    broker.catalog->create(asked.name, change, placements);
+    answer.id = Uuid::parse(broker.catalog->get(asked.name)->topic.id);
   }
   answer.partitions = change.partitions.value_or(broker.directory.default_partition_count());
-  answer.replicas = 1;
+  answer.replicas = *change.replicas;
   answer.settings.emplace();
   for (const auto& setting : describe_settings(broker, &change.set))
     answer.settings->push_back({setting.name, setting.value, false, setting.source});

@@ -1,18 +1,22 @@
 #include "libklog/broker/handlers/handlers.h"
+#include "libklog/broker/node/led_partition.h"
 #include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/retention/trim.h"
 
 namespace klog {
 namespace {
 
 Offset trim(Broker& broker, const TopicPartition& id, Offset before) {
-  if (!broker.topics.get(id)->settings.deletes)
+  const auto topic = broker.catalog->get(id.topic);
+  if (const auto led = broker.catalog->lead(*topic, id.partition, LeaderEpoch(-1))) led->check_has_caught_up();
+  if (!topic->settings.deletes)
     refuse(KafkaError::policy_violation, "the cleanup.policy of {} lacks delete", id.topic);
   const Partition partition = broker.directory.partition(id);
-  const Offset end = find_extent(partition).end;
+  const Offset end = find_extent(partition).high_watermark;
   if (before == Offset(-1)) before = end;
   if (before < Offset(0) || before > end)
     refuse(KafkaError::offset_out_of_range, "{} has no offset {}", id, before);
-  broker.admin()->trim(id, before);
+  trim_partition(broker.directory, id, before, broker.log);
   broker.feeds.changed(id);
   return find_log_start(partition);
 }

@@ -5,16 +5,10 @@ namespace klog {
 DescribeClusterResponse handle(Broker& broker, const Call<DescribeClusterRequest>& call) {
   if (call.request.endpoint_type != 1)
     return {.error = KafkaError::unsupported_endpoint_type, .message = "this is a broker"};
-  const int32_t self = broker.config.node_id;
-  return {.cluster_id = broker.cluster_id,
-          .controller = self,
-          .brokers = {{self, call.peer().advertised.host, call.peer().advertised.port}}};
-}
-
-/// kafka-topics asks before it describes a topic. A lone broker moves no partition.
-ListPartitionReassignmentsResponse handle(Broker& /*broker*/,
-                                          const Call<ListPartitionReassignmentsRequest>& /*call*/) {
-  return {};
+  const BrokerRoster roster = broker.catalog->roster(call.peer());
+  DescribeClusterResponse response{.cluster_id = roster.cluster_id, .controller = roster.controller};
+  for (const auto& [id, address] : roster.brokers) response.brokers.push_back({id, address.host, address.port});
+  return response;
 }
 
 }  // namespace klog

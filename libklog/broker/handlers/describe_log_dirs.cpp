@@ -1,6 +1,7 @@
 #include <set>
 
 #include "libklog/broker/handlers/handlers.h"
+#include "libklog/client/admin.h"
 
 namespace klog {
 
@@ -14,7 +15,8 @@ DescribeLogDirsResponse handle(Broker& broker, const Call<DescribeLogDirsRequest
   DescribeLogDirsResponse::Directory answer{.path =
                                                 std::filesystem::absolute(broker.directory.path(), ignored)};
   answer.error = attempt(broker.log, [&] {
-                   const auto admin = broker.admin();
+                   const Path& path = broker.directory.path();
+const auto admin = make_admin(broker.directory.fs(), {.kind = Target::Kind::directory, .path = path, .log_directory = path}, broker.log);
                    for (const Topic& topic : admin->topics()) {
                      PerTopic<DescribeLogDirsResponse::Partition> sizes{topic.name};
                      for (const int32_t number : topic.partitions) {

@@ -1,17 +1,14 @@
-#include <atomic>
 #include <deque>
 
 #include "libklog/broker/handlers/handlers.h"
+#include "libklog/broker/handlers/waiting_call.h"
+#include "libklog/broker/node/led_partition.h"
 #include "libklog/storage/partition/visible_reader.h"
 
 namespace klog {
 namespace {
 
 using enum KafkaError;
-
-/// Longer than any client waits for a reply. It bounds what a peer that has left can leave behind.
-constexpr Duration max_wait = std::chrono::minutes(1);
-constexpr Duration congestion_pause{5};
 
 /// One look at all the partitions of a request.
 class FetchPass {
@@ -41,10 +38,12 @@ class FetchPass {
  private:
   void fetch(const std::string& name, const FetchRequest::Partition& asked,
              FetchResponse::Partition& answer) {
-    if (!topic_ || topic_->topic.name != name) topic_ = broker_.topics.get(name);
-    check_partition(*topic_, asked.partition);
-    check_leader_epoch(*topic_, asked.current_leader_epoch);
-    const std::shared_ptr<LogFeed> feed = broker_.feeds.of(*topic_, asked.partition);
+    if (!topic_ || topic_->topic.name != name) topic_ = broker_.catalog->get(name);
+    const auto led = broker_.catalog->lead(*topic_, asked.partition, asked.current_leader_epoch);
+    guarded(led, [&] { fetch_from(broker_.feeds.of(*topic_, asked.partition), asked, answer); });
+  }
+
+  void fetch_from(const std::shared_ptr<LogFeed>& feed, const FetchRequest::Partition& asked, FetchResponse::Partition& answer) {
     feed->listen(listener_);
 
     LogExtent extent = feed->extent();
@@ -53,8 +52,8 @@ class FetchPass {
       refuse(offset_out_of_range, "no offset {}", asked.offset);
     answer.log_start = extent.start;
     answer.last_stable = extent.stable;
-    answer.high_watermark = extent.end;
-    const Offset end = call_.request.only_committed ? extent.stable : extent.end;
+    answer.high_watermark = extent.high_watermark;
+    const Offset end = call_.request.only_committed ? extent.stable : extent.high_watermark;
     if (asked.offset < end || extent.is_damaged)
       answer.records.bytes = read(feed->partition(), {asked.offset, end}, asked.max_bytes);
   }
@@ -97,69 +96,14 @@ class FetchPass {
   std::deque<ByteBuffer> batches_;
 };
 
-/// Looks again whenever one of its partitions changes, until there is enough or its time is up. Its timer
-/// owns it.
-class WaitingFetch final : public FeedListener, public std::enable_shared_from_this<WaitingFetch> {
- public:
-  WaitingFetch(Broker& broker, Call<FetchRequest> call)
-      : broker_(broker),
-        call_(std::move(call)),
-        deadline_(deadline_after(std::min(Duration(call_.request.max_wait_ms), max_wait))) {}
-
-  void wake() override {
-    if (wakes_++ == 0) broker_.workers.run([self = shared_from_this()] { self->look(); });
-  }
-
-  /// Once it has replied, wakes_ never comes back to 0.
-  void look() {
-    int seen = 0;
-    do {
-      seen = wakes_;
-      if (try_to_reply()) {
-        if (timer_) broker_.workers.cancel(*timer_);
-        return;
-      }
-    } while ((wakes_ -= seen) > 0);
-  }
-
- private:
-  bool try_to_reply() {
-    if (call_.exchange->is_abandoned()) return true;
-    if (call_.exchange->is_congested()) {
-      wake_at(deadline_after(congestion_pause));
-      return false;
-    }
-    const bool is_due = has_passed(deadline_);
-    FetchPass pass(broker_, call_, shared_from_this());
-    if (!is_due && !pass.is_enough()) {
-      wake_at(deadline_);
-      return false;
-    }
-    call_.reply(std::move(pass.response));
-    return true;
-  }
-
-  void wake_at(Deadline when) {
-    if (timer_ && timer_->first == when) return;
-    if (timer_) broker_.workers.cancel(*timer_);
-    timer_ = broker_.workers.run_at(when, [self = shared_from_this()] { self->wake(); });
-  }
-
-  Broker& broker_;
-  Call<FetchRequest> call_;
-  Deadline deadline_;
-  std::optional<Workers::Timer> timer_;
-  std::atomic<int> wakes_ =
-      1;  ///< Whoever raises it from 0 does the looking, so only one thread does at a time.
-};
-
 }  // namespace
 
 void handle(Broker& broker, Call<FetchRequest> call) {
   // Every reply has session id 0, which declines a session, so a client has no cause to send one.
   if (call.request.session_id != 0 && call.request.session_epoch > 0)
     return call.reply({.error = fetch_session_id_not_found});
-  std::make_shared<WaitingFetch>(broker, std::move(call))->look();
+  const Duration wait(call.request.max_wait_ms);
+  WaitingCall<FetchRequest, FetchPass>::begin(broker, std::move(call), wait);
 }
 
 }  // namespace klog

@@ -1,21 +1,37 @@
 #include "libklog/broker/handlers/handlers.h"
 
 namespace klog {
+namespace {
+
+using enum KafkaError;
+using Coordinator = FindCoordinatorResponse::Coordinator;
+
+Coordinator find(Broker& broker, const Call<FindCoordinatorRequest>& call, const std::string& key) {
+  if (call.request.key_type == 1) {
+    const std::string why = "klog does not support transactions; remove transactional.id";
+    broker.log(fmt::format("refused a producer from {}: {}", call.peer().host, why));
+    // The one code that every client takes as final.
+    return {.key = key, .error = transactional_id_authorization_failed, .message = why};
+  }
+  if (call.request.key_type != 0) return {.key = key, .error = invalid_request};
+
+  int32_t coordinator = -1;
+  const Outcome outcome = attempt(broker.log, [&] { coordinator = broker.catalog->coordinator_of(key); });
+  const BrokerRoster roster = broker.catalog->roster(call.peer());
+  const auto found = roster.brokers.find(coordinator);
+  if (found == roster.brokers.end()) return {.key = key, .error = coordinator_not_available, .message = outcome.message};
+  return {key, coordinator, found->second.host, found->second.port};
+}
+
+}  // namespace
 
 FindCoordinatorResponse handle(Broker& broker, const Call<FindCoordinatorRequest>& call) {
-  FindCoordinatorResponse::Coordinator found;
-  if (call.request.key_type == 0) {
-    found = {"", broker.config.node_id, call.peer().advertised.host, call.peer().advertised.port};
-  } else if (call.request.key_type == 1) {
-    // The one code that every client takes as final.
-    found.error = KafkaError::transactional_id_authorization_failed;
-    found.message = "klog does not support transactions; remove transactional.id";
-    broker.log(fmt::format("refused a producer from {}: {}", call.peer().host, *found.message));
-  } else {
-    found.error = KafkaError::invalid_request;
+  if (call.version() < 4) {
+    const Coordinator found = find(broker, call, call.request.key);
+    return {0, found.error, found.message, found.node, found.host, found.port};
   }
-  FindCoordinatorResponse response{0, found.error, found.message, found.node, found.host, found.port};
-  for (const std::string& key : call.request.keys) response.coordinators.emplace_back(found).key = key;
+  FindCoordinatorResponse response;
+  for (const std::string& key : call.request.keys) response.coordinators.push_back(find(broker, call, key));
   return response;
 }
 

@@ -1,4 +1,5 @@
 #include "libklog/broker/handlers/handlers.h"
+#include "libklog/broker/node/led_partition.h"
 #include "libklog/storage/partition/partition_reader.h"
 #include "libklog/storage/partition/segment_summary.h"
 
@@ -16,11 +17,12 @@ Timestamp largest_timestamp(const Partition& partition) {
 
 void look_up(Broker& broker, const Call<Request>& call, const TopicPartition& id,
              const Request::Partition& asked, ListOffsetsResponse::Partition& answer) {
-  const auto topic = broker.topics.get(id);
-  check_leader_epoch(*topic, asked.current_leader_epoch);
+  const auto topic = broker.catalog->get(id.topic);
+  const auto led = broker.catalog->lead(*topic, id.partition, asked.current_leader_epoch);
+  if (led && asked.time != Request::earliest) led->check_has_caught_up();
   const Partition partition = broker.directory.partition(id);
   const LogExtent extent = find_extent(partition);
-  const Offset end = call.request.only_committed ? extent.stable : extent.end;
+  const Offset end = call.request.only_committed ? extent.stable : extent.high_watermark;
   if (asked.time == Request::latest) {
     answer.offset = end;
   } else if (asked.time == Request::earliest ||
@@ -37,7 +39,7 @@ void look_up(Broker& broker, const Call<Request>& call, const TopicPartition& id
     answer.time = *found;
     answer.offset = reader.position();
   }
-  answer.leader_epoch = topic->leader_epoch;
+  answer.leader_epoch = led ? led->history().epoch_at(answer.offset) : topic->leader_epoch;
 }
 
 }  // namespace

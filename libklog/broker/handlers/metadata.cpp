@@ -10,27 +10,26 @@ namespace {
 using enum KafkaError;
 
 std::shared_ptr<const ServedTopic> find_or_create(Broker& broker, const std::string& name, bool may_create) {
-  if (auto topic = broker.topics.find(name)) return topic;
+  if (auto topic = broker.catalog->find(name)) return topic;
   if (!is_topic_name(name) || (may_create && name != offsets_topic)) {
     try {
       check_new_topic(broker, name, {});
-      broker.admin()->create(name, {});
+      broker.catalog->create(name, {}, {});
     } catch (const Error&) {
-      if (!broker.topics.find(name)) throw;  // Otherwise another client was first.
+      broker.catalog->catch_up();
+      if (!broker.catalog->find(name)) throw;  // Otherwise another client was first.
     }
   }
-  return broker.topics.get(name);
+  return broker.catalog->get(name);
 }
 
 MetadataResponse::Topic describe_topic(Broker& broker, const std::string& name, bool may_create) {
   MetadataResponse::Topic answer{.name = name};
   answer.error = attempt(broker.log, [&] {
                    const auto served = find_or_create(broker, name, may_create);
-                   const int32_t self = broker.config.node_id;
                    answer.id = Uuid::parse(served->topic.id);
                    answer.is_internal = name == offsets_topic || name == "__transaction_state";
-                   for (const int32_t number : served->topic.partitions)
-                     answer.partitions.push_back({none, number, self, served->leader_epoch, {self}, {self}});
+                   answer.partitions = broker.catalog->placements(*served);
                  }).error;
   return answer;
 }
@@ -38,13 +37,15 @@ MetadataResponse::Topic describe_topic(Broker& broker, const std::string& name, 
 }  // namespace
 
 MetadataResponse handle(Broker& broker, const Call<MetadataRequest>& call) {
-  const Endpoint& address = call.peer().advertised;
-  MetadataResponse response{.brokers = {{broker.config.node_id, address.host, address.port}},
-                            .cluster_id = broker.cluster_id,
-                            .controller = broker.config.node_id};
   const auto& asked = call.request.topics;
+  const auto is_unknown = [&](const MetadataRequest::Topic& topic) { return !broker.catalog->find(topic.name.value_or("")); };
+  if (broker.node != nullptr && (!asked || std::ranges::any_of(*asked, is_unknown))) broker.catalog->catch_up();
+
+  const BrokerRoster roster = broker.catalog->roster(call.peer());
+  MetadataResponse response{.cluster_id = roster.cluster_id, .controller = roster.controller};
+  for (const auto& [id, address] : roster.brokers) response.brokers.push_back({id, address.host, address.port});
   if (!asked || (asked->empty() && call.version() == 0)) {
-    for (const std::string& name : broker.directory.topic_names())
+    for (const std::string& name : broker.catalog->topic_names())
       response.topics.push_back(describe_topic(broker, name, false));
     std::erase_if(response.topics,
                   [](const auto& topic) { return topic.error == unknown_topic_or_partition; });
@@ -55,7 +56,7 @@ MetadataResponse handle(Broker& broker, const Call<MetadataRequest>& call) {
   for (const MetadataRequest::Topic& topic : *asked) {
     std::string name = topic.name.value_or("");
     if (name.empty() && topic.id != Uuid()) {
-      if (!names_by_id) names_by_id = broker.topics.names_by_id();
+      if (!names_by_id) names_by_id = broker.catalog->names_by_id();
       name = (*names_by_id)[topic.id.text()];
     }
     if (name.empty() && topic.id != Uuid()) {

@@ -1,5 +1,6 @@
 #include "libklog/broker/batch_admission.h"
 #include "libklog/broker/handlers/handlers.h"
+#include "libklog/broker/node/led_partition.h"
 #include "libklog/format/offsets_topic.h"
 
 namespace klog {
@@ -56,11 +57,44 @@ void fill_in(ProduceResponse::Partition& answer, const Outcome& outcome, const A
             outcome.message};
 }
 
+void store_alone(Broker& broker, const ServedTopic& topic, int32_t partition, std::span<char> batch, bool awaits_sync,
+                 const Appender::Done& done) {
+  try {
+    const auto stored = broker.appenders.append(topic, partition, {}, batch, awaits_sync ? done : nullptr);
+    if (!awaits_sync) done({}, stored);
+  } catch (const Fenced& copy) {
+    throw Refusal(policy_violation, copy.what());  // There is no other leader to look for.
+  }
+}
+
+/// With `commit_by`, `done` waits for the high watermark. The sync begins at once whatever the producer waits for, as
+/// consumers see nothing before it.
+void store_as_leader(Broker& broker, const std::shared_ptr<LedPartition>& led, const ServedTopic& topic, int32_t partition,
+                     std::span<char> batch, std::optional<Deadline> commit_by, const Appender::Done& done) {
+  led->admit(/*needs_replicas=*/commit_by.has_value());
+  const Appender::Done counted = [led, commit_by, done = commit_by ? done : nullptr](const Outcome& outcome,
+                                                                                   const Appender::Stored& stored) {
+    if (outcome.error == none) led->synced(stored.end);
+    if (!commit_by) return;
+    if (outcome.error != none) return done({kafka_storage_error, outcome.message}, {});
+    led->when_committed(stored.end, *commit_by, [done, stored](const Outcome& commit) {
+      done(commit, commit.error == none ? stored : Appender::Stored());
+    });
+  };
+  guarded(led, [&] {
+    const bool syncs = topic.settings.flush_on_ack;
+    const auto stored = broker.appenders.append(topic, partition, led->fence(), batch, syncs ? counted : nullptr);
+    syncs ? led->appended(stored.end) : counted({}, stored);
+    if (!commit_by) done({}, stored);
+  });
+}
+
 void produce_to(Broker& broker, const std::shared_ptr<PendingReply>& pending, const TopicPartition& id,
                 Bytes records, ProduceResponse::Partition& answer) {
   const Call<ProduceRequest>& call = pending->call;
   check_request(call, id.topic);
-  const auto topic = broker.topics.get(id);
+  const auto topic = broker.catalog->get(id.topic);
+  const auto led = broker.catalog->lead(*topic, id.partition, LeaderEpoch(-1));
   // The batch gets its offsets in place, in the request's own buffer.
   const std::span<char> sent(const_cast<char*>(records.data()), records.size());
   ByteBuffer scratch;
@@ -69,10 +103,16 @@ void produce_to(Broker& broker, const std::shared_ptr<PendingReply>& pending, co
   const std::span<char> batch = admit_batch(
       sent, {topic->settings, wall_clock(), std::min(max_inflated, max_batch_bytes), call.version() >= 7},
       scratch);
-  broker.appenders.append(*topic, id.partition, batch, call.request.acks == -1 && topic->syncs_before_ack,
-                          [pending, &answer](const Outcome& outcome, const Appender::Stored& stored) {
-                            fill_in(answer, outcome, stored);
-                          });
+  const Appender::Done done = [pending, &answer](const Outcome& outcome, const Appender::Stored& stored) {
+    fill_in(answer, outcome, stored);
+  };
+  const bool wants_all = call.request.acks == -1;
+  if (led) {
+    const Deadline commit_by = deadline_after(std::min<Duration>(Duration(call.request.timeout_ms), std::chrono::minutes(2)));
+    store_as_leader(broker, led, *topic, id.partition, batch, wants_all ? std::optional(commit_by) : std::nullopt, done);
+  } else {
+    store_alone(broker, *topic, id.partition, batch, wants_all && topic->settings.flush_on_ack, done);
+  }
   broker.feeds.changed(id);
 }
 

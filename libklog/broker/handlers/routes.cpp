@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "libklog/broker/handlers/cluster_handlers.h"
 #include "libklog/broker/handlers/group_handlers.h"
 #include "libklog/broker/handlers/handlers.h"
 #include "libklog/protocol/messages/api_versions.h"
@@ -63,6 +64,12 @@ constexpr std::array routes{
     route_of<DescribeGroupsRequest, &Broker::groups>(),
     route_of<ListGroupsRequest, &Broker::groups>(),
     route_of<DeleteGroupsRequest, &Broker::groups>(),
+    route_of<ReplicaFetchRequest>(),
+    route_of<ClusterStateRequest>(),
+    route_of<InventoryRequest>(),
+    route_of<MovePartitionsRequest>(),
+    route_of<ElectRequest>(),
+    route_of<RecoverRequest>(),
 };
 
 ApiVersionsResponse::Range range_of(const Api& api) {

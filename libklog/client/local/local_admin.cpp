@@ -4,6 +4,7 @@
 #include "libklog/group/offset_store.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/retention/trim.h"
+#include "libklog/storage/topic/node_file.h"
 #include "libklog/storage/topic/setting_catalog.h"
 
 namespace klog {
@@ -71,11 +72,15 @@ class LocalAdmin final : public Admin {
   }
 
   void trim(const TopicPartition& id, Offset before) override {
+    refuse_on_cluster_node(target_.directory());
     trim_partition(target_.directory(), id, before, notify_);
   }
 
  private:
-  TopicEditor editor() const { return TopicEditor(target_.directory(), notify_); }
+  TopicEditor editor() const {
+    refuse_on_cluster_node(target_.directory());
+    return TopicEditor(target_.directory(), notify_);
+  }
 
   LocalTarget target_;
   Notify notify_;

@@ -1,5 +1,7 @@
 #include "libklog/client/local/local_sink.h"
 
+#include "libklog/storage/topic/node_file.h"
+
 #include <exception>
 
 #include "libklog/client/local/conditional_sink.h"
@@ -18,6 +20,7 @@ bool is_unchanged(const std::optional<FileInfo>& now, const std::optional<FileIn
 
 Topic find_or_create(const LogDirectory& directory, const Target& target, const SinkOptions& options) {
   TopicEditor::check(target.topic, options.new_topic);
+  refuse_on_cluster_node(directory);
   if (!options.create) return directory.topic(target.topic);
   if (auto topic = directory.find_topic(target.topic)) return std::move(*topic);
   if (options.expected_offset > Offset(0)) {

@@ -13,6 +13,7 @@ namespace klog {
 /// The numbers are those of Kafka's protocol.
 enum class GroupError : int16_t {
   none = 0,
+  not_coordinator = 16,
   illegal_generation = 22,
   inconsistent_protocol = 23,
   unknown_member = 25,

@@ -12,11 +12,6 @@
 namespace klog {
 namespace {
 
-void apply(const TopicChange& change, SettingScope scope, Properties& settings) {
-  for (const std::string& name : change.unset) settings.erase(std::string(find_setting(name).name));
-  for (const auto& [name, value] : change.set) settings[name] = normalize_setting(name, value, scope);
-}
-
 /// Kafka's metrics cannot tell '.' from '_' in a topic's name.
 bool collide(std::string_view one, std::string_view other) {
   const auto fold = [](char letter) { return letter == '.' ? '_' : letter; };
@@ -31,6 +26,21 @@ std::string new_topic_id() {
     append_base64(random_bytes(16), id, Base64::url);
     if (!id.view().starts_with('-')) return std::string(id.view());
   }
+}
+
+void apply_change(const TopicChange& change, SettingScope scope, Properties& settings) {
+  for (const std::string& name : change.unset) settings.erase(std::string(find_setting(name).name));
+  for (const auto& [name, value] : change.set) settings[name] = normalize_setting(name, value, scope);
+}
+
+std::string edit_defaults_file(Bytes file, const TopicChange& change) {
+  Properties defaults = file.empty() ? Properties() : parse_defaults_file(file);
+  apply_change(change, SettingScope::directory, defaults);
+  if (change.partitions) {
+    defaults["num.partitions"] =
+        normalize_setting("num.partitions", fmt::to_string(*change.partitions), SettingScope::directory);
+  }
+  return encode_defaults_file(defaults);
 }
 
 TopicEditor::TopicEditor(LogDirectory directory, const Notify& notify)
@@ -54,7 +64,7 @@ Topic TopicEditor::create(std::string_view name, const TopicChange& change) {
   check_name_is_free(directory_, name);
   Topic topic{.name = std::string(name), .id = new_topic_id()};
   topic.set_partition_count(change.partitions.value_or(directory_.default_partition_count()));
-  apply(change, SettingScope::topic, topic.settings);
+  apply_change(change, SettingScope::topic, topic.settings);
   store(topic);
   return topic;
 }
@@ -95,19 +105,14 @@ Topic TopicEditor::alter(std::string_view name, const TopicChange& change) {
     fail(ErrorCode::invalid_argument, "with more partitions in {}, groups would not find their offsets",
          name);
   topic.set_partition_count(change.partitions.value_or(topic.partition_count()));
-  apply(change, SettingScope::topic, topic.settings);
+  apply_change(change, SettingScope::topic, topic.settings);
   store(topic);
   return topic;
 }
 
 void TopicEditor::alter_defaults(const TopicChange& change) {
-  Properties defaults = directory_.defaults();
-  apply(change, SettingScope::directory, defaults);
-  if (change.partitions) {
-    defaults["num.partitions"] =
-        normalize_setting("num.partitions", fmt::to_string(*change.partitions), SettingScope::directory);
-  }
-  replace_whole_file(directory_.fs(), directory_.entry(file_name::defaults), encode_defaults_file(defaults));
+  replace_whole_file(directory_.fs(), directory_.entry(file_name::defaults),
+                     edit_defaults_file(encode_defaults_file(directory_.defaults()), change));
 }
 
 void TopicEditor::store(const Topic& topic) {

@@ -7,6 +7,7 @@
 
 #include "libklog/storage/fs/file_lock.h"
 #include "libklog/storage/topic/log_directory.h"
+#include "libklog/storage/topic/setting_catalog.h"
 #include "libklog/storage/write_claim.h"
 
 namespace klog {
@@ -21,6 +22,12 @@ struct TopicChange {
 
 /// As Kafka's: 16 random bytes in base64, which on a command line do not look like a flag.
 std::string new_topic_id();
+
+/// Sets and unsets what `change` names.
+void apply_change(const TopicChange& change, SettingScope scope, Properties& settings);
+
+/// The content of klog.defaults after `change`. An empty `file` is a missing one.
+std::string edit_defaults_file(Bytes file, const TopicChange& change);
 
 /// Creates, alters and deletes the topics of a log directory. It keeps other editors out while it lives, but
 /// not writers or readers.

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <vector>
+
+namespace klog {
+
+/// Calls `work` with each of `items`, on several threads: for work that waits for the disk, which then serves many
+/// syncs at once. It returns, or throws what one has thrown, when all threads have ended.
+template <typename Items, typename Work>
+void in_parallel(Items& items, Work work) {
+  constexpr size_t max_threads = 16;
+  std::atomic<size_t> next = 0;
+  const auto take_turns = [&] {
+    for (size_t index = next++; index < items.size(); index = next++) work(items[index]);
+  };
+  std::vector<std::future<void>> others;
+  for (size_t count = 1; count < std::min(items.size(), max_threads); ++count)
+    others.push_back(std::async(std::launch::async, take_turns));
+  take_turns();
+  for (auto& other : others) other.get();
+}
+
+}  // namespace klog

@@ -1,0 +1,47 @@
+#include "libklog/broker/catalog/topic_cache.h"
+
+#include "libklog/format/file_names.h"
+
+namespace klog {
+namespace {
+
+/// Kafka's topics and copies have the epochs of the cluster that they come from.
+bool has_foreign_epochs(const Topic& topic, const Partition& first) {
+  PartitionState state;
+  succeeds([&] { state = first.state(); });
+  return !topic.has_policy || first.belongs_to_kafka() || !state.topic_id.empty() ||
+         state.role == Role::follower || state.leader_epoch > LeaderEpoch(0);
+}
+
+}  // namespace
+
+TopicCache::Stamp TopicCache::stamp_of(const Path& path) const {
+  const auto info = directory_.fs().info(path);
+  return info ? Stamp(info->id, info->modified) : Stamp();
+}
+
+std::shared_ptr<const ServedTopic> TopicCache::find(const std::string& name) {
+  if (!is_topic_name(name)) return nullptr;
+  const Partition first = directory_.partition({name, 0});
+  std::array stamps{stamp_of(directory_.topic_file(name)), stamp_of(directory_.entry(file_name::defaults)),
+                    stamp_of(first.directory() / file_name::state)};
+  if (stamps[0] == Stamp()) stamps[0] = stamp_of(directory_.path());  // Its partitions are all there is.
+  {
+    const std::lock_guard guard(mutex_);
+    const auto known = entries_.find(name);
+    if (known != entries_.end()) {
+      if (known->second.stamps == stamps) return known->second.served;
+      entries_.erase(known);
+    }
+  }
+
+  const auto topic = directory_.find_topic(name);
+  if (!topic) return nullptr;
+  const auto served = std::make_shared<ServedTopic>(
+      ServedTopic{*topic, directory_.settings_of(*topic), LeaderEpoch(has_foreign_epochs(*topic, first) ? -1 : 0)});
+  const std::lock_guard guard(mutex_);
+  entries_.insert_or_assign(name, Entry{stamps, served});
+  return served;
+}
+
+}  // namespace klog

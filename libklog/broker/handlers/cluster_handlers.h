@@ -1,0 +1,26 @@
+#pragma once
+
+#include "libklog/broker/broker.h"
+#include "libklog/broker/call.h"
+#include "libklog/cluster/messages.h"
+#include "libklog/protocol/messages/replica_fetch.h"
+
+// klog's own requests: those of klog-replicate and klog-cluster.
+
+namespace klog {
+
+void handle(Broker& broker, Call<ReplicaFetchRequest> call);
+
+ClusterStateResponse handle(Broker& broker, const Call<ClusterStateRequest>& call);
+InventoryResponse handle(Broker& broker, const Call<InventoryRequest>& call);
+OutcomeResponse handle(Broker& broker, const Call<MovePartitionsRequest>& call);
+OutcomeResponse handle(Broker& broker, const Call<ElectRequest>& call);
+OutcomeResponse handle(Broker& broker, const Call<RecoverRequest>& call);
+
+/// A broker outside any cluster is a Refusal.
+inline ClusterNode& node_of(const Broker& broker) {
+  if (broker.node == nullptr) refuse(KafkaError::invalid_request, "this broker is in no cluster; it runs without --zookeeper");
+  return *broker.node;
+}
+
+}  // namespace klog

@@ -1,0 +1,46 @@
+#include "libklog/broker/handlers/cluster_handlers.h"
+#include "libklog/broker/node/cluster_node.h"
+#include "libklog/broker/node/topic_edits.h"
+
+namespace klog {
+namespace {
+
+using enum KafkaError;
+
+/// The broker also becomes the preferred leader, or the controller would soon undo this.
+bool elect(PartitionRecord& record, const TopicPartition& id, const ElectRequest::Partition& asked) {
+  if (!has(record.replicas, asked.broker)) refuse(invalid_request, "broker {} has no replica of {}", asked.broker, id);
+  const bool needs_force = !record.is_candidate(asked.broker);
+  if (needs_force && !asked.by_force) refuse(invalid_request, "broker {} is not in sync with {}", asked.broker, id);
+  if (needs_force && record.epoch != asked.epoch)
+    refuse(invalid_request, "{} has changed meanwhile, and so has what would be lost; look again", id);
+  return record.change([&] {
+    std::ranges::stable_partition(record.replicas, [&](BrokerId broker) { return broker == asked.broker; });
+    if (record.leader != asked.broker) needs_force ? record.elect_by_force(asked.broker) : record.elect(asked.broker);
+  });
+}
+
+}  // namespace
+
+OutcomeResponse handle(Broker& broker, const Call<ElectRequest>& call) {
+  OutcomeResponse response;
+  attempt(broker.log, [&] {
+    ClusterNode& node = node_of(broker);
+    node.catch_up();
+    const BrokerIds serving = node.keeper().view()->cluster->serving_brokers();
+    TopicEdits edits;
+    for (const PerTopic<ElectRequest::Partition>& wanted : call.request.topics) {
+      const auto topic = node.get(wanted.name);
+      for (const ElectRequest::Partition& asked : wanted.partitions) {
+        check_partition(*topic, asked.partition);
+        check_placement({asked.broker}, serving);
+        edits.add(topic->topic.id, asked.partition,
+                  [&](PartitionRecord& record) { return elect(record, {wanted.name, asked.partition}, asked); });
+      }
+    }
+    node.change([by_topic = edits.take()](const ClusterStore& store) { store.edit_topics(by_topic); });
+  }).write_to(response);
+  return response;
+}
+
+}  // namespace klog

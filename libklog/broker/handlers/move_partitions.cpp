@@ -1,0 +1,54 @@
+#include "libklog/broker/handlers/cluster_handlers.h"
+#include "libklog/broker/handlers/handlers.h"
+#include "libklog/broker/node/cluster_node.h"
+#include "libklog/broker/node/topic_edits.h"
+#include "libklog/cluster/model/placement.h"
+
+namespace klog {
+
+OutcomeResponse handle(Broker& broker, const Call<MovePartitionsRequest>& call) {
+  OutcomeResponse response;
+  attempt(broker.log, [&] {
+    ClusterNode& node = node_of(broker);
+    node.catch_up();
+    const BrokerIds serving = node.keeper().view()->cluster->serving_brokers();
+    TopicEdits edits;
+    for (const auto& [name, partitions] : call.request.topics) {
+      const auto topic = node.get(name);
+      for (const MovePartitionsRequest::Partition& asked : partitions) {
+        check_partition(*topic, asked.partition);
+        BrokerIds allowed = topic->record->partitions[asked.partition].holders();  // They may stay while they are down.
+        allowed.insert(allowed.end(), serving.begin(), serving.end());
+        check_placement(asked.to, allowed);
+        edits.add(topic->topic.id, asked.partition, [&](PartitionRecord& record) {
+          return begin_move(record, asked.to, std::max<int64_t>(call.request.throttle, 0));
+        });
+      }
+    }
+    node.change([by_topic = edits.take()](const ClusterStore& store) { store.edit_topics(by_topic); });
+  }).write_to(response);
+  return response;
+}
+
+ListPartitionReassignmentsResponse handle(Broker& broker, const Call<ListPartitionReassignmentsRequest>& call) {
+  ListPartitionReassignmentsResponse response;
+  if (broker.node == nullptr) return response;
+  std::set<TopicPartition> asked;
+  for (const auto& [name, partitions] : call.request.topics.value_or(ByTopic<int32_t>())) {
+    for (const int32_t number : partitions) asked.insert({name, number});
+  }
+  const auto view = broker.node->keeper().view()->cluster;
+  view->for_each_partition([&](const TopicRecord& topic, int32_t number, const PartitionRecord& record) {
+    if (record.target.empty() || (call.request.topics && !asked.contains({topic.name, number}))) return;
+    ListPartitionReassignmentsResponse::Partition moving{number, record.holders()};
+    for (const BrokerId holder : moving.replicas) {
+      if (!has(record.replicas, holder)) moving.adding.push_back(holder);
+      if (!has(record.target, holder)) moving.removing.push_back(holder);
+    }
+    if (response.topics.empty() || response.topics.back().name != topic.name) response.topics.push_back({topic.name});
+    response.topics.back().partitions.push_back(std::move(moving));
+  });
+  return response;
+}
+
+}  // namespace klog

@@ -1,0 +1,94 @@
+#include <deque>
+
+#include "libklog/broker/handlers/cluster_handlers.h"
+#include "libklog/broker/handlers/waiting_call.h"
+#include "libklog/broker/node/led_partition.h"
+#include "libklog/cluster/follower/wire_news.h"
+#include "libklog/storage/partition/durability.h"
+
+namespace klog {
+namespace {
+
+using enum KafkaError;
+using Asked = ReplicaFetchRequest::Partition;
+using Answer = ReplicaFetchResponse::Partition;
+
+/// One look at all the partitions of a request.
+class ReplicaPass {
+ public:
+  ReplicaPass(Broker& broker, const Call<ReplicaFetchRequest>& call, std::shared_ptr<FeedListener> listener)
+      : broker_(broker),
+        follower_(call.request.replica_id),
+        listener_(std::move(listener)),
+        room_(std::min<int64_t>(call.request.max_bytes, broker.config.max_fetch_bytes)) {
+    for (const auto& [name, partitions] : call.request.topics) {
+      std::shared_ptr<const ServedTopic> topic;
+      for (const Asked& asked : partitions) {
+        Answer answer{.partition = asked.partition};
+        answer.error = attempt(broker.log, [&, &name = name] {
+                         if (!topic) topic = broker.catalog->get(name);
+                         fetch(*topic, asked, answer);
+                       }).error;
+        if (!is_news(asked, answer)) continue;
+        if (response.topics.empty() || response.topics.back().name != name) response.topics.push_back({name});
+        response.topics.back().partitions.push_back(answer);
+      }
+    }
+  }
+
+  bool is_enough() const { return !response.topics.empty(); }
+
+  /// It points into this pass.
+  ReplicaFetchResponse response;
+
+ private:
+  void fetch(const ServedTopic& topic, const Asked& asked, Answer& answer) {
+    if (asked.topic_id != Uuid() && asked.topic_id != Uuid::parse(topic.topic.id))
+      refuse(unknown_topic_id, "{} is another topic now", topic.topic.name);
+    const bool is_copy = follower_ < 0;
+    const auto led = broker_.catalog->lead(topic, asked.partition, asked.current_leader_epoch);
+    if (!is_copy && (!led || asked.current_leader_epoch != led->fence().epoch))
+      refuse(not_leader_or_follower, "a replica must know its leader's epoch");
+    const std::shared_ptr<LogFeed> feed = broker_.feeds.of(topic, asked.partition);
+    guarded(led, [&] {
+      const bool agrees = is_copy || led->hear_from(follower_, asked);
+      if (is_copy && led) led->check_has_caught_up();
+      feed->listen(listener_);
+      const LogExtent extent = feed->extent();
+      const Offset below = is_copy ? extent.high_watermark : extent.end;
+      // Most partitions of most fetches have nothing new, and then cost no I/O.
+      if (agrees && asked.end == below && asked.log_start >= extent.start && !extent.is_damaged &&
+          asked.high_watermark >= extent.high_watermark) {
+        return;
+      }
+      // Or a power cut here could leave the copy ahead of its source.
+      if (is_copy) make_durable_below(below, feed->partition(), broker_.claim, broker_.log);
+      read(feed->partition(), asked, below, answer);
+      answer.high_watermark = extent.high_watermark;
+    });
+  }
+
+  void read(const Partition& partition, const Asked& asked, Offset below, Answer& answer) {
+    const int64_t max_bytes = std::clamp<int64_t>(room_, 0, std::max(asked.max_bytes, 0));
+    const ReplicaNews& news = news_.emplace_back(read_for_replica(partition, position_of(asked), below, max_bytes));
+    room_ -= std::ssize(news.batches);
+    fill_in(answer, news);
+  }
+
+  Broker& broker_;
+  BrokerId follower_;
+  std::shared_ptr<FeedListener> listener_;
+  int64_t room_;
+  std::deque<ReplicaNews> news_;
+};
+
+}  // namespace
+
+void handle(Broker& broker, Call<ReplicaFetchRequest> call) {
+  Duration wait(call.request.max_wait_ms);
+  // A replica that is silent for long counts as behind.
+  if (call.request.replica_id >= 0) wait = std::min(wait, broker.config.cluster.max_lag / 4);
+  WaitingCall<ReplicaFetchRequest, ReplicaPass>::begin(broker, std::move(call), wait);
+}
+
+}  // namespace klog

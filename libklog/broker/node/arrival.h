@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+
+#include "libklog/cluster/zookeeper/cluster_store.h"
+#include "libklog/storage/topic/node_file.h"
+
+namespace klog {
+
+class Broker;
+
+/// What a node has found of the replicas that the cluster expects it to hold.
+struct Arrival {
+  NodeFile node;
+  std::set<TopicPartition> fit = {};
+  std::set<TopicPartition> damaged = {};
+};
+
+/// A registered broker's steps before it counts as live. It marks its directory as the cluster's, gives up each claim
+/// that its disk does not bear out, and the first time brings its topics and documents into the cluster. A crash or a
+/// Setback at any point is mended by calling it again.
+Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& view);
+
+/// Returns the id of the cluster that the directory is in, if any. One that cannot be this broker's is an Error.
+std::string check_directory_for_cluster(const Broker& broker);
+
+/// Those of the directory's documents that the cluster lacks become the cluster's.
+void offer_documents(const Broker& broker, const ClusterStore& store);
+
+}  // namespace klog

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "libklog/broker/node/arrival.h"
+#include "libklog/broker/node/mirror.h"
+#include "libklog/broker/node/replicas.h"
+#include "libklog/broker/node/scrubber.h"
+#include "libklog/broker/node/served_view.h"
+#include "libklog/cluster/node/cluster_member.h"
+
+namespace klog {
+
+/// The thread that makes a node do what the cluster has decided, and tells the cluster what the node has found: who
+/// is in sync, what its disk has lost, what it has deleted. Any thread may call it.
+class Keeper final : private ClusterMember::Host {
+ public:
+  Keeper(Broker& broker, BrokerRecord self, std::string cluster_id);
+  ~Keeper() override;
+
+  ClusterMember& member() { return *member_; }
+  const Replicas& replicas() const { return replicas_; }
+  /// The newest view. A Setback until there is one.
+  std::shared_ptr<const ServedView> view();
+
+  /// Returns whether this node has acted on all that its view shows now.
+  bool await_applied(Deadline deadline);
+  /// Hands over what it leads, as far as that can be done in a moment.
+  void leave();
+  /// Resigns all, which answers whoever still waits.
+  void stop();
+
+ private:
+  void rejoin(const ClusterStore& store, const ClusterView& view) override;
+  bool has_replicator() override;
+  void standing_has_changed() override { doorbell_->ring(); }
+
+  void keep();
+  void apply(const ServedView& view);
+  void report(const ClusterView& view, bool reaches_zookeeper);
+  void update_node_file(const ClusterView& view);
+  void warn_of_missing_replicator(const ClusterView& view);
+  std::shared_ptr<const ServedView> served(std::shared_ptr<const ClusterView> view);
+
+  Broker& broker_;
+  const BrokerId self_;
+  const std::shared_ptr<Doorbell> doorbell_ = std::make_shared<Doorbell>();
+  std::atomic<bool> is_outdated_ = false;
+
+  std::mutex work_mutex_;  ///< Keeps a rejoin apart from the keeper's own work, and guards what follows.
+  Mirror mirror_;
+  Replicas replicas_;
+  NodeFile node_;
+  std::optional<Scrubber> scrubber_;
+  std::shared_ptr<const ClusterView> applied_;
+  bool are_files_current_ = false;
+  Deadline next_confirmation_ = {};
+  Deadline next_retry_ = no_deadline;
+  std::optional<Deadline> misses_replicator_after_;
+  bool has_offered_offsets_ = false;
+
+  std::mutex view_mutex_;
+  std::condition_variable has_applied_;
+  std::shared_ptr<const ServedView> view_;
+  uint64_t passes_ = 0;  ///< Odd while one is under way.
+  std::optional<ClusterMember> member_;
+  std::jthread thread_;
+};
+
+}  // namespace klog

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <mutex>
+
+#include "libklog/base/doorbell.h"
+#include "libklog/broker/catalog/served_topic.h"
+#include "libklog/broker/refusal.h"
+#include "libklog/cluster/model/leadership.h"
+#include "libklog/protocol/messages/replica_fetch.h"
+#include "libklog/storage/partition/fence.h"
+#include "libklog/storage/replica/epoch_history.h"
+
+namespace klog {
+
+class Broker;
+
+/// A partition of a cluster while this broker leads it, for one epoch: a Leadership with a clock and a disk, and
+/// the requests that wait for its high watermark. Any thread may call it.
+class LedPartition : public std::enable_shared_from_this<LedPartition> {
+ public:
+  using Done = std::function<void(const Outcome&)>;
+
+  /// The partition has its role already. `keeper` is rung when propose() or take_suspicion() has something.
+  LedPartition(Broker& broker, std::shared_ptr<const ServedTopic> topic, int32_t partition,
+               std::shared_ptr<Doorbell> keeper);
+
+  /// Syncs what an earlier leader may have left, so that it can be committed.
+  void begin();
+
+  const Fence& fence() const { return fence_; }
+
+  // For writers.
+  /// Refuses a write that could not be committed now.
+  void admit(bool needs_replicas);
+  void appended(Offset end);
+  /// It may be called under an appender's lock.
+  void synced(Offset end);
+  /// Calls `done` once, on any thread: when all below `end` is committed, or when that can no longer be promised.
+  void when_committed(Offset end, Deadline deadline, Done done);
+  /// The same, but it blocks, and throws the Refusal.
+  void await_commit(Offset end, Deadline deadline);
+
+  // For readers.
+  /// Refuses while an earlier leader may have shown consumers more than this one would.
+  void check_has_caught_up();
+  const EpochHistory& history() const { return history_; }
+  /// Takes a follower's fetch as its acknowledgement. Returns false instead if its log differs from this one.
+  bool hear_from(BrokerId follower, const ReplicaFetchRequest::Partition& fetch);
+
+  /// The partition's files have failed a request. The keeper looks into that, and if another replica can take over,
+  /// this throws the Refusal that sends the client there.
+  void note_failure(const Error& error);
+
+  // For the keeper.
+  void see(std::shared_ptr<const ServedTopic> topic);
+  /// It also answers those whose time is up.
+  std::optional<Proposal> propose(const std::function<bool(BrokerId)>& can_follow, bool reaches_zookeeper);
+  enum class Suspicion { none, trouble, damage };
+  Suspicion take_suspicion();
+  /// Takes no more writes, and goes on committing those that it has.
+  void close();
+  bool has_committed_all();
+  void resign();
+  bool has_resigned();
+
+ private:
+  using Guard = std::unique_lock<std::mutex>;
+  struct Waiter {
+    Deadline deadline;
+    Done done;
+  };
+
+  std::optional<Outcome> obstacle(bool needs_replicas) const;
+  void publish_watermark();
+  void answer(Guard guard, const Outcome& outcome, const std::function<bool(Offset, const Waiter&)>& is_due);
+  void answer_the_hopeless(Guard guard);
+
+  Broker& broker_;
+  const TopicPartition id_;
+  const Fence fence_;
+  const std::shared_ptr<Doorbell> keeper_;
+
+  std::mutex mutex_;
+  std::shared_ptr<const ServedTopic> topic_;
+  Leadership leadership_;
+  const EpochHistory history_;  ///< With this epoch.
+  Offset published_;            ///< The high watermark on the disk.
+  std::multimap<Offset, Waiter> waiters_;
+  Suspicion suspicion_ = Suspicion::none;
+  bool is_publishing_ = false;
+  bool is_closed_ = false;
+  bool is_stalled_ = false;  ///< Its followers have gone silent, and ZooKeeper cannot be told: it may be deposed.
+  bool has_resigned_ = false;
+};
+
+/// Runs `action` on a partition's files, and lets `led`, unless it is null, hear of a failure.
+template <typename Action>
+void guarded(const std::shared_ptr<LedPartition>& led, Action action) {
+  try {
+    action();
+  } catch (const Refusal&) {
+    throw;
+  } catch (const Error& error) {
+    if (led) led->note_failure(error);
+    throw;
+  }
+}
+
+}  // namespace klog

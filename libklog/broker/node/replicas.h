@@ -1,0 +1,76 @@
+#pragma once
+
+#include <set>
+
+#include "libklog/broker/node/led_partition.h"
+#include "libklog/cluster/follower/following.h"
+#include "libklog/cluster/model/cluster_view.h"
+#include "libklog/storage/replica/role.h"
+
+namespace klog {
+
+/// The partitions that a node holds: gives each the role that the cluster has assigned, tells klog-replicate whom
+/// to follow, and finds those that the disk has failed. For one thread, but for find_led() and all_led().
+class Replicas {
+ public:
+  /// A partition that the cluster has placed here.
+  struct Duty {
+    std::shared_ptr<const ServedTopic> topic;
+    int32_t partition;
+    bool is_ready = false;  ///< The directory has its topic's file.
+
+    TopicPartition id() const { return {topic->topic.name, partition}; }
+    const PartitionRecord& record() const { return topic->record->partitions[partition]; }
+  };
+
+  /// What this broker must give up in ZooKeeper.
+  struct Failure {
+    Duty duty;
+    bool is_unfit;  ///< Otherwise the log is good, and only cannot be led from here now.
+  };
+
+  Replicas(Broker& broker, std::shared_ptr<Doorbell> keeper) : broker_(broker), keeper_(std::move(keeper)) {}
+
+  /// After a rejoin: `fit` are the replicas whose claims in ZooKeeper rest on what is on the disk, and `damaged` must
+  /// be copied again.
+  void start_over(const std::set<TopicPartition>& fit, std::set<TopicPartition> damaged);
+
+  /// Gives up what is not among `duties` as it is led now. It needs no disk.
+  void resign_all_but(const std::vector<Duty>& duties);
+  /// Returns false if something is left for a later call.
+  bool take_on(const ClusterView& view, const std::vector<Duty>& duties);
+
+  /// Looks into the suspicions of leaders, into `damaged`, and now and then into followers that are behind.
+  void examine(const std::set<TopicPartition>& damaged);
+  /// Until forgive(), they get no role.
+  std::vector<Failure> failures() const;
+  /// The next view shows that ZooKeeper knows of them.
+  void forgive();
+
+  std::shared_ptr<LedPartition> find_led(const TopicPartition& id) const;
+  std::map<TopicPartition, std::shared_ptr<LedPartition>> all_led() const;
+
+ private:
+  struct Replica {
+    std::optional<Duty> duty = {};
+    std::optional<LeaderEpoch> epoch = {};  ///< In which it has its role.
+    bool was_fit = false;                   ///< So if it is gone or damaged now, that is news.
+    bool is_damaged = false;
+    std::optional<Failure> failure = {};
+  };
+
+  void take_role(const ClusterView& view, Replica& replica);
+  bool is_still_fit(Replica& replica) const;
+  void publish_following(const ClusterView& view);
+
+  Broker& broker_;
+  std::shared_ptr<Doorbell> keeper_;
+  std::map<TopicPartition, Replica> replicas_;
+  std::optional<Following> following_;
+  Deadline next_round_ = {};
+
+  mutable std::mutex mutex_;
+  std::map<TopicPartition, std::shared_ptr<LedPartition>> led_;
+};
+
+}  // namespace klog

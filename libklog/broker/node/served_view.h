@@ -1,0 +1,34 @@
+#pragma once
+
+#include "libklog/broker/catalog/served_topic.h"
+#include "libklog/cluster/model/cluster_view.h"
+
+namespace klog {
+
+/// A view of the cluster, with its topics' settings parsed.
+struct ServedView {
+  /// It takes from `previous`, which may be null, what has not changed.
+  ServedView(std::shared_ptr<const ClusterView> view, const ServedView* previous)
+      : cluster(std::move(view)), defaults(cluster->defaults()) {
+    if (previous != nullptr && previous->defaults != defaults) previous = nullptr;
+    for (const auto& [name, record] : cluster->topics) {
+      auto topic = previous == nullptr ? nullptr : previous->find(name);
+      if (!topic || topic->record != record) {
+        topic = std::make_shared<ServedTopic>(ServedTopic{
+            .topic = record->as_topic(), .settings = TopicSettings(record->all_settings(defaults)), .record = record});
+      }
+      topics[name] = std::move(topic);
+    }
+  }
+
+  std::shared_ptr<const ServedTopic> find(std::string_view name) const {
+    const auto found = topics.find(name);
+    return found == topics.end() ? nullptr : found->second;
+  }
+
+  std::shared_ptr<const ClusterView> cluster;
+  Properties defaults;
+  std::map<std::string, std::shared_ptr<const ServedTopic>, std::less<>> topics;
+};
+
+}  // namespace klog

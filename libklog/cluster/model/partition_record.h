@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "libklog/base/types.h"
+#include "libklog/protocol/wire.h"
+
+namespace klog {
+
+using BrokerId = int32_t;
+using BrokerIds = std::vector<BrokerId>;
+constexpr BrokerId no_broker = -1;
+
+inline bool has(const BrokerIds& brokers, BrokerId broker) { return std::ranges::count(brokers, broker) > 0; }
+
+/// How far a replica's log goes. Of two that had the same leader last, the greater holds all of the other.
+struct LogReach {
+  LeaderEpoch last_epoch{-1};
+  Offset end = {};
+
+  void describe(Wire& wire) {
+    wire(last_epoch);
+    wire(end);
+  }
+  auto operator<=>(const LogReach&) const = default;
+};
+
+/// What the cluster has agreed on about one partition.
+///
+/// Whoever is in `in_sync` or `eligible` holds every record that was ever below the high watermark. That stays
+/// true because the watermark waits for all of `in_sync`, and moves only while `eligible` is empty.
+struct PartitionRecord {
+  /// A replica that was in sync or eligible, and may have lost its last records since.
+  struct Unsure {
+    BrokerId broker = no_broker;
+    LogReach reach = {};
+
+    void describe(Wire& wire) {
+      wire(broker);
+      wire(reach);
+    }
+    bool operator==(const Unsure&) const = default;
+  };
+
+  BrokerIds replicas = {};  ///< The first is the preferred leader.
+  BrokerIds target = {};    ///< Takes the place of `replicas` once all of it is in sync. Empty unless it moves.
+  int64_t throttle = 0;     ///< Of that move, in bytes a second. 0 is none.
+  BrokerId leader = no_broker;
+  LeaderEpoch epoch = {};
+  BrokerIds in_sync = {};
+  BrokerIds eligible = {};  ///< They have left `in_sync` while it was too small for the watermark to move.
+  std::vector<Unsure> unsure = {};
+  int32_t min_in_sync = 1;
+  bool is_new = false;   ///< No leader has taken a record yet, so an empty replica lacks nothing.
+  int32_t revision = 0;  ///< Rises with each change.
+
+  const BrokerIds& destination() const { return target.empty() ? replicas : target; }
+
+  /// `replicas`, and then the rest of `target`.
+  BrokerIds holders() const;
+  bool is_holder(BrokerId broker) const { return has(replicas, broker) || has(target, broker); }
+  bool is_candidate(BrokerId broker) const { return has(in_sync, broker) || has(eligible, broker); }
+  bool has_enough_in_sync() const { return std::ssize(in_sync) >= min_in_sync; }
+
+  /// Runs `edit`, which may use the functions below, and restores what must hold after any change. Returns
+  /// whether anything is different.
+  template <typename Edit>
+  bool change(Edit edit) {
+    const PartitionRecord before = *this;
+    edit();
+    return conclude_change(before);
+  }
+
+  void add_in_sync(BrokerId broker);
+  /// It has fallen behind or gone away, with its disk as it was.
+  void drop_from_in_sync(BrokerId broker);
+  /// Its log is no longer what it has acknowledged. The new epoch voids whatever it has told its leader.
+  void disqualify(BrokerId broker);
+  /// The caller has made sure that it may lead.
+  void elect(BrokerId broker);
+  /// Whatever `broker` lacks is lost.
+  void elect_by_force(BrokerId broker);
+
+  void describe(Wire& wire);
+  bool operator==(const PartitionRecord&) const = default;
+
+ private:
+  bool conclude_change(const PartitionRecord& before);
+};
+
+}  // namespace klog
