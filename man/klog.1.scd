@@ -51,6 +51,12 @@ write and read at once. There is no daemon.
 *serve*
 	Put a log directory on the network. See *klog-serve*(1).
 
+*replicate*
+	Keep a copy of a path, a server or a cluster's leaders. See *klog-replicate*(1).
+
+*cluster*
+	Promote a copy, and look after a cluster. See *klog-cluster*(1).
+
 *help* [_NAME_]
 	List the tools, or show the help of one.
 

@@ -19,6 +19,14 @@ Topic LocalTarget::topic(const std::string& name) const {
   Topic topic = target_.kind == Kind::topic
                     ? directory_.topic(name)
                     : directory_.find_topic(name).value_or(Topic{.name = name, .has_policy = false});
+  if (directory_.is_cluster_node()) {
+    std::erase_if(topic.partitions, [&](int32_t number) {
+      return !directory_.fs().exists(partition({name, number}).directory());
+    });
+    if (target_.kind == Kind::topic && target_.partition && !topic.has_partition(*target_.partition))
+      fail(ErrorCode::not_found, "this node of the cluster does not hold partition {} of {}",
+           *target_.partition, target_.path);
+  }
   if (!target_.partition) return topic;
   const int32_t number = *target_.partition;
   if (topic.has_partition(number) || target_.kind == Kind::partition) {

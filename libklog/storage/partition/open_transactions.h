@@ -24,6 +24,8 @@ class OpenTransactions {
   Offset position() const { return reader_.position(); }
   /// Where the oldest one begins: the last stable offset, unless the log's start has passed it.
   std::optional<Offset> first_offset() const { return first_offset_; }
+  /// Where each begins, by producer.
+  const std::unordered_map<int64_t, Offset>& all() const { return first_offsets_; }
   /// Damage after first_offset(), which may have swallowed the marker.
   std::optional<Damage> doubt() const;
 

@@ -56,6 +56,7 @@ std::optional<Topic> LogDirectory::find_topic(std::string_view name) const {
   Topic topic = parse_file(path, [&] { return parse_topic_file(name, *file); });
   const Path uncounted = partition({topic.name, topic.partition_count()}).directory();
   if (const auto found = fs_->info(uncounted); !found || found->type != FileType::directory) return topic;
+  if (is_cluster_node()) return topic;  // There the file is a cache, and may be behind.
   // Partitions may have been added meanwhile. If not, an edit has lowered the count and would hide records.
   if (read_whole_file(*fs_, path, OpenMode::read_through_link) != file) return find_topic(name);
   fail(ErrorCode::bad_input,

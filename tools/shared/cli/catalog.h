@@ -22,6 +22,8 @@ inline constexpr auto tool_catalog = std::to_array<ToolSummary>({
     {"check", "Verify a log directory, and repair it."},
     {"index", "Print, search and rebuild offset and time indexes."},
     {"serve", "Put a log directory on the network, for klog and Kafka's clients."},
+    {"replicate", "Keep a copy of a path, a server or a cluster's leaders."},
+    {"cluster", "Promote a copy, and look after a cluster."},
 });
 
 }  // namespace klog

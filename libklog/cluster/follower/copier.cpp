@@ -1,0 +1,262 @@
+#include "libklog/cluster/follower/copier.h"
+
+#include <set>
+
+#include "libklog/cluster/follower/copy_source.h"
+#include "libklog/cluster/follower/fetcher.h"
+#include "libklog/cluster/follower/group_mirror.h"
+#include "libklog/cluster/follower/replicate_lock.h"
+#include "libklog/cluster/follower/topic_mirror.h"
+
+namespace klog {
+namespace {
+
+constexpr Duration shortest_pause{20};
+constexpr Duration longest_pause{1000};
+constexpr Duration quiet_outage{1000};  ///< A change of leader is over sooner, and is nobody's concern.
+
+void check_destination(const Target& source, const LogDirectory& directory) {
+  FileSystem& fs = directory.fs();
+  if (directory.is_cluster_node())
+    fail(ErrorCode::invalid_argument,
+         "{} is a cluster's node, which follows its own leaders; leave out the source", directory.path());
+  if (fs.exists(directory.entry(file_name::kafka_meta)))
+    fail(ErrorCode::invalid_argument, "{} is a Kafka broker's directory; copy into another",
+         directory.path());
+  const auto own = fs.info(directory.path());
+  const auto sources = source.cluster ? std::nullopt : fs.info(source.log_directory);
+  if (own && sources && own->id == sources->id)
+    fail(ErrorCode::invalid_argument, "{} cannot be a copy of itself", directory.path());
+}
+
+/// Looks at the source again and again, and deals its partitions out to a fetcher for each leader.
+class Copier {
+ public:
+  Copier(const Target& target, std::unique_ptr<CopySource> source, const LogDirectory& directory,
+         const CopyOptions& options, CopyMeter& meter)
+      : options_(options),
+        source_(std::move(source)),
+        names_topic_(target.kind != Target::Kind::directory),
+        place_{.directory = directory,
+               .claim = WriteClaim::creating(directory.fs(), directory.path()),
+               .notify = options.notify,
+               .meter = meter,
+               .keeps_old = options.keeps_old,
+               .once = options.once},
+        lock_(directory, LockMode::shared),
+        groups_(directory, target, options.notify) {
+    if (options.throttle) place_.throttle.set_rate(*options.throttle);
+  }
+
+  std::vector<Error> run() {
+    const GroupMirror::Snapshot offsets =
+        options_.once && options_.groups ? groups_.fetch() : GroupMirror::Snapshot();
+    bool is_interrupted = false;
+    while (!is_interrupted) {
+      if (has_passed(refresh_at_)) refresh();
+      if (has_ended()) break;
+      is_interrupted =
+          wait_readable(doorbell_.descriptor(), {refresh_at_, options_.interrupt}) == WaitResult::interrupted;
+      take_reports();
+    }
+    for (const auto& [leader, fetcher] : fetchers_) fetcher->stop();
+    fetchers_.clear();
+    take_reports();
+    if (!is_interrupted) store_groups(offsets, [&](const Error& error) { record(error); });
+    return std::move(failures_);
+  }
+
+ private:
+  struct Mirrored {
+    SourceTopic source;
+    std::vector<Fence> fences;
+  };
+
+  void refresh() {
+    refresh_at_ = options_.once ? no_deadline : deadline_after(source_->refresh_interval());
+    try {
+      mirror(list_topics());
+      is_listed_ = true;
+      deal_out();
+      if (options_.groups && !options_.once && !topics_.empty())
+        store_groups(groups_.fetch(), [&](const Error& error) { options_.notify(error.what()); });
+    } catch (const Error& error) {
+      if (options_.once && dynamic_cast<const Setback*>(&error) == nullptr) throw;
+      note_setback(error);
+    }
+  }
+
+  std::vector<SourceTopic> list_topics() {
+    try {
+      return source_->topics([&](const std::string& topic, const Error& error) { halt_topic(topic, error); });
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::not_found && names_topic_ && is_listed_) return {};
+      throw;
+    }
+  }
+
+  void mirror(std::vector<SourceTopic> listed) {
+    std::map<std::string, Mirrored> before = std::exchange(topics_, {});
+    for (SourceTopic& found : listed) {
+      const Topic& topic = found.topic;
+      const std::string name = topic.name;
+      auto known = before.extract(name);
+      if (halted_topics_.contains(name)) continue;
+      const auto is_as_known = [&](const Topic& old) {
+        return old.id == topic.id && old.partitions == topic.partitions && old.settings == topic.settings;
+      };
+      try {
+        lock_.add_topic(name);
+        auto fences = known && is_as_known(known.mapped().source.topic)
+                          ? std::move(known.mapped().fences)
+                          : mirror_topic(place_, topic, source_->name(), options_.demote);
+        topics_[name] = {std::move(found), std::move(fences)};
+      } catch (const Error& error) {
+        halt_topic(name, error);
+      }
+    }
+    for (const auto& [name, gone] : before) {
+      for (const auto& [number, place] : gone.source.selected) place_.meter.forget({name, number});
+      if (!halted_topics_.contains(name))
+        options_.notify(fmt::format("{} has deleted the topic {}; its copy stays", source_->name(), name));
+    }
+  }
+
+  void deal_out() {
+    std::map<int32_t, std::vector<Assignment>> by_leader;
+    for (const auto& [leader, fetcher] : fetchers_) by_leader[leader];
+    for (const auto& [name, mirrored] : topics_) {
+      const Topic& topic = mirrored.source.topic;
+      for (const auto& [number, place] : mirrored.source.selected) {
+        const TopicPartition id{name, number};
+        if (closed_.contains(id)) continue;
+        if (place.leader < 0) {
+          note_setback(Setback(fmt::format("{} has no leader", id)));
+        } else {
+          by_leader[place.leader].push_back({id, mirrored.fences.at(number), Uuid::parse(topic.id),
+                                             place.epoch, topic.settings, options_.throttle.has_value()});
+        }
+      }
+    }
+    for (auto& [leader, assignments] : by_leader) fetcher_for(leader).assign(std::move(assignments));
+  }
+
+  Fetcher& fetcher_for(int32_t leader) {
+    std::unique_ptr<Fetcher>& fetcher = fetchers_[leader];
+    const auto given_back = [this](const TopicPartition& id, std::exception_ptr failure) {
+      const std::lock_guard guard(mutex_);
+      reports_.emplace_back(id, std::move(failure));
+      doorbell_.ring();
+    };
+    if (!fetcher)
+      fetcher = std::make_unique<Fetcher>(
+          place_, Fetcher::Hooks{[this, leader] { return source_->connect(leader); }, given_back});
+    return *fetcher;
+  }
+
+  void take_reports() {
+    std::unique_lock guard(mutex_);
+    doorbell_.silence();
+    const auto reports = std::exchange(reports_, {});
+    guard.unlock();
+    for (const auto& [id, failure] : reports) {
+      try {
+        if (failure) std::rethrow_exception(failure);
+        closed_.insert(id);
+      } catch (const Setback& setback) {
+        if (!fetchers_.empty()) note_setback(setback);
+      } catch (const Diverged& diverged) {
+        halt_topic(id.topic, diverged);
+        refresh_at_ = {};
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::no_space && !options_.once && !fetchers_.empty()) {
+          note_setback(error);
+        } else if (closed_.insert(id).second) {
+          record(error);
+        }
+      }
+    }
+  }
+
+  /// Setbacks belong to one outage until something is copied, or they have paused for a while.
+  void note_setback(const Error& error) {
+    const Deadline now = Deadline::clock::now();
+    const int64_t progress = place_.meter.total_bytes() + std::ssize(closed_);
+    const bool has_paused =
+        !options_.once && has_passed(last_setback_ + source_->refresh_interval() + std::chrono::minutes(1));
+    if (std::exchange(progress_, progress) != progress || has_paused) outage_began_ = now;
+    last_setback_ = now;
+    const auto lasted = std::chrono::floor<Duration>(now - outage_began_);
+    if (options_.once && lasted > source_->patience())
+      fail(ErrorCode::io, "{}; gave up after {}", error.what(), format_duration(source_->patience()));
+    if (lasted > quiet_outage) options_.notify(fmt::format("{}; trying again", error.what()));
+    refresh_at_ = std::min(refresh_at_, now + std::clamp(lasted, shortest_pause, longest_pause));
+  }
+
+  void halt_topic(const std::string& topic, const Error& error) {
+    if (halted_topics_.insert(topic).second) record(error);
+  }
+
+  void record(const Error& error) {
+    options_.notify(error.what());
+    failures_.push_back(error);
+  }
+
+  bool is_copied(const TopicPartition& id) const {
+    const auto topic = topics_.find(id.topic);
+    return topic != topics_.end() && !halted_topics_.contains(id.topic) &&
+           topic->second.source.selected.contains(id.partition);
+  }
+
+  bool has_ended() const {
+    if (!is_listed_ || (!options_.once && failures_.empty())) return false;
+    for (const auto& [name, mirrored] : topics_) {
+      for (const auto& [number, place] : mirrored.source.selected) {
+        if (is_copied({name, number}) && !closed_.contains({name, number})) return false;
+      }
+    }
+    return true;
+  }
+
+  void store_groups(const GroupMirror::Snapshot& offsets, const std::function<void(const Error&)>& failed) {
+    groups_.store(offsets, [&](const TopicPartition& id) { return is_copied(id); }, failed);
+  }
+
+  const CopyOptions& options_;
+  std::unique_ptr<CopySource> source_;
+  bool names_topic_;
+  Workplace place_;
+  ReplicateLock lock_;
+  GroupMirror groups_;
+
+  bool is_listed_ = false;
+  std::map<std::string, Mirrored> topics_;
+  std::set<std::string> halted_topics_;
+  std::set<TopicPartition> closed_;  ///< Done, or failed for good.
+  std::vector<Error> failures_;
+  Deadline refresh_at_;
+  Deadline outage_began_;
+  Deadline last_setback_;
+  int64_t progress_ = -1;
+
+  std::mutex mutex_;
+  std::vector<std::pair<TopicPartition, std::exception_ptr>> reports_;
+  Doorbell doorbell_;
+  std::map<int32_t, std::unique_ptr<Fetcher>> fetchers_;  ///< Last, so that their threads end first.
+};
+
+}  // namespace
+
+std::vector<Error> run_copy(const Target& source, const LogDirectory& directory, const CopyOptions& options,
+                            CopyMeter& meter) {
+  check_destination(source, directory);
+  auto origin = make_copy_source(directory.fs(), source, options.notify, options.interrupt);
+  // A source that is not there is found out before anything is created.
+  try {
+    origin->topics([](const std::string&, const Error&) {});
+  } catch (const Setback&) {  // NOLINT(bugprone-empty-catch): it is there, and the copier tries again
+  }
+  return Copier(source, std::move(origin), directory, options, meter).run();
+}
+
+}  // namespace klog

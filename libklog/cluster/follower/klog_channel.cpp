@@ -1,0 +1,36 @@
+#include "libklog/cluster/follower/channel.h"
+
+namespace klog {
+namespace {
+
+class KlogChannel final : public Channel {
+ public:
+  explicit KlogChannel(BrokerLink link) : link_(std::move(link)) {}
+
+  bool tells_of_purges(const std::string& /*topic*/) const override { return true; }
+
+  void send(ReplicaFetchRequest request) override {
+    if (request.replica_id < 0) {
+      for (auto& topic : request.topics) {
+        for (auto& asked : topic.partitions) asked.current_leader_epoch = LeaderEpoch(-1);
+      }
+    }
+    const Duration patience(request.max_wait_ms);
+    link_.send(std::move(request), patience);
+  }
+
+  std::optional<ReplicaFetchResponse> receive(int interrupt) override {
+    return await_answer<ReplicaFetchRequest>(link_, interrupt);
+  }
+
+ private:
+  BrokerLink link_;
+};
+
+}  // namespace
+
+std::unique_ptr<Channel> open_klog_channel(BrokerLink link) {
+  return std::make_unique<KlogChannel>(std::move(link));
+}
+
+}  // namespace klog

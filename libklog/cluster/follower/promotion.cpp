@@ -1,0 +1,119 @@
+#include "libklog/cluster/follower/promotion.h"
+
+#include "libklog/client/local/local_target.h"
+#include "libklog/cluster/follower/replicate_lock.h"
+#include "libklog/format/batch_builder.h"
+#include "libklog/group/committed_offsets.h"
+#include "libklog/group/group_lock.h"
+#include "libklog/storage/partition/open_transactions.h"
+#include "libklog/storage/replica/epoch_history.h"
+#include "libklog/storage/replica/role.h"
+
+namespace klog {
+namespace {
+
+using Ends = std::map<TopicPartition, Offset>;
+
+/// Before the first write, or the offsets would come to stand for records that the group has never seen.
+void clamp_groups(const LogDirectory& directory, const Ends& ends, const Notify& notify,
+                  Promotion& promotion) {
+  for (const auto& [name, group] : read_groups(directory)) {
+    GroupOffsets clamped;
+    for (const auto& [id, commit] : group.offsets) {
+      const auto end = ends.find(id);
+      if (end == ends.end() || commit.offset <= end->second) continue;
+      clamped[id] = commit;
+      clamped[id].offset = end->second;
+      clamped[id].leader_epoch = LeaderEpoch(-1);
+      promotion.offsets.push_back({name, id, commit.offset, end->second});
+    }
+    if (clamped.empty()) continue;
+    OffsetStore store(directory, name, notify);
+    const GroupLock lock = GroupLock::exclusive(store);
+    store.commit(clamped);
+    store.sync();
+  }
+}
+
+std::vector<ProducerFields> producers_in_transaction(const Partition& partition) {
+  if (!may_hold_transactions(partition)) return {};
+  OpenTransactions open(partition);
+  open.catch_up();
+  std::vector<ProducerFields> producers;
+  PartitionReader reader(partition);
+  for (const auto& [id, first_offset] : open.all()) {
+    reader.seek(first_offset);
+    const auto first = reader.next();
+    producers.push_back({id, first ? first->batch.producer().epoch : int16_t{0}});
+  }
+  return producers;
+}
+
+void append_abort_marker(PartitionWriter::Turn& turn, const ProducerFields& producer, LeaderEpoch epoch) {
+  // The key is version 0 and type 0, abort. The value is version 0 and the coordinator's epoch, 0.
+  const std::string zeros(6, '\0');
+  BatchBuilder builder;
+  builder.add({.timestamp = wall_clock(), .key = Bytes(zeros).substr(0, 4), .value = zeros});
+  ByteBuffer scratch;
+  BatchEditor marker(builder.finish({}, scratch));
+  marker.set_attributes(batch_attribute::transactional | batch_attribute::control);
+  marker.set_producer(producer);
+  marker.set_base_offset(turn.next_offset());
+  marker.set_leader_epoch(epoch);
+  marker.seal();
+  turn.copy(marker.view().bytes());
+}
+
+PartitionWriter open_as_follower(const LogDirectory& directory, const Partition& partition,
+                                 const WriteClaim& claim, const Notify& notify) {
+  const PartitionState state = partition.state();
+  PartitionWriter writer(PartitionAccess(partition, claim, notify),
+                         directory.settings_of(directory.topic(partition.id().topic)));
+  writer.follow_under({state.topic_id, state.leader_epoch});
+  return writer;
+}
+
+/// The role changes last, so that a partition that takes writes has nothing left to be done.
+Promotion::Promoted promote_partition(const LogDirectory& directory, const Partition& partition,
+                                      const WriteClaim& claim, const Notify& notify) {
+  const PartitionState state = partition.state();
+  const LeaderEpoch epoch = std::max(state.leader_epoch, read_epoch_history(partition).last_epoch()) + 1;
+  const std::vector<ProducerFields> producers = producers_in_transaction(partition);
+  PartitionWriter writer = open_as_follower(directory, partition, claim, notify);
+  for (const ProducerFields& producer : producers) {
+    PartitionWriter::Turn turn = writer.take_turn();
+    append_abort_marker(turn, producer, epoch);
+  }
+  const Offset end = writer.sync_all();
+  assign_role(partition, claim, {state.topic_id, Role::leader, epoch}, notify);
+  return {partition.id(), epoch, end, std::ssize(producers)};
+}
+
+}  // namespace
+
+Promotion promote(FileSystem& fs, const Target& target, const Notify& notify) {
+  const LocalTarget local(fs, target);
+  const LogDirectory& directory = local.directory();
+  if (directory.is_cluster_node())
+    fail(ErrorCode::not_permitted,
+         "{} is a cluster's node, whose leaders are elected; see klog-cluster elect", directory.path());
+  std::vector<Partition> copies = local.partitions();
+  std::erase_if(copies, [](const Partition& partition) { return partition.state().role != Role::follower; });
+  if (copies.empty())
+    fail(ErrorCode::not_found, "{} holds no copy, so there is nothing to promote", target.path);
+
+  const WriteClaim claim(fs, directory.path());
+  ReplicateLock lock(directory, target.selects_all() ? LockMode::exclusive : LockMode::shared);
+  Ends ends;
+  for (const Partition& partition : copies) {
+    lock.add_topic(partition.id().topic);
+    ends[partition.id()] = open_as_follower(directory, partition, claim, notify).sync_all();
+  }
+  Promotion promotion;
+  clamp_groups(directory, ends, notify, promotion);
+  for (const Partition& partition : copies)
+    promotion.partitions.push_back(promote_partition(directory, partition, claim, notify));
+  return promotion;
+}
+
+}  // namespace klog

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "libklog/storage/topic/log_directory.h"
+
+namespace klog {
+
+/// Holds locks in klog.replicate.lock for as long as it lives. Where another process is in the way, it is an
+/// ErrorCode::busy. Copies of different topics may share a directory; a cluster's replicator and a promotion
+/// have it to themselves.
+class ReplicateLock {
+ public:
+  ReplicateLock(const LogDirectory& directory, LockMode mode);
+
+  void add_topic(const std::string& topic);
+
+ private:
+  void take(LockSlot slot, LockMode mode, const Path& subject);
+
+  LogDirectory directory_;
+  std::unique_ptr<File> file_;
+};
+
+}  // namespace klog

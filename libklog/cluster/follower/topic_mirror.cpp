@@ -1,0 +1,65 @@
+#include "libklog/cluster/follower/topic_mirror.h"
+
+#include "libklog/cluster/follower/in_parallel.h"
+#include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/replica/role.h"
+#include "libklog/storage/topic/topic_editor.h"
+
+namespace klog {
+namespace {
+
+/// A partition that nobody has written to is what a crash before its first role leaves.
+bool takes_writes(const Partition& partition) {
+  const PartitionState state = partition.state();
+  return state.role == Role::leader &&
+         (!state.topic_id.empty() || find_log_end(partition).offset > Offset(0));
+}
+
+void check_local_topic(const LogDirectory& directory, const Topic& local, const Topic& sources,
+                       const std::string& source, bool demote) {
+  if (!sources.id.empty() && local.id != sources.id) {
+    throw Diverged(
+        fmt::format("{} has the topic id {}, and {} has {}: they differ from offset 0 on, so the copy is "
+                    "left as it is; copy into another directory",
+                    directory.entry(local.name), local.id.empty() ? "none" : local.id, source, sources.id));
+  }
+  for (const int32_t number : local.partitions) {
+    if (demote || !takes_writes(directory.partition({local.name, number}))) continue;
+    fail(ErrorCode::not_permitted, "{} is no copy: it takes writes; to make it follow {}, give --demote",
+         directory.entry(local.name), source);
+  }
+}
+
+Topic adopt(const Workplace& place, Topic topic, const std::string& source, bool demote) {
+  TopicEditor editor(place.directory, place.notify);
+  const auto local = place.directory.find_topic(topic.name);
+  if (local) check_local_topic(place.directory, *local, topic, source, demote);
+  if (topic.id.empty()) topic.id = local && !local->id.empty() ? local->id : new_topic_id();
+  topic.set_partition_count(std::max(topic.partition_count(), local ? local->partition_count() : 0));
+  editor.adopt(topic);
+  return topic;
+}
+
+}  // namespace
+
+std::vector<Fence> mirror_topic(const Workplace& place, const Topic& sources, const std::string& source_name,
+                                bool demote) {
+  const std::string source = fmt::format("{}/{}", source_name, sources.name);
+  const Topic topic = adopt(place, sources, source, demote);
+  std::vector<Fence> fences(topic.partitions.size());
+  std::vector<std::exception_ptr> failures(topic.partitions.size());
+  in_parallel(topic.partitions, [&](int32_t number) {
+    failures[number] = failure_of([&] {
+      const Partition partition = place.directory.partition({topic.name, number});
+      fences[number] = {topic.id, partition.state().leader_epoch};
+      assign_role(partition, place.claim, {topic.id, Role::follower, fences[number].epoch, source},
+                  place.notify);
+    });
+  });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+  return fences;
+}
+
+}  // namespace klog

@@ -1,0 +1,178 @@
+#include "libklog/cluster/follower/track.h"
+
+#include "libklog/base/scope_exit.h"
+#include "libklog/cluster/follower/history_check.h"
+#include "libklog/cluster/follower/wire_news.h"
+
+namespace klog {
+namespace {
+
+constexpr std::chrono::seconds idle_after{10};
+
+/// After the last offset from `from` on that compaction has taken a record from; 0 if there is none.
+Offset end_of_holes(Bytes batches, Offset from) {
+  Offset end;
+  for_each_batch(batches, [&](const Batch& batch) {
+    if (batch.knows_base_offset() && batch.base_offset() > from) end = batch.base_offset();
+    const int64_t span = batch.next_offset() - batch.base_offset();
+    if (batch.record_count().value_or(span) < span) end = batch.next_offset();
+    from = batch.next_offset();
+  });
+  return end;
+}
+
+}  // namespace
+
+Track::Track(Workplace& place, Assignment assignment)
+    : place_(place),
+      assignment_(std::move(assignment)),
+      settings_(assignment_.settings),
+      replica_(place.directory.partition(assignment_.id), place.claim, assignment_.fence, settings_,
+               place.notify, place.keeps_old),
+      is_check_due_(place.is_copy()) {
+  replica_.close();
+  place_.meter.note({assignment_.id, replica_.standing().position.end});
+}
+
+Track::~Track() {
+  if (stays_open_) ++place_.room_for_replicas;
+}
+
+void Track::amend(const Assignment& assignment) {
+  if (assignment.settings != assignment_.settings)
+    replica_.configure(settings_ = TopicSettings(assignment.settings));
+  assignment_.settings = assignment.settings;
+  assignment_.is_throttled = assignment.is_throttled;
+}
+
+ReplicaFetchRequest::Partition Track::question() const {
+  const auto [position, synced] = replica_.standing();
+  return {.partition = assignment_.id.partition,
+          .topic_id = assignment_.source_topic_id,
+          .current_leader_epoch = assignment_.source_epoch,
+          .end = position.end,
+          .synced = synced,
+          .last_epoch = position.last_epoch,
+          .last_crc = place_.is_copy() ? position.last_crc : -1,
+          .high_watermark = told_watermark_,
+          .log_start = told_start_};
+}
+
+std::optional<ReplicaFetchRequest::Partition> Track::question_after(
+    const ReplicaFetchResponse::Partition& answer) const {
+  if (!place_.is_copy() && !settings_.flush_on_ack) return std::nullopt;
+  if (answer.error != KafkaError::none || answer.diverging_end >= Offset(0) || answer.last_batch_differs)
+    return std::nullopt;
+  ReplicaFetchRequest::Partition next = question();
+  if (next.end < answer.log_start ||
+      (next.end < answer.purged_below && answer.purge_id != replica_.copied_under()))
+    return std::nullopt;
+  for (Bytes rest = answer.records.bytes; !rest.empty();) {
+    if (check_batch_prefix(rest) != BatchCheck::good || claimed_batch_size(rest) > rest.size())
+      return std::nullopt;
+    const Batch batch(rest);
+    rest.remove_prefix(batch.size());
+    next.end = batch.next_offset();
+    next.last_epoch = batch.leader_epoch();
+    if (place_.is_copy()) next.last_crc = batch.crc();
+  }
+  next.high_watermark = answer.high_watermark;
+  next.log_start = answer.log_start;
+  return next;
+}
+
+void Track::begin_again() {
+  told_watermark_ = Offset(-1);
+  is_check_due_ = place_.is_copy();
+}
+
+void Track::check_history_if_due(Channel& channel, int interrupt) {
+  if (!is_check_due_) return;
+  const Partition& copy = replica_.partition();
+  const ReplicaFetchRequest::Partition asked = question();
+  const HistoryCheck check = check_history(copy, asked, channel, interrupt);
+  if (check.differs_at || diverging_) {
+    const Offset offset = check.differs_at
+                              ? *check.differs_at
+                              : truncation_point(read_epoch_history(copy), asked.end, *diverging_);
+    throw Diverged(
+        fmt::format("{} and its source have different histories from offset {} on; the copy, which ends at "
+                    "offset {}, is left as it is",
+                    copy.directory(), offset, asked.end));
+  }
+  replica_.set_last_crc(check.last_crc);
+  is_check_due_ = false;
+}
+
+void Track::take(const ReplicaFetchResponse::Partition& answer, const Channel& channel) {
+  SourceFacts facts = facts_in(answer);
+  if (place_.is_copy() && (facts.diverging || facts.last_batch_differs)) {
+    diverging_ = facts.diverging;
+    return begin_again();
+  }
+  const Bytes batches = answer.records.bytes;
+  if (!batches.empty() && !channel.tells_of_purges(assignment_.id.topic)) infer_purges(facts, batches);
+  keep_open_if_room();
+  const ScopeExit release([&] {
+    if (!stays_open_) replica_.close();
+  });
+  const Offset end_before = replica_.standing().position.end;
+  replica_.take(facts, batches, answer.high_watermark);
+  const Offset end = replica_.standing().position.end;
+  if (end != end_before) last_used_ = Deadline::clock::now();
+  told_watermark_ = facts.diverging ? Offset(-1) : std::max(answer.high_watermark, Offset(0));
+  told_start_ = facts.log_start;
+  if (!facts.diverging) goal_ = goal_.value_or(facts.end);
+  place_.meter.note({assignment_.id, end, facts.end, std::ssize(batches)});
+}
+
+/// Kafka does not say which tombstones it has dropped. It may have wherever records are missing, unless the
+/// copy began less than delete.retention.ms ago. So the time of that beginning serves as the purge id.
+void Track::infer_purges(SourceFacts& facts, Bytes batches) {
+  constexpr Duration time_to_finish = std::chrono::hours(1);
+  const Timestamp now = wall_clock();
+  const auto is_within = [&](Timestamp mark, Duration age) {
+    return mark <= now && mark > now - std::min(age, now - Timestamp());
+  };
+  const Timestamp stored = from_epoch_ms(replica_.copied_under());
+  if (!purge_mark_ && is_within(stored, settings_.delete_retention)) purge_mark_ = stored;
+  if (!purge_mark_ || !is_within(*purge_mark_, std::max(settings_.delete_retention, time_to_finish)))
+    purge_mark_ = now;
+  facts.purge_id = epoch_ms(*purge_mark_);
+  for (Bytes rest = batches; !rest.empty(); rest.remove_prefix(claimed_batch_size(rest))) {
+    if (check_batch_prefix(rest) != BatchCheck::good || claimed_batch_size(rest) > rest.size())
+      return;  // The replica refuses them.
+  }
+  facts.purged_below = end_of_holes(batches, std::max(replica_.standing().position.end, facts.log_start));
+}
+
+void Track::keep_open_if_room() {
+  if (stays_open_) return;
+  stays_open_ = --place_.room_for_replicas >= 0;
+  if (!stays_open_) ++place_.room_for_replicas;
+}
+
+bool Track::is_unsynced() const {
+  const auto [position, synced] = replica_.standing();
+  return synced < position.end;
+}
+
+void Track::sync() {
+  replica_.sync();
+  if (!stays_open_) replica_.close();
+}
+
+bool Track::has_reached_goal() const {
+  return goal_ && !is_check_due_ && replica_.standing().position.end >= *goal_;
+}
+
+void Track::rest_if_idle() {
+  if (stays_open_ && has_passed(last_used_ + idle_after)) settle();
+}
+
+void Track::settle() {
+  if (stays_open_.exchange(false)) ++place_.room_for_replicas;
+  replica_.settle();
+}
+
+}  // namespace klog

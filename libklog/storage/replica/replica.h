@@ -1,0 +1,76 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "libklog/storage/partition/producer_ledger.h"
+#include "libklog/storage/replica/replica_source.h"
+
+namespace klog {
+
+/// The follower's side of replication, for one partition under one fence: it acts on what the source answers.
+/// Every change checks the fence. For one thread, but another may call sync() meanwhile.
+class Replica {
+ public:
+  /// How many it keeps open, until close().
+  static constexpr size_t open_files = 6;
+
+  struct Standing {
+    ReplicaPosition position;
+    Offset synced = {};
+  };
+
+  /// The partition has its role already. With `keeps_old`, it does not follow the source's log start, unless
+  /// the topic is compacted.
+  Replica(Partition partition, WriteClaim claim, Fence fence, const TopicSettings& settings, Notify notify,
+          bool keeps_old = false);
+
+  const Partition& partition() const { return partition_; }
+  Standing standing() const;
+  int64_t copied_under() const { return copied_under_; }
+  void configure(const TopicSettings& settings);
+  void set_last_crc(int64_t crc);
+
+  /// Acts on the answer to a fetch from standing(): cuts the log, starts afresh, or appends `batches`. The
+  /// standing then tells where to go on. Batches that are not whole are an ErrorCode::bad_input.
+  void take(const SourceFacts& facts, Bytes batches, Offset high_watermark);
+
+  void sync();
+  /// Gives up its files until they are needed again.
+  void close();
+  /// The same after a sync, which also brings klog.producers up to date.
+  void settle();
+
+ private:
+  PartitionWriter& writer();
+  void look();
+  bool holds_records() const { return standing_.position.end > log_start_; }
+  bool follows_start() const { return !keeps_old_ || settings_.compacts; }
+
+  void truncate(EpochEnd leaders_answer);
+  void start_afresh(Offset at);
+  template <typename Cut>
+  void cut(bool excludes_maintenance, Cut cut_log);
+  void append(const SourceFacts& facts, Bytes batches, Offset high_watermark);
+  PartitionState with_purges_of(const SourceFacts& facts, bool copies, PartitionState state) const;
+  void follow_start(Offset start);
+
+  Partition partition_;
+  WriteClaim claim_;
+  Fence fence_;
+  TopicSettings settings_;
+  Notify notify_;
+  bool keeps_old_;
+
+  std::mutex syncing_;  ///< Taken first. It keeps the writer open and the log uncut during a sync.
+  mutable std::mutex mutex_;
+  std::optional<PartitionWriter> writer_;
+  ProducerLedger producers_;
+  Standing standing_;
+  Offset log_start_;
+  Offset high_watermark_;
+  int64_t copied_under_ = 0;
+  bool in_cluster_ = false;
+};
+
+}  // namespace klog

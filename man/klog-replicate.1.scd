@@ -1,0 +1,115 @@
+klog-replicate(1)
+
+# NAME
+
+klog-replicate - keep a copy of a path, a server or a cluster's leaders
+
+# SYNOPSIS
+
+*klog-replicate* [_OPTION_]... _SOURCE_ _DIR_
+
+*klog-replicate* [_OPTION_]... _DIR_
+
+# DESCRIPTION
+
+Keeps the log directory _DIR_ a follower of _SOURCE_, with the same batches at
+the same offsets. _SOURCE_ is a topic or a whole log directory: a path, a
+*klog-serve* or a Kafka cluster. New topics, partitions and settings are taken
+over as they appear. It goes on where the last run ended, however that ended,
+and reconnects by itself.
+
+A copy can be read, served and copied in turn. It refuses writers until
+*klog-cluster promote* has run on it.
+
+The copy's log start follows the source's. If the source has dropped records
+that the copy lacks, their range is named on standard error. A topic that the
+source deletes stays. A compacted partition is copied afresh if the source may
+have dropped tombstones that the copy has not seen.
+
+A topic with another id than its source, or with other records at the same
+offsets, is left as it is. The message names the first offset that differs, and
+the other topics go on.
+
+With only _DIR_, it serves a cluster's node: it follows the leaders that the
+*klog-serve* of _DIR_ assigns, and moves records that a new leader does not have
+into side files. Only *--report*, *--json*, *-v* and the options for URLs apply.
+
+On SIGTERM, SIGINT or SIGHUP it syncs and exits.
+
+# OPTIONS
+
+*--topics* _REGEX_
+	Of a log directory, only the topics whose whole name matches.
+
+*--once*
+	Copy what is there now, sync it, and exit: an incremental backup.
+
+*--groups*
+	Bring the offsets that groups have committed too, each at most as far as the
+	copy goes.
+
+*--throttle* _RATE_
+	Copy at most so many bytes a second, such as _20M_, all partitions together.
+
+*--keep-old*
+	Keep the records that the source's retention or a trim deletes, except in
+	compacted topics.
+
+*--demote*
+	Make a topic that takes writes a copy again, as after a failover. It must
+	have the source's id.
+
+*--report* _DURATION_
+	Print each partition's end, the source's end, the lag and the bytes copied:
+	this often, and at the end.
+
+*--json*
+	Report one JSON object a line.
+
+*-X* _NAME_=_VALUE_
+	For URLs: a setting of the client; see *klog*(1). Repeatable.
+	_metadata.max.age.ms_ (5s) says how often to look for new topics, partitions,
+	settings and committed offsets.
+
+*--config* _FILE_
+	For URLs: such settings, one a line.
+
+*--connect-timeout* _DURATION_
+	For URLs: how long to wait for a connection. Default: 10s.
+
+*--retry-for* _DURATION_
+	For URLs: how long *--once* retries, once connected. Default: 2m.
+
+*-v*, *--verbose*
+	At the end, say what was copied.
+
+*-h*, *--help*
+	Show the help.
+
+*--version*
+	Show the version.
+
+# EXIT STATUS
+
+0 when *--once* is done, or without it after a stop by signal; 1 if it failed,
+or any topic or partition could not be copied; 2 for wrong usage; 3 if the source
+or the copy is damaged.
+
+# EXAMPLES
+
+A nightly backup, and its use:
+
+```
+klog-replicate data /mnt/backup --once --groups --keep-old
+klog-cluster promote /mnt/backup
+```
+
+A standby for one topic of a Kafka cluster:
+
+```
+klog-replicate kafka://broker:9092/orders standby --groups --report 1m
+```
+
+# SEE ALSO
+
+*klog*(1), *klog-cluster*(1), *klog-serve*(1)

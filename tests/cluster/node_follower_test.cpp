@@ -1,0 +1,126 @@
+#include "libklog/cluster/follower/node_follower.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <future>
+
+#include "libklog/cluster/follower/doorbell.h"
+#include "libklog/cluster/follower/following.h"
+#include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/log_bounds.h"
+#include "tests/support/replicas.h"
+
+// On the real file system, for its notifications. A leader's URL is the name of its directory.
+
+namespace klog::test {
+namespace {
+
+/// Remembers how far the follower has said that it is synced.
+class Listener final : public Channel {
+ public:
+  Listener(std::unique_ptr<Channel> channel, std::atomic<int64_t>& synced)
+      : channel_(std::move(channel)), synced_(synced) {}
+
+  bool tells_of_purges(const std::string& /*topic*/) const override { return true; }
+  void send(ReplicaFetchRequest request) override {
+    EXPECT_EQ(request.replica_id, 7);
+    synced_ = request.topics.at(0).partitions.at(0).synced.value;
+    channel_->send(std::move(request));
+  }
+  std::optional<ReplicaFetchResponse> receive(int interrupt) override { return channel_->receive(interrupt); }
+
+ private:
+  std::unique_ptr<Channel> channel_;
+  std::atomic<int64_t>& synced_;
+};
+
+class NodeFollowerTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    std::string pattern = testing::TempDir() + "klog-test-XXXXXX";
+    ASSERT_NE(::mkdtemp(pattern.data()), nullptr);
+    root_ = pattern;
+    node("own").claim();
+    thread_ = std::jthread([this] { run_node_follower({fs_, root_ / "own"}, options_, meter_); });
+  }
+
+  void TearDown() override {
+    stop_.ring();
+    dead_leader_gives_up_.ring();
+    thread_ = {};
+    fs_.remove_tree(root_);
+  }
+
+  Node node(const std::string& name) { return {fs_, root_ / name, name == "own"}; }
+
+  void follow(const std::string& leader, int32_t epoch) {
+    node("own").assign(Role::follower, epoch);
+    const Following following{.node_id = 7,
+                              .leader_urls = {{1, leader}},
+                              .entries = {{{"t", 0}, test_topic_id, LeaderEpoch(epoch), 1}}};
+    replace_whole_file(fs_, root_ / "own" / file_name::following, following.encode());
+  }
+
+  std::unique_ptr<Channel> connect(const std::string& url) {
+    if (url != "dead")
+      return std::make_unique<Listener>(open_path_channel({fs_, root_ / url}, ignore_notice), synced_);
+    is_connecting_ = true;
+    wait_readable(dead_leader_gives_up_.descriptor(), {});
+    throw Setback("nobody answers");
+  }
+
+  static bool eventually(const std::function<bool()>& holds) {
+    const Deadline deadline = deadline_after(std::chrono::seconds(60));
+    while (!holds() && !has_passed(deadline)) std::this_thread::sleep_for(Duration(2));
+    return holds();
+  }
+
+  FileSystem& fs_ = real_file_system();
+  Path root_;
+  Doorbell stop_;
+  Doorbell dead_leader_gives_up_;
+  std::atomic<bool> is_connecting_ = false;
+  std::atomic<int64_t> synced_ = -1;
+  CopyMeter meter_;
+  NodeOptions options_{[this](const std::string& url, const std::string&) { return connect(url); },
+                       stop_.descriptor()};
+  std::jthread thread_;
+};
+
+TEST_F(NodeFollowerTest, AcknowledgesWhatItHasSyncedAndCutsForANewLeader) {
+  node("a").write(1, "both", 4);
+  catch_up(*node("b").follow(1), node("a"));
+  follow("a", 1);
+  node("a").write(1, "lost", 3);
+  ASSERT_TRUE(eventually([&] { return synced_ == 7; }));
+
+  node("b").write(2, "b", 5);
+  follow("b", 2);
+  ASSERT_TRUE(eventually([&] { return synced_ == 9; }));
+  EXPECT_EQ(node("own").batches(), node("b").batches());
+  EXPECT_THAT(node("own").side_files(), testing::HasSubstr("lost2"));
+  EXPECT_EQ(node("own").partition().committed_below(node("own").partition().state()), Offset(9));
+  EXPECT_EQ(meter_.partitions().at(0).lag(), 0);
+  EXPECT_THAT([&] { run_node_follower({fs_, root_ / "own"}, options_, meter_); },
+              fails_with(ErrorCode::busy));
+}
+
+TEST_F(NodeFollowerTest, DoesNotWaitForAConnectToADeadLeader) {
+  follow("dead", 1);
+  ASSERT_TRUE(eventually([&] { return is_connecting_.load(); }));
+  node("a").write(2, "a", 3);
+  follow("a", 2);
+  EXPECT_TRUE(eventually([&] { return synced_ == 3; }));
+}
+
+TEST(Following, SurvivesEncodingAndKnowsATornFile) {
+  const Following following{
+      3, {{1, "tcp://one:7450"}}, {{1, "key"}}, {{{"t", 2}, "id", LeaderEpoch(4), 1, 1000}}};
+  const std::string file = following.encode();
+  EXPECT_EQ(Following::decode(file), following);
+  EXPECT_EQ(Following::decode(file.substr(0, file.size() - 1)), std::nullopt);
+}
+
+}  // namespace
+}  // namespace klog::test

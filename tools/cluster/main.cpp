@@ -1,0 +1,12 @@
+#include "tools/cluster/subcommands.h"
+#include "tools/shared/cli/tool.h"
+
+int main(int argc, char** argv) {
+  return klog::run_tool("klog-cluster", argc, argv, [](klog::Command& tool) {
+    klog::declare_promote(tool);
+    tool.epilogue = R"(
+Examples:
+  klog-cluster promote backup
+)";
+  });
+}

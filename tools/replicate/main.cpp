@@ -1,0 +1,66 @@
+#include <malloc.h>
+
+#include "libklog/cluster/follower/node_follower.h"
+#include "tools/replicate/lag_reporter.h"
+#include "tools/replicate/options.h"
+#include "tools/serve/quiet_log.h"
+#include "tools/shared/cli/each_partition.h"
+#include "tools/shared/cli/interrupt.h"
+#include "tools/shared/cli/tool.h"
+
+namespace klog {
+namespace {
+
+/// After a signal it may be caught in a connect. To end it there loses nothing.
+constexpr std::chrono::seconds stop_patience{4};
+
+BrokerLink connect_to_leader(const UrlOptions& urls, const std::string& url, const std::string& /*key*/) {
+  const ClusterAddress address = *urls.existing(url).cluster;
+  return {address.endpoints.front(), "a leader's address", address.options};
+}
+
+ExitStatus replicate(ReplicateOptions& options) {
+  // Each answer is a buffer of megabytes, and fresh pages for each would cost more than the copying.
+  ::mallopt(M_MMAP_THRESHOLD, 32 * mib);
+  ::mallopt(M_TRIM_THRESHOLD, 64 * mib);
+  Interrupt interrupt;
+  interrupt.on_stop_signals(stop_patience);
+  const std::optional<Target> source = options.source();
+  const LogDirectory directory = options.directory();
+  QuietLog quiet;
+  // A run that ends by itself may have a thing to say of each of its partitions.
+  const Notify log =
+      options.copy.once ? Notify(warn) : [&](const std::string& message) { quiet.say(message); };
+  CopyMeter meter;
+  LagReporter reporter(meter, options.report, options.json);
+
+  ExitStatus status = ExitStatus::done;
+  if (source) {
+    options.copy.interrupt = interrupt.descriptor();
+    options.copy.notify = log;
+    for (const Error& error : run_copy(*source, directory, options.copy, meter))
+      status = worst_of(status, exit_status_of(error));
+  } else {
+    if (!directory.is_cluster_node())
+      warn(fmt::format("{} is no cluster's node yet; waiting for its klog-serve --zookeeper",
+                       directory.path()));
+    const auto connect = [&](const std::string& url, const std::string& key) {
+      return open_klog_channel(connect_to_leader(options.urls, url, key));
+    };
+    run_node_follower(directory, {connect, interrupt.descriptor(), log}, meter);
+  }
+  reporter.finish();
+  if (options.copy.once) Interrupt::obey_stop_signal();  // The backup is not whole.
+  return status;
+}
+
+}  // namespace
+}  // namespace klog
+
+int main(int argc, char** argv) {
+  klog::ReplicateOptions options;
+  return klog::run_tool("klog-replicate", argc, argv, [&](klog::Command& command) {
+    options.declare(command);
+    command.run = [&] { return klog::replicate(options); };
+  });
+}

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "libklog/cluster/follower/copier.h"
+#include "tools/shared/cli/url_options.h"
+
+namespace klog {
+
+struct ReplicateOptions {
+  void declare(Command& command);
+
+  /// Nothing on a cluster's node.
+  std::optional<Target> source() const;
+  LogDirectory directory() const;
+
+  std::vector<std::string> arguments;
+  std::optional<TopicPattern> topics;
+  UrlOptions urls;
+  CopyOptions copy;
+  std::optional<Duration> report;
+  bool json = false;
+};
+
+}  // namespace klog
