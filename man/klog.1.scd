@@ -123,8 +123,16 @@ _kafka://host:9092/orders_
 Several hosts may be given, with commas. *-X* and *--config* take _client.id_,
 _request.timeout.ms_ (30s), _metadata.max.age.ms_ (5s),
 _max.partition.fetch.bytes_ (1M), _session.timeout.ms_ (10s),
-_heartbeat.interval.ms_ (1s) and _max.poll.interval.ms_ (5m). Settings for TLS,
-SASL and CURVE are refused.
+_heartbeat.interval.ms_ (1s) and _max.poll.interval.ms_ (5m).
+
+For *kafka://*, they also take librdkafka's _security.protocol_,
+_ssl.ca.location_, _ssl.certificate.location_, _ssl.key.location_,
+_ssl.key.password_, _ssl.endpoint.identification.algorithm_ (https),
+_enable.ssl.certificate.verification_ (true), _sasl.mechanism_ (SCRAM-SHA-512),
+_sasl.username_ and _sasl.password_. For ZeroMQ, _curve.key.location_ is the
+client's secret key, and _curve.server.key.location_ a file with the public keys
+of the servers. Keep passwords in a *--config* file: other users can see a
+command line.
 
 # EXIT STATUS
 

@@ -208,7 +208,7 @@ sys.stdout.buffer.write(log[:start])' >"$(segment data/t-2)"
   assert_read '' "$ZMQ_URL/t" -g "$name"
 }
 
-@test "what only a path can do, and security settings, are refused by name" {
+@test "what only a path can do, and unknown settings, are refused by name" {
   start_server
   local url=$ZMQ_URL/t
   assert_refused 2 '--expect-offset is for paths' klog-append "$url" --expect-offset 0 /dev/null
@@ -218,9 +218,8 @@ sys.stdout.buffer.write(log[:start])' >"$(segment data/t-2)"
   assert_refused 2 'names no topic' klog-append "$ZMQ_URL" /dev/null
   assert_refused 2 'is for paths' klog-read "$url" -g g -p 0
   assert_refused 2 'either paths or one cluster' klog-read "$url" data
-  assert_refused 2 'only in plain text' klog-read "$url" -X security.protocol=SASL_SSL
-  echo sasl.password=secret >client.properties
-  assert_refused 2 "client.properties: 'sasl.password'" klog-read "$url" --config client.properties
+  echo sasl.pasword=secret >client.properties
+  assert_refused 2 "client.properties: 'sasl.pasword'" klog-read "$url" --config client.properties
   assert_refused 2 "is not one of the client's settings" klog-read "$url" -X clientid=a
   assert_equal "$(klog-topic list data)" ''
 }

@@ -11,8 +11,11 @@ namespace klog {
 
 std::pair<std::string, std::string> parse_assignment(std::string_view text) {
   const size_t equals = text.find('=');
-  if (equals == std::string_view::npos || equals == 0)
-    fail(ErrorCode::invalid_argument, "{} is not NAME=VALUE", quote(text));
+  if (equals == std::string_view::npos || equals == 0) {
+    // What follows a mistaken separator may be a password.
+    const std::string_view start = text.substr(0, text.find_first_of(" \t:"));
+    fail(ErrorCode::invalid_argument, "{}{} is not NAME=VALUE", quote(start), start == text ? "" : "...");
+  }
   return {std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
 }
 
@@ -27,7 +30,8 @@ Properties parse_properties(Bytes file, char separator) {
     if (line.empty() || line.starts_with('#')) continue;
     const size_t at = line.find(separator);
     if (at == std::string_view::npos) {
-      fail(ErrorCode::bad_input, "line {}: {} is not NAME{}VALUE", number, quote(line), separator);
+      // It is not quoted, as it may be a password.
+      fail(ErrorCode::bad_input, "line {} is not NAME{}VALUE", number, separator);
     }
     properties[std::string(trim(line.substr(0, at)))] = trim(line.substr(at + 1));
   }

@@ -11,8 +11,13 @@ namespace klog {
 
 /// Who has asked, and where.
 struct Peer {
+  enum class Proof { none, certificate, password, key };
+
   std::string host;     ///< Its IP address, if it has one.
   Endpoint advertised;  ///< The address that clients of this listener are to use.
+  std::string user = "ANONYMOUS";
+  Proof proof = Proof::none;  ///< Of being that user.
+  std::string key = {};       ///< Its public key, under CURVE.
 };
 
 /// One request on its way through a server, whatever the transport. Any thread may call it. Replies leave in

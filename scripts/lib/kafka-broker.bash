@@ -20,7 +20,7 @@ start_broker() {
   local state=$1 log=$1/broker.log
   install_kafka
   ! broker_runs "$state" || die "a broker already runs in $state"
-  [[ -f $state/metadata/meta.properties ]] || format_broker "$state"
+  [[ -f $state/metadata/meta.properties ]] || KLOG_KAFKA_EXTRA_LISTENER='' format_broker "$state"
   configure_broker "$@"
 
   : >"$log"
@@ -36,7 +36,7 @@ start_broker() {
     fi
     sleep 0.1
   done
-  sed -n 's|^advertised.listeners=PLAINTEXT://||p' "$state/server.properties"
+  sed -n 's|^advertised.listeners=PLAINTEXT://\([^,]*\).*|\1|p' "$state/server.properties"
 }
 
 stop_broker() {
@@ -70,13 +70,13 @@ broker_runs() {
 
 # configure_broker STATE [NAME=VALUE...]: of two lines with the same name, the later one wins.
 configure_broker() {
-  local state=$1 broker controller
+  local state=$1 broker controller extra=${KLOG_KAFKA_EXTRA_LISTENER:+,$KLOG_KAFKA_EXTRA_LISTENER}
   read -r broker controller < <(free_addresses)
   cat - "$state/settings" >"$state/server.properties" <<PROPERTIES
 process.roles=broker,controller
 node.id=1
-listeners=PLAINTEXT://$broker,CONTROLLER://$controller
-advertised.listeners=PLAINTEXT://$broker
+listeners=PLAINTEXT://$broker$extra,CONTROLLER://$controller
+advertised.listeners=PLAINTEXT://$broker$extra
 controller.listener.names=CONTROLLER
 controller.quorum.voters=1@$controller
 log.dirs=$state/data

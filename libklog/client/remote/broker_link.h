@@ -13,7 +13,7 @@ namespace klog {
 /// order. After a Setback it is of no more use. For one thread.
 class BrokerLink {
  public:
-  /// `origin` says where the address came from, for messages.
+  /// Connects and logs in. `origin` says where the address came from, for messages.
   BrokerLink(const Endpoint& endpoint, const std::string& origin, const ClientOptions& options);
 
   /// `patience` is how long the server may hold the answer back on purpose.
@@ -68,6 +68,10 @@ class BrokerLink {
     Duration patience;
   };
 
+  void log_in(const ClientSecurity::Login& login);
+  /// Runs a step of the connection, and makes its failure say which that is.
+  template <typename Step>
+  void named(Step step);
   int16_t version_for(const Api& api) const;
   void transmit(ByteBuffer message);
   /// Fills reply_, and returns its version.
@@ -76,6 +80,7 @@ class BrokerLink {
   Deadline due() const;
 
   std::string name_;
+  std::string hint_;  ///< What the server may be missing, should it fail before its next answer.
   std::string client_id_;
   Duration timeout_;
   std::unique_ptr<ClientConnection> connection_;

@@ -28,17 +28,12 @@ int32_t parse_amount(std::string_view name, std::string_view value, Parse parse_
   return static_cast<int32_t>(amount);
 }
 
-bool is_about_security(std::string_view name) {
-  return std::ranges::any_of(
-      std::array{"security.", "ssl.", "sasl.", "curve.", "enable.ssl.", "enable.sasl."},
-      [&](const char* prefix) { return name.starts_with(prefix); });
-}
-
 }  // namespace
 
 std::vector<std::string> ClientOptions::names() {
   std::vector<std::string> names{"client.id", "max.partition.fetch.bytes"};
   for (const auto& [name, member] : durations) names.emplace_back(name);
+  for (const std::string_view name : ClientSecurity::names()) names.emplace_back(name);
   return names;
 }
 
@@ -54,13 +49,10 @@ void ClientOptions::set(std::string_view name, std::string_view value) {
     client_id = value;
   } else if (name == "max.partition.fetch.bytes") {
     fetch_bytes = parse_amount(name, value, parse_size);
-  } else if (!is_about_security(name)) {
-    fail(ErrorCode::invalid_argument, "{} is not one of the client's settings: {}", quote(name),
+  } else if (std::ranges::count(ClientSecurity::names(), name) == 0) {
+    // After a mistaken separator, the name may run on into a password.
+    fail(ErrorCode::invalid_argument, "{} is not one of the client's settings: {}", quote(name.substr(0, name.find_first_of(" \t:"))),
          fmt::join(names(), ", "));
-  } else if (name != "security.protocol" || to_lower(value) != "plaintext") {
-    // The value may be a secret, so it stays out of the message.
-    fail(ErrorCode::invalid_argument,
-         "{} asks for TLS, SASL or CURVE, and this klog connects only in plain text", quote(name));
   }
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "libklog/base/units.h"
-#include "libklog/net/endpoint.h"
+#include "libklog/net/client/client_security.h"
 
 namespace klog {
 
@@ -20,7 +20,10 @@ struct ClientOptions {
   Duration heartbeat_interval{1'000};
   Duration rebalance_timeout{300'000};
 
-  /// By librdkafka's name. What is unknown or cannot be honoured is an ErrorCode::invalid_argument.
+  ClientSecurity security = {};
+
+  /// By librdkafka's name; what is unknown is an ErrorCode::invalid_argument. It passes over the settings of
+  /// security, which ClientSecurity::load() takes all together.
   void set(std::string_view name, std::string_view value);
   static std::vector<std::string> names();
 };

@@ -11,13 +11,25 @@
 
 #include "libklog/base/descriptor.h"
 #include "libklog/base/scope_exit.h"
+#include "libklog/net/security/tls_stream.h"
 
 namespace klog {
 namespace {
 
 [[noreturn]] void fail_socket(int number) { throw Setback(std::generic_category().message(number)); }
 
-/// Plain TCP, on which each message follows its length.
+/// Makes a Setback of a connection that TLS has lost.
+template <typename Step>
+auto through_tls(Step step) {
+  try {
+    return step();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::io) throw Setback(error.what());
+    throw;
+  }
+}
+
+/// TCP, plain or with TLS, on which each message follows its length.
 class TcpConnection final : public ClientConnection {
  public:
   TcpConnection(const addrinfo& address, Deadline deadline)
@@ -34,6 +46,14 @@ class TcpConnection final : public ClientConnection {
     if (outcome != 0) fail_socket(outcome);
   }
 
+  void start_tls(const TlsContext& context, const std::string& host, Deadline deadline) {
+    tls_ = std::make_unique<TlsStream>(context, socket_.get(), host);
+    while (!tls_->shake_hands()) {
+      const int16_t awaited = tls_->has_unsent() ? POLLOUT : POLLIN;
+      if (wait_for_any({{socket_.get(), awaited, 0}}, {deadline}) != WaitResult::ready) fail_socket(ETIMEDOUT);
+    }
+  }
+
   void send(ByteBuffer message) override {
     output_.drop_front(std::exchange(written_, 0));
     output_.put<int32_t>(static_cast<int32_t>(message.size()));
@@ -41,7 +61,7 @@ class TcpConnection final : public ClientConnection {
     write_some();
   }
 
-  bool has_unsent() const override { return written_ < output_.size(); }
+  bool has_unsent() const override { return written_ < output_.size() || (tls_ && tls_->has_unsent()); }
 
   std::optional<ByteBuffer> receive() override {
     write_some();
@@ -58,7 +78,19 @@ class TcpConnection final : public ClientConnection {
   }
 
  private:
+  void encrypt_some() {
+    try {
+      while (tls_->flush() && written_ < output_.size()) written_ += tls_->encrypt(output_.view().substr(written_));
+    } catch (const Error&) {
+      // A server that has refused the client's certificate has said so before it closed.
+      std::array<char, 1> alert{};
+      tls_->read(alert);
+      throw;
+    }
+  }
+
   void write_some() {
+    if (tls_) return through_tls([this] { encrypt_some(); });
     while (has_unsent()) {
       const ssize_t count =
           ::send(socket_.get(), output_.data() + written_, output_.size() - written_, MSG_NOSIGNAL);
@@ -71,21 +103,39 @@ class TcpConnection final : public ClientConnection {
   bool fill(ByteBuffer& buffer, size_t size) {
     while (buffer.size() < size) {
       const size_t missing = size - buffer.size();
-      const ssize_t count = ::recv(socket_.get(), buffer.room(missing), missing, 0);
-      if (count == 0) throw Setback("the server closed the connection");
-      if (count < 0 && errno == EAGAIN) return false;
-      if (count < 0) fail_socket(errno);
+      const size_t count = read_some({buffer.room(missing), missing});
+      if (count == 0) return false;
       buffer.commit(count);
     }
     return true;
   }
 
+  size_t read_some(std::span<char> into) {
+    if (tls_) return through_tls([&] { return tls_->read(into); });
+    const ssize_t count = ::recv(socket_.get(), into.data(), into.size(), 0);
+    if (count == 0) throw Setback("the server closed the connection");
+    if (count < 0 && errno != EAGAIN) fail_socket(errno);
+    return std::max<ssize_t>(count, 0);
+  }
+
   Descriptor socket_;
+  std::unique_ptr<TlsStream> tls_;
   ByteBuffer output_;
   size_t written_ = 0;
   ByteBuffer length_;
   ByteBuffer input_;
 };
+
+std::unique_ptr<ClientConnection> connect_over_tcp(const addrinfo& address, const std::string& host,
+                                                   const ClientSecurity& security, Deadline deadline) {
+  auto connection = std::make_unique<TcpConnection>(address, deadline);
+  try {
+    if (security.tls) through_tls([&] { connection->start_tls(*security.tls, host, deadline); });
+  } catch (const Setback& setback) {
+    throw Setback(fmt::format("{} during the handshake of TLS, which the server may not speak", setback.what()));
+  }
+  return connection;
+}
 
 std::string numeric_host(const addrinfo& address) {
   std::array<char, NI_MAXHOST> host{};
@@ -95,8 +145,8 @@ std::string numeric_host(const addrinfo& address) {
 
 }  // namespace
 
-std::unique_ptr<ClientConnection> connect_to(const Endpoint& endpoint, Deadline deadline) {
-  if (endpoint.transport == Transport::zmq_ipc) return connect_over_zmq(endpoint, deadline);
+std::unique_ptr<ClientConnection> connect_to(const Endpoint& endpoint, const ClientSecurity& security, Deadline deadline) {
+  if (endpoint.transport == Transport::zmq_ipc) return connect_over_zmq(endpoint, security, deadline);
   // For ZeroMQ too, which would try only one address, and keep quiet about a name that has none.
   addrinfo wanted{};
   wanted.ai_socktype = SOCK_STREAM;
@@ -107,8 +157,8 @@ std::unique_ptr<ClientConnection> connect_to(const Endpoint& endpoint, Deadline 
   const ScopeExit release([first] { ::freeaddrinfo(first); });
   for (const addrinfo* address = first;; address = address->ai_next) {
     try {
-      if (endpoint.transport == Transport::kafka) return std::make_unique<TcpConnection>(*address, deadline);
-      return connect_over_zmq({endpoint.transport, numeric_host(*address), endpoint.port}, deadline);
+      if (endpoint.transport == Transport::kafka) return connect_over_tcp(*address, endpoint.host, security, deadline);
+      return connect_over_zmq({endpoint.transport, numeric_host(*address), endpoint.port}, security, deadline);
     } catch (const Setback&) {
       if (address->ai_next == nullptr) throw;
     }

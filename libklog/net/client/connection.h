@@ -8,7 +8,7 @@
 #include "libklog/base/error.h"
 #include "libklog/base/units.h"
 #include "libklog/base/wait_any.h"
-#include "libklog/net/endpoint.h"
+#include "libklog/net/client/client_security.h"
 
 namespace klog {
 
@@ -21,8 +21,9 @@ class Setback : public Error {
 /// Room for the largest batch, and for what goes around it.
 constexpr int64_t max_reply_bytes = 256 * mib;
 
-/// A client's end of one connection, which never blocks and never reconnects. Every failure is a Setback, and
-/// ends its use. For one thread.
+/// A client's end of one connection, which never blocks and never reconnects. Every failure ends its use, and
+/// is a Setback, unless one side does not trust the other: that is an ErrorCode::not_permitted. For one
+/// thread.
 class ClientConnection {
  public:
   virtual ~ClientConnection() = default;
@@ -36,10 +37,11 @@ class ClientConnection {
   virtual void watch(std::vector<pollfd>& descriptors) const = 0;
 };
 
-/// Tries each address of the host in turn.
-std::unique_ptr<ClientConnection> connect_to(const Endpoint& endpoint, Deadline deadline);
+/// Tries each address of the host in turn. A login is left to the caller.
+std::unique_ptr<ClientConnection> connect_to(const Endpoint& endpoint, const ClientSecurity& security,
+                                             Deadline deadline);
 
 /// The host must be a numeric address or a socket's path.
-std::unique_ptr<ClientConnection> connect_over_zmq(const Endpoint& endpoint, Deadline deadline);
+std::unique_ptr<ClientConnection> connect_over_zmq(const Endpoint& endpoint, const ClientSecurity& security, Deadline deadline);
 
 }  // namespace klog

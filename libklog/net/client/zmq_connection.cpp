@@ -2,6 +2,7 @@
 #include <cstring>
 #include <zmq.hpp>
 
+#include "libklog/base/random.h"
 #include "libklog/net/client/connection.h"
 
 namespace klog {
@@ -15,7 +16,16 @@ zmq::context_t& shared_context() {
 /// A DEALER hides its connection, so a monitor tells when that begins and ends.
 class ZmqConnection final : public ClientConnection {
  public:
-  void connect(const Endpoint& endpoint, Deadline deadline) {
+  void use_curve(const CurveKeyPair& own, const std::string& server_key) {
+    socket_.set(zmq::sockopt::curve_serverkey, server_key);
+    socket_.set(zmq::sockopt::curve_publickey, own.public_key);
+    socket_.set(zmq::sockopt::curve_secretkey, own.secret_key);
+    // A ROUTER sends replies to whoever has the id. Those that it makes up count upwards, and can be guessed.
+    socket_.set(zmq::sockopt::routing_id, "k" + random_bytes(16));
+  }
+
+  /// Returns false if the server has broken off the handshake.
+  bool connect(const Endpoint& endpoint, Deadline deadline) {
     // After a reconnection, a queued request would overtake a lost one.
     socket_.set(zmq::sockopt::reconnect_ivl, -1);
     socket_.set(zmq::sockopt::linger, 0);
@@ -29,8 +39,9 @@ class ZmqConnection final : public ClientConnection {
         throw Setback("no ZeroMQ server answered in time");
     }
     if (event == ZMQ_EVENT_CLOSED) throw Setback("nothing listens there");
-    if (event != ZMQ_EVENT_HANDSHAKE_SUCCEEDED)
-      throw Setback("the server does not speak ZeroMQ; for Kafka's protocol, write kafka://");
+    if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
+      fail(ErrorCode::not_permitted, "the server knows no user with the key in curve.key.location");
+    return event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
   }
 
   /// libzmq's thread would block for ever on an event for a monitor that has gone.
@@ -71,7 +82,7 @@ class ZmqConnection final : public ClientConnection {
   void attach_monitor() {
     static std::atomic<uint64_t> monitors = 0;
     const std::string address = fmt::format("inproc://monitor-{}", ++monitors);
-    const int events = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_CLOSED | ZMQ_EVENT_DISCONNECTED;
+    const int events = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_CLOSED | ZMQ_EVENT_DISCONNECTED;
     if (zmq_socket_monitor(socket_.handle(), address.c_str(), events) != 0) throw zmq::error_t();
     monitor_.set(zmq::sockopt::linger, 0);
     monitor_.connect(address);
@@ -90,13 +101,28 @@ class ZmqConnection final : public ClientConnection {
   zmq::socket_t socket_{shared_context(), zmq::socket_type::dealer};
 };
 
+/// A server does not say which key it has; it only breaks off a handshake that expects another.
+std::unique_ptr<ClientConnection> connect_with_curve(const Endpoint& endpoint, const CurveKeyPair& own,
+                                                     const std::vector<std::string>& server_keys,
+                                                     Deadline deadline) {
+  for (const std::string& server_key : server_keys) {
+    auto connection = std::make_unique<ZmqConnection>();
+    connection->use_curve(own, server_key);
+    if (connection->connect(endpoint, deadline)) return connection;
+  }
+  throw Setback("the server has none of the keys in curve.server.key.location, or does not speak CURVE");
+}
+
 }  // namespace
 
-std::unique_ptr<ClientConnection> connect_over_zmq(const Endpoint& endpoint, Deadline deadline) {
+std::unique_ptr<ClientConnection> connect_over_zmq(const Endpoint& endpoint, const ClientSecurity& security,
+                                                   Deadline deadline) {
   try {
+    if (security.curve) return connect_with_curve(endpoint, *security.curve, security.server_keys, deadline);
     auto connection = std::make_unique<ZmqConnection>();
-    connection->connect(endpoint, deadline);
-    return connection;
+    if (connection->connect(endpoint, deadline)) return connection;
+    throw Setback(
+        "the server does not speak ZeroMQ, or only with curve.key.location; for Kafka's protocol, write kafka://");
   } catch (const zmq::error_t& error) {
     throw Setback(error.what());
   }

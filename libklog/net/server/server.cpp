@@ -4,15 +4,41 @@
 #include <asio/ip/tcp.hpp>
 #include <asio/posix/stream_descriptor.hpp>
 #include <asio/post.hpp>
+#include <asio/signal_set.hpp>
 #include <asio/steady_timer.hpp>
+#include <asio/thread_pool.hpp>
 
+#include "libklog/base/text.h"
 #include "libklog/net/server/listener.h"
 
 namespace klog {
 
 struct Server::Loop {
-  Loop(const ServerLimits& limits, Notify log) : context{limits, std::move(log)} {
+  Loop(const ServerLimits& limits, Notify log, const ServerSecurity& security)
+      : context{limits, std::move(log), security} {
     context.post = [this](std::function<void()> task) { asio::post(io, std::move(task)); };
+    context.post_login = [this](std::function<void()> task) {
+      if (!login_thread) login_thread.emplace(1);
+      asio::post(*login_thread, std::move(task));
+    };
+    if (security.has_tls()) context.tls = TlsContext(TlsContext::Side::server, security.tls);
+  }
+
+  void reload_at_each_signal() {
+    reload_signal->async_wait([this](std::error_code error, int) {
+      if (error) return;
+      if (context.tls) reload();
+      reload_at_each_signal();
+    });
+  }
+
+  void reload() {
+    try {
+      context.tls = TlsContext(TlsContext::Side::server, context.security.tls);
+      context.log(fmt::format("reloaded the certificates ({} since the start)", count_of(++reloads, "time")));
+    } catch (const Error& error) {
+      context.log(fmt::format("kept the old certificates: {}", error.what()));
+    }
   }
 
   ListenerPlace resolve(const Endpoint& endpoint) {
@@ -25,11 +51,14 @@ struct Server::Loop {
     const auto ipv4 = std::find_if(found.begin(), found.end(),
                                    [](const auto& entry) { return entry.endpoint().address().is_v4(); });
     const asio::ip::address address = (ipv4 != found.end() ? ipv4 : found.begin())->endpoint().address();
-    if (context.limits.only_loopback && !address.is_loopback()) {
+    if (context.limits.only_loopback && !address.is_loopback() &&
+        !context.security.authenticates(endpoint.transport)) {
       fail(ErrorCode::invalid_argument,
-           "{} is beyond loopback, where anyone could read, write and delete; if that is what you want, add "
+           "{} is beyond loopback, where anyone could connect; set {}, or if that is what you want, add "
            "--insecure",
-           endpoint.url());
+           endpoint.url(),
+           endpoint.transport == Transport::kafka ? "sasl.enabled.mechanisms or ssl.client.auth=required"
+                                                  : "curve.key.location");
     }
     return {endpoint, address.to_string(), address.is_unspecified()};
   }
@@ -45,13 +74,23 @@ struct Server::Loop {
   ServerContext context;
   asio::io_context io{1};
   asio::steady_timer sweeper{io};
+  std::optional<asio::signal_set> reload_signal;
+  int64_t reloads = 0;
+  std::optional<asio::thread_pool> login_thread;
   std::vector<std::unique_ptr<Listener>> listeners;
 };
 
-Server::Server(const ServerLimits& limits, Notify log)
-    : loop_(std::make_unique<Loop>(limits, std::move(log))) {}
+Server::Server(const ServerLimits& limits, Notify log, const ServerSecurity& security)
+    : loop_(std::make_unique<Loop>(limits, std::move(log), security)) {}
 
 Server::~Server() = default;
+
+void Server::authenticate_with(Credentials& credentials) { loop_->context.credentials = &credentials; }
+
+void Server::reload_on(int signal) {
+  loop_->reload_signal.emplace(loop_->io, signal);
+  loop_->reload_at_each_signal();
+}
 
 Endpoint Server::listen(const Endpoint& endpoint, const std::optional<Endpoint>& advertised) {
   ListenerPlace place = loop_->resolve(endpoint);
@@ -67,6 +106,7 @@ void Server::run(RequestHandler handler, int interrupt) {
   loop_->sweep_every_second();
   loop_->io.run();
   stop.release();
+  loop_->login_thread.reset();
 }
 
 }  // namespace klog

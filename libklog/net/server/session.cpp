@@ -1,5 +1,7 @@
 #include "libklog/net/server/session.h"
 
+#include "libklog/net/server/sasl_login.h"
+
 namespace klog {
 namespace {
 
@@ -35,8 +37,23 @@ class Session::Turn final : public Exchange {
   void reply(ByteBuffer message) override {
     has_outcome_ = true;
     MemoryBudget::Share share(context_.outgoing, static_cast<int64_t>(message.size()));
-    tell([number = number_, reply = std::make_shared<Message>(Message{std::move(message), std::move(share)})](
+    const bool is_to_leave = !message.empty();
+    tell([number = number_,
+          reply = std::make_shared<Message>(Message{std::move(message), std::move(share), is_to_leave})](
              Session& session) { session.finish(number, std::move(*reply)); });
+  }
+
+  /// The outcome of a request that is part of a login. Here, a reply can be empty.
+  void conclude(SaslLogin::Step its_step) {
+    has_outcome_ = true;
+    tell([number = number_, step = std::make_shared<SaslLogin::Step>(std::move(its_step))](Session& session) {
+      if (step->user) {
+        session.identify(*step->user, Peer::Proof::password);
+        session.login_.reset();
+      }
+      session.refusal_ = step->failure;
+      session.finish(number, step->reply ? Message{std::move(*step->reply), {}, true} : Message());
+    });
   }
 
  private:
@@ -70,7 +87,23 @@ void Session::close(std::string_view reason) {
   close();
 }
 
+void Session::demand_login() {
+  login_ = std::make_shared<SaslLogin>(context_.security.mechanisms, *context_.credentials);
+}
+
+void Session::identify(std::string user, Peer::Proof proof) {
+  // A copy, since the thread that has answered the last request may still be reading the old one.
+  const auto identified = std::make_shared<Shared>(peer());
+  identified->peer.user = std::move(user);
+  identified->peer.proof = proof;
+  identified->is_closed = is_closed();
+  shared_ = identified;
+}
+
 void Session::sweep() {
+  const Duration patience = context_.security.login_timeout;
+  if (is_stranger() && std::chrono::floor<Duration>(Deadline::clock::now() - opened_) > patience)
+    return close(fmt::format("it has not logged in within {}", format_duration(patience)));
   const auto stalled = Deadline::clock::now() - last_progress_;
   const bool is_in_the_way = (is_transmitting_ && context_.outgoing.is_spent()) ||
                              (is_amid_large_request() && context_.incoming.is_spent());
@@ -91,6 +124,13 @@ void Session::receive(Message request) {
   advance();
 }
 
+void Session::begin(std::shared_ptr<Turn> turn) {
+  if (!login_ || login_->lets_through(turn->request().view())) return context_.handler(std::move(turn));
+  context_.post_login([login = login_, turn = std::move(turn)] {
+    if (!turn->is_abandoned()) turn->conclude(login->take(turn->request().view()));
+  });
+}
+
 void Session::let_next_begin(uint64_t number) {
   if (number + 1 == first_reply_ + replies_.size()) may_begin_ = true;
   advance();
@@ -103,7 +143,7 @@ void Session::finish(uint64_t number, Message reply) {
 
 void Session::transmitted() {
   is_transmitting_ = false;
-  replies_.front()->bytes.clear();
+  replies_.front()->is_to_leave = false;
   note_progress();
   if (!is_closed()) advance();
 }
@@ -111,7 +151,7 @@ void Session::transmitted() {
 void Session::advance() {
   while (!is_transmitting_ && !replies_.empty() && replies_.front()) {
     note_progress();
-    if (replies_.front()->bytes.empty()) {
+    if (!replies_.front()->is_to_leave) {
       replies_.pop_front();
       ++first_reply_;
     } else {
@@ -119,13 +159,14 @@ void Session::advance() {
       transmit(replies_.front()->bytes.view());
     }
   }
+  if (refusal_) return replies_.empty() ? close(*refusal_) : void();
   // A peer that does not take its replies gets no new ones.
   if (may_begin_ && !is_transmitting_ && !waiting_.empty() && replies_.size() < max_requests_in_flight) {
     may_begin_ = false;
     auto turn = std::make_shared<Turn>(*this, first_reply_ + replies_.size(), std::move(waiting_.front()));
     waiting_.pop_front();
     replies_.emplace_back();
-    context_.handler(std::move(turn));
+    begin(std::move(turn));
   }
   if (waiting_.empty()) wants_requests();
 }

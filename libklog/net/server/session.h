@@ -11,12 +11,19 @@
 
 namespace klog {
 
+class SaslLogin;
+
 /// What all listeners of a server share.
 struct ServerContext {
   ServerLimits limits;
   Notify log;
+  ServerSecurity security;
+  std::optional<TlsContext> tls = {};
+  Credentials* credentials = nullptr;
   /// Runs something on the server's thread. Any thread may call it.
   std::function<void(std::function<void()>)> post = {};
+  /// Runs something on the one thread for logins, so that no number of them holds up those who are in.
+  std::function<void(std::function<void()>)> post_login = {};
   RequestHandler handler = {};
   MemoryBudget incoming{limits.max_queued_bytes};
   MemoryBudget outgoing{limits.max_queued_bytes};
@@ -25,6 +32,7 @@ struct ServerContext {
 struct Message {
   ByteBuffer bytes = {};
   MemoryBudget::Share share = {};
+  bool is_to_leave = false;  ///< Of a reply.
 };
 
 /// One client's conversation, whatever carries it: begins its requests in order, and sends their replies in
@@ -34,16 +42,23 @@ class Session : public std::enable_shared_from_this<Session> {
   Session(ServerContext& context, Peer peer);
   virtual ~Session() { shared_->is_closed = true; }
 
+  const Peer& peer() const { return shared_->peer; }
   bool is_closed() const { return shared_->is_closed; }
   void close();
   /// `reason` goes to the log.
   void close(std::string_view reason);
 
-  /// Called now and then. Closes a session that holds memory that others need, or has been idle for too long.
+  /// Called now and then. Closes a session that holds memory that others need, or has been idle or a stranger
+  /// for too long.
   void sweep();
 
  protected:
   ServerContext& context() const { return context_; }
+
+  /// Before the first request. Until the login is done, the handler gets only ApiVersions.
+  void demand_login();
+  /// While no request is under way.
+  void identify(std::string user, Peer::Proof proof);
 
   void receive(Message request);
   size_t requests_waiting() const { return waiting_.size(); }
@@ -59,6 +74,8 @@ class Session : public std::enable_shared_from_this<Session> {
   /// No request is waiting to begin any more.
   virtual void wants_requests() {}
   virtual bool is_amid_large_request() const { return false; }
+  /// It has yet to finish a handshake or a login.
+  virtual bool is_stranger() const { return login_ != nullptr; }
 
  private:
   class Turn;
@@ -70,6 +87,7 @@ class Session : public std::enable_shared_from_this<Session> {
     std::atomic<bool> is_closed = false;
   };
 
+  void begin(std::shared_ptr<Turn> turn);
   void let_next_begin(uint64_t number);
   void finish(uint64_t number, Message reply);
   void advance();
@@ -79,9 +97,12 @@ class Session : public std::enable_shared_from_this<Session> {
   std::deque<Message> waiting_;
   std::deque<std::optional<Message>> replies_;  ///< One for each request that has begun, until it has left.
   uint64_t first_reply_ = 0;                    ///< The number of the request that replies_ begins with.
+  std::shared_ptr<SaslLogin> login_;
+  std::optional<std::string> refusal_;  ///< Why it closes once its replies have left.
   bool may_begin_ = true;
   bool is_transmitting_ = false;
-  Deadline last_progress_ = Deadline::clock::now();
+  Deadline opened_ = Deadline::clock::now();
+  Deadline last_progress_ = opened_;
 };
 
 }  // namespace klog

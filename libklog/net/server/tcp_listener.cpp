@@ -1,93 +1,16 @@
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
-#include <asio/read.hpp>
 #include <asio/steady_timer.hpp>
-#include <asio/write.hpp>
 
 #include "libklog/net/server/listener.h"
+#include "libklog/net/server/tcp_session.h"
 
 namespace klog {
 namespace {
 
 using asio::ip::tcp;
-using LengthPrefix = std::array<char, sizeof(int32_t)>;
 
-/// A request up to this size is read whatever the budget says, so that heartbeats always get through.
-constexpr int64_t small_request_bytes = 16 * kib;
 constexpr Duration retry_interval{10};
-
-class TcpSession final : public Session {
- public:
-  TcpSession(ServerContext& context, Peer peer, tcp::socket socket)
-      : Session(context, std::move(peer)), socket_(std::move(socket)), retry_(socket_.get_executor()) {}
-
-  void wants_requests() override {
-    if (std::exchange(is_reading_, true)) return;
-    asio::async_read(socket_, asio::buffer(incoming_length_), then(&TcpSession::admit_request));
-  }
-
- private:
-  /// The next step after some input or output, unless that has failed.
-  std::function<void(std::error_code, size_t)> then(void (TcpSession::*step)()) {
-    return [this, step, keep_alive = shared_from_this()](std::error_code error, size_t) {
-      error || is_closed() ? close() : (this->*step)();
-    };
-  }
-
-  /// As asio::transfer_all, but it notes that the peer is alive.
-  auto in_steps() {
-    return [this](std::error_code error, size_t) -> size_t {
-      note_progress();
-      return error ? 0 : mib;
-    };
-  }
-
-  void admit_request() {
-    const int64_t size = load_big_endian<int32_t>(incoming_length_.data());
-    if (size <= 0 || size > context().limits.max_request_bytes) {
-      return close(fmt::format("it announced a request of {} bytes, and socket.request.max.bytes is {}", size,
-                               context().limits.max_request_bytes));
-    }
-    if (size > small_request_bytes) {
-      if (context().incoming.is_spent()) {
-        retry_.expires_after(retry_interval);
-        retry_.async_wait(
-            [step = then(&TcpSession::admit_request)](std::error_code error) { step(error, 0); });
-        return;
-      }
-      incoming_.share = {context().incoming, size};
-    }
-    incoming_.bytes.resize(size);
-    asio::async_read(socket_, asio::buffer(incoming_.bytes.data(), size), in_steps(),
-                     then(&TcpSession::take_request));
-  }
-
-  void take_request() {
-    is_reading_ = false;
-    receive(std::exchange(incoming_, {}));
-  }
-
-  void transmit(Bytes reply) override {
-    store_big_endian(outgoing_length_.data(), static_cast<int32_t>(reply.size()));
-    const std::array<asio::const_buffer, 2> parts{asio::buffer(outgoing_length_), asio::buffer(reply)};
-    asio::async_write(socket_, parts, in_steps(), then(&TcpSession::transmitted));
-  }
-
-  void disconnect() override {
-    std::error_code ignored;
-    socket_.close(ignored);
-    incoming_.share = {};
-  }
-
-  bool is_amid_large_request() const override { return incoming_.share.bytes() > 0; }
-
-  tcp::socket socket_;
-  asio::steady_timer retry_;
-  bool is_reading_ = false;
-  LengthPrefix incoming_length_{};
-  Message incoming_;
-  LengthPrefix outgoing_length_{};
-};
 
 class TcpListener final : public Listener {
  public:
@@ -135,8 +58,11 @@ class TcpListener final : public Listener {
               place_.advertised.value_or(place_.endpoint)};
     if (place_.is_any_address && !place_.advertised)
       peer.advertised.host = socket.local_endpoint(gone).address().to_string();
-    sessions_.push_back(std::make_shared<TcpSession>(context_, std::move(peer), std::move(socket)));
-    sessions_.back()->wants_requests();
+    try {
+      sessions_.push_back(start_tcp_session(context_, std::move(peer), std::move(socket)));
+    } catch (const Error& error) {
+      complain(error.what());
+    }
   }
 
   void forget_closed() {
@@ -152,7 +78,7 @@ class TcpListener final : public Listener {
   ListenerPlace place_;
   tcp::acceptor acceptor_;
   asio::steady_timer retry_;
-  std::vector<std::shared_ptr<TcpSession>> sessions_;
+  std::vector<std::shared_ptr<Session>> sessions_;
   bool has_complained_ = false;
 };
 

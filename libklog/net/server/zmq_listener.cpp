@@ -7,6 +7,7 @@
 #include <set>
 #include <zmq.hpp>
 
+#include "libklog/net/server/key_checker.h"
 #include "libklog/net/server/listener.h"
 #include "libklog/storage/fs/file_system.h"
 
@@ -77,7 +78,8 @@ std::unique_ptr<File> lock_socket_path(const Endpoint& endpoint) {
 class ZmqListener final : public Listener {
  public:
   ZmqListener(asio::io_context& io, ServerContext& context, const ListenerPlace& place)
-      : context_(context), bound_(place.endpoint), events_(io), retry_(io) {
+      : context_(context), bound_(place.endpoint), events_(io), key_events_(io), retry_(io) {
+    if (context.security.curve) demand_keys(*context.security.curve);
     if (bound_.transport == Transport::zmq_ipc) path_lock_ = lock_socket_path(bound_);
     bind(place.address);
     advertised_ = place.advertised.value_or(bound_);
@@ -89,6 +91,7 @@ class ZmqListener final : public Listener {
 
   ~ZmqListener() override {
     events_.release();
+    key_events_.release();
     if (path_lock_) ::unlink(bound_.host.c_str());
   }
 
@@ -106,7 +109,23 @@ class ZmqListener final : public Listener {
   }
 
  private:
+  void demand_keys(const CurveKeyPair& own) {
+    key_checker_.emplace(zmq_, context_);
+    socket_.set(zmq::sockopt::curve_server, true);
+    socket_.set(zmq::sockopt::curve_secretkey, own.secret_key);
+    socket_.set(zmq::sockopt::zap_domain, "klog");
+    key_events_.assign(key_checker_->descriptor());
+    asio::post(key_events_.get_executor(), [this] { check_keys(); });
+  }
+
+  void check_keys() {
+    key_checker_->answer_all();
+    key_events_.async_wait(asio::posix::descriptor_base::wait_read, [this](std::error_code) { check_keys(); });
+  }
+
   void bind(const std::string& address) {
+    socket_.set(zmq::sockopt::handshake_ivl,
+                static_cast<int>(std::min<int64_t>(context_.security.login_timeout.count(), INT32_MAX)));
     socket_.set(zmq::sockopt::router_mandatory, true);
     socket_.set(zmq::sockopt::sndhwm, high_water_mark);
     socket_.set(zmq::sockopt::rcvhwm, high_water_mark);
@@ -157,17 +176,28 @@ class ZmqListener final : public Listener {
 
     const std::string id = sender.to_string();
     std::shared_ptr<ZmqSession>& session = sessions_[id];
-    if (!session) {
-      const char* host = zmq_msg_gets(frame.handle(), "Peer-Address");
-      session = std::make_shared<ZmqSession>(
-          context_, Peer{host != nullptr ? host : "localhost", advertised_}, [this, id] {
-            with_output_.insert(id);
-            work_soon();
-          });
-    }
+    // A peer chooses its own id, and so could take that of one who has left.
+    if (!session || session->peer().key != KeyChecker::key_of(frame)) session = open_session(id, frame);
     frames == 1 ? session->take(frame.to_string_view())
                 : session->close("a message must be one frame, as a DEALER sends it");
     return true;
+  }
+
+  std::shared_ptr<ZmqSession> open_session(const std::string& id, zmq::message_t& first) {
+    const char* host = zmq_msg_gets(first.handle(), "Peer-Address");
+    Peer peer{host != nullptr ? host : "localhost", advertised_};
+    peer.key = KeyChecker::key_of(first);
+    const auto owner = key_checker_ ? context_.credentials->owner_of(peer.key) : std::nullopt;
+    if (owner) {
+      peer.user = *owner;
+      peer.proof = Peer::Proof::key;
+    }
+    auto session = std::make_shared<ZmqSession>(context_, std::move(peer), [this, id] {
+      with_output_.insert(id);
+      work_soon();
+    });
+    if (key_checker_ && !owner) session->close("its key has been removed");
+    return session;
   }
 
   void send_all() {
@@ -198,8 +228,10 @@ class ZmqListener final : public Listener {
   Endpoint advertised_;
   std::unique_ptr<File> path_lock_;
   zmq::context_t zmq_;
+  std::optional<KeyChecker> key_checker_;
   zmq::socket_t socket_{zmq_, zmq::socket_type::router};
   asio::posix::stream_descriptor events_;
+  asio::posix::stream_descriptor key_events_;
   asio::steady_timer retry_;
   Duration retry_after_ = first_retry;
   bool is_work_posted_ = false;

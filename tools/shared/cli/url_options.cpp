@@ -8,14 +8,16 @@
 namespace klog {
 namespace {
 
-void apply_file(const std::string& path, ClientOptions& options) {
+Properties read_settings(const std::string& path) {
   InputFile input(path, /*is_text=*/false);
   ByteBuffer text;
   try {
     while (input.read(text, {}) != InputFile::Result::ended) {
       if (text.size() > mib) fail(ErrorCode::too_large, "it is over 1 MiB, too large for a file of settings");
     }
-    for (const auto& [name, value] : parse_properties(text.view())) options.set(name, value);
+    Properties settings = parse_properties(text.view());
+    for (const auto& [name, value] : settings) ClientOptions().set(name, value);
+    return settings;
   } catch (const Error& error) {
     throw error.within(path);
   }
@@ -36,7 +38,7 @@ void UrlOptions::declare(Command& command) {
       .repeatable()
       .suggests(std::move(beginnings));
   command
-      .option("--config", "FILE", "For URLs: such settings, one a line. -X goes before them.", store(file_))
+      .option("--config", "FILE", "For URLs: such settings, one a line; the place for passwords. -X goes before them.", store(file_))
       .completes(complete_file);
   command.option("--connect-timeout", "DURATION",
                  "For URLs: how long to wait for a connection. Default: 10s.",
@@ -45,14 +47,21 @@ void UrlOptions::declare(Command& command) {
                  store(retry_for_, parse_duration));
 }
 
-std::optional<Target> UrlOptions::resolve(const std::string& text) const {
-  if (!is_url(text)) return std::nullopt;
-  ClientOptions options;
-  if (file_) apply_file(*file_, options);
-  for (const auto& [name, value] : settings_) options.set(name, value);
+ClientOptions UrlOptions::client_options(Transport transport) const {
+  if (file_ && !from_file_) from_file_ = read_settings(*file_);
+  Properties settings = settings_;
+  settings.merge(from_file_.value_or(Properties()));
+  ClientOptions options{.security = ClientSecurity::load(settings, transport)};
+  for (const auto& [name, value] : settings) options.set(name, value);
   options.connect_timeout = connect_timeout_.value_or(options.connect_timeout);
   options.retry_for = retry_for_.value_or(options.retry_for);
-  return parse_url(real_file_system(), text, options);
+  return options;
+}
+
+std::optional<Target> UrlOptions::resolve(const std::string& text) const {
+  if (!is_url(text)) return std::nullopt;
+  return parse_url(real_file_system(), text,
+                   client_options(text.starts_with("kafka://") ? Transport::kafka : Transport::zmq_tcp));
 }
 
 Target UrlOptions::existing(const std::string& text) const {

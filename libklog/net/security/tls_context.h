@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+struct ssl_ctx_st;
+
+namespace klog {
+
+/// Files are in PEM. An empty path stands for none.
+struct TlsSettings {
+  enum class PeerCheck { none, if_offered, required };
+
+  std::string certificate = {};  ///< One's own, followed by its chain.
+  std::string key = {};          ///< Without it, the key is in the certificate's file.
+  std::string key_password = {};
+  /// A file, or a directory with hashed names. Without it, a client trusts those that the system does.
+  std::string authorities = {};
+  PeerCheck peer_check = PeerCheck::none;
+  bool checks_host_name = true;  ///< For a client.
+};
+
+/// Certificates, as they were when it was made, for any number of connections in TLS 1.2 or later. Any thread
+/// may use it.
+class TlsContext {
+ public:
+  enum class Side { client, server };
+
+  /// A file that is of no use is an ErrorCode::bad_input.
+  TlsContext(Side side, const TlsSettings& settings);
+
+  Side side() const { return side_; }
+  bool checks_host_name() const { return checks_host_name_; }
+  ssl_ctx_st* handle() const { return handle_.get(); }
+
+ private:
+  void load_identity(const TlsSettings& settings) const;
+  void load_authorities(const TlsSettings& settings) const;
+
+  Side side_;
+  bool checks_host_name_;
+  std::shared_ptr<ssl_ctx_st> handle_;
+};
+
+}  // namespace klog

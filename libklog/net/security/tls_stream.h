@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/base/units.h"
+#include "libklog/net/security/tls_context.h"
+
+struct ssl_st;
+struct bio_st;
+
+namespace klog {
+
+/// TLS on a connected socket, for a client or a server. It never blocks, and is for one thread. A peer that
+/// is refused, or refuses, is an ErrorCode::not_permitted, and a lost connection an ErrorCode::io.
+class TlsStream {
+ public:
+  /// `host` is the name or address that a client has dialled.
+  TlsStream(const TlsContext& context, int socket, const std::string& host = {});
+  TlsStream(const TlsStream&) = delete;
+  TlsStream& operator=(const TlsStream&) = delete;
+
+  /// True once it is done. Otherwise, wait for room if has_unsent(), or else for input.
+  bool shake_hands();
+  /// Of the peer's verified certificate, as in RFC 2253: "CN=alice,O=Example".
+  std::optional<std::string> peer_subject() const;
+
+  /// With 0, wait for input.
+  size_t read(std::span<char> into);
+
+  /// Takes a first part of `bytes` for flush() to send, and returns its size.
+  size_t encrypt(Bytes bytes);
+  /// True if nothing is left unsent. Otherwise, wait for room.
+  bool flush();
+  bool has_unsent() const { return !unsent_.empty(); }
+
+ private:
+  void expect_host(const std::string& host, bool is_checked);
+  /// Returns if the call that gave `outcome` only has to wait.
+  void check(int outcome);
+
+  // OpenSSL's own way to a socket would raise SIGPIPE, and make a system call for each record.
+  static bio_st* make_bio();
+  static int pull(bio_st* bio, char* into, int room);
+  static int push(bio_st* bio, const char* bytes, int count);
+
+  int socket_;
+  std::shared_ptr<ssl_st> ssl_;
+  ByteBuffer unsent_;
+  size_t sent_ = 0;
+  int64_t allowance_ = INT64_MAX;  ///< How much more the peer may send.
+  std::string loss_;               ///< Why the socket gives no more.
+  bool has_read_ = false;
+};
+
+}  // namespace klog

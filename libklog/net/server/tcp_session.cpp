@@ -1,0 +1,203 @@
+#include "libklog/net/server/tcp_session.h"
+
+#include <asio/post.hpp>
+#include <asio/read.hpp>
+#include <asio/steady_timer.hpp>
+#include <asio/write.hpp>
+
+#include "libklog/net/security/tls_stream.h"
+
+namespace klog {
+namespace {
+
+using asio::ip::tcp;
+using LengthPrefix = std::array<char, sizeof(int32_t)>;
+
+/// A request up to this size is read whatever the budget says, so that heartbeats always get through.
+constexpr int64_t small_request_bytes = 16 * kib;
+/// For all requests before a login together.
+constexpr int64_t max_login_bytes = 8 * kib;
+constexpr Duration retry_interval{10};
+
+class TcpSession : public Session {
+ public:
+  TcpSession(ServerContext& context, Peer peer, tcp::socket socket)
+      : Session(context, std::move(peer)), socket_(std::move(socket)), retry_(socket_.get_executor()) {
+    if (!context.security.mechanisms.empty()) demand_login();
+  }
+
+  virtual void start() { wants_requests(); }
+
+ protected:
+  using Next = std::function<void(std::error_code, size_t)>;
+
+  /// The next step after some input or output, unless that has failed.
+  Next then(void (TcpSession::*step)()) {
+    return [this, step, keep_alive = shared_from_this()](std::error_code error, size_t) {
+      error || is_closed() ? close() : (this->*step)();
+    };
+  }
+
+  void wants_requests() override {
+    if (!std::exchange(is_reading_, true)) read(incoming_length_, then(&TcpSession::admit_request));
+  }
+
+  // These two call `next` later, once all the bytes have moved.
+  virtual void read(std::span<char> into, Next next) {
+    asio::async_read(socket_, asio::buffer(into.data(), into.size()), in_steps(), std::move(next));
+  }
+  virtual void write(Bytes length, Bytes reply, Next next) {
+    const std::array<asio::const_buffer, 2> parts{asio::buffer(length), asio::buffer(reply)};
+    asio::async_write(socket_, parts, in_steps(), std::move(next));
+  }
+
+  tcp::socket& socket() { return socket_; }
+
+ private:
+  /// As asio::transfer_all, but it notes that the peer is alive.
+  struct InSteps {
+    TcpSession* session;
+
+    size_t operator()(std::error_code error, size_t /*done*/) const {
+      session->note_progress();
+      return error ? 0 : mib;
+    }
+  };
+  InSteps in_steps() { return {this}; }
+
+  void admit_request() {
+    constexpr int64_t start_of_tls = 0x1603;
+    const int64_t size = load_big_endian<int32_t>(incoming_length_.data());
+    if (size <= 0 || size > context().limits.max_request_bytes) {
+      if (size >> 16 == start_of_tls) return close("it speaks TLS, and there is no ssl.keystore.location");
+      return close(fmt::format("it announced a request of {} bytes, and socket.request.max.bytes is {}", size,
+                               context().limits.max_request_bytes));
+    }
+    if (is_stranger() && (login_bytes_ += size) > max_login_bytes)
+      return close(fmt::format("it sent over {} without having logged in", format_size(max_login_bytes)));
+    if (size > small_request_bytes) {
+      if (context().incoming.is_spent()) {
+        retry_.expires_after(retry_interval);
+        retry_.async_wait(
+            [step = then(&TcpSession::admit_request)](std::error_code error) { step(error, 0); });
+        return;
+      }
+      incoming_.share = {context().incoming, size};
+    }
+    incoming_.bytes.resize(size);
+    read(incoming_.bytes.span(), then(&TcpSession::take_request));
+  }
+
+  void take_request() {
+    is_reading_ = false;
+    receive(std::exchange(incoming_, {}));
+  }
+
+  void transmit(Bytes reply) override {
+    store_big_endian(outgoing_length_.data(), static_cast<int32_t>(reply.size()));
+    write({outgoing_length_.data(), outgoing_length_.size()}, reply, then(&TcpSession::transmitted));
+  }
+
+  void disconnect() override {
+    std::error_code ignored;
+    socket_.close(ignored);
+    incoming_.share = {};
+  }
+
+  bool is_amid_large_request() const override { return incoming_.share.bytes() > 0; }
+
+  tcp::socket socket_;
+  asio::steady_timer retry_;
+  bool is_reading_ = false;
+  int64_t login_bytes_ = 0;
+  LengthPrefix incoming_length_{};
+  Message incoming_;
+  LengthPrefix outgoing_length_{};
+};
+
+class TlsSession final : public TcpSession {
+ public:
+  TlsSession(ServerContext& context, Peer peer, tcp::socket its_socket)
+      : TcpSession(context, std::move(peer), std::move(its_socket)),
+        tls_(*context.tls, socket().native_handle()) {}
+
+  void start() override {
+    persist(
+        [this]() -> Need {
+          if (tls_.shake_hands()) return std::nullopt;
+          return tls_.has_unsent() ? tcp::socket::wait_write : tcp::socket::wait_read;
+        },
+        [this, begin = then(&TlsSession::wants_requests)](std::error_code error, size_t) {
+          has_shaken_hands_ = true;
+          if (const auto subject = tls_.peer_subject()) identify(*subject, Peer::Proof::certificate);
+          begin(error, 0);
+        });
+  }
+
+ private:
+  /// What an attempt has to wait for, unless it is done.
+  using Need = std::optional<tcp::socket::wait_type>;
+
+  bool is_stranger() const override { return !has_shaken_hands_ || TcpSession::is_stranger(); }
+
+  void read(std::span<char> into, Next next) override {
+    persist(
+        [this, into]() mutable -> Need {
+          while (!into.empty()) {
+            const size_t count = tls_.read(into);
+            if (count == 0) return tcp::socket::wait_read;
+            note_progress();
+            into = into.subspan(count);
+          }
+          return std::nullopt;
+        },
+        std::move(next));
+  }
+
+  void write(Bytes length, Bytes reply, Next next) override {
+    persist(
+        [this, length, reply]() mutable -> Need {
+          while (tls_.flush()) {
+            note_progress();
+            if (length.empty() && reply.empty()) return std::nullopt;
+            length.remove_prefix(tls_.encrypt(length));
+            reply.remove_prefix(tls_.encrypt(reply));
+          }
+          return tcp::socket::wait_write;
+        },
+        std::move(next));
+  }
+
+  /// Repeats `attempt` until it is done. `next` keeps the session alive. It and close() come in later calls,
+  /// as Session expects of a transport.
+  template <typename Attempt>
+  void persist(Attempt attempt, Next next) {
+    if (is_closed()) return;  // The descriptor may be another connection's by now.
+    try {
+      const Need need = attempt();
+      if (!need) return asio::post(socket().get_executor(), [next = std::move(next)] { next({}, 0); });
+      socket().async_wait(*need, [this, attempt, next = std::move(next)](std::error_code error) mutable {
+        error ? close() : persist(attempt, std::move(next));
+      });
+    } catch (const Error& error) {
+      asio::post(socket().get_executor(), [session = shared_from_this(), error] {
+        error.code() == ErrorCode::not_permitted ? session->close(error.what()) : session->close();
+      });
+    }
+  }
+
+  TlsStream tls_;
+  bool has_shaken_hands_ = false;
+};
+
+}  // namespace
+
+std::shared_ptr<Session> start_tcp_session(ServerContext& context, Peer peer, tcp::socket socket) {
+  const std::shared_ptr<TcpSession> session =
+      context.tls ? std::make_shared<TlsSession>(context, std::move(peer), std::move(socket))
+                  : std::make_shared<TcpSession>(context, std::move(peer), std::move(socket));
+  session->start();
+  return session;
+}
+
+}  // namespace klog
