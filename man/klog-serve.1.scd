@@ -16,7 +16,7 @@ meanwhile, and each side sees at once what the other has written. A write with
 _acks=all_ is acknowledged once it is synced.
 
 It creates _DIR_ if it is missing, and a topic when a client first asks for it.
-It has no authentication, no encryption and no transactions. It stays in the
+It has no transactions, and is open to all unless *SECURITY* says otherwise. It stays in the
 foreground, logs to standard error, and tells *systemd*(1) when it is ready. On
 SIGTERM, SIGINT or SIGHUP it syncs and exits.
 
@@ -32,8 +32,8 @@ SIGTERM, SIGINT or SIGHUP it syncs and exits.
 	belongs to the next listener of the same scheme. Repeatable.
 
 *--insecure*
-	Allow a listener beyond loopback. Whoever reaches it can read, write and
-	delete everything.
+	Allow a listener without authentication beyond loopback. Unless another
+	listener has some, whoever reaches it can read, write and delete everything.
 
 *--id* _N_
 	This broker's id. Default: 0.
@@ -72,6 +72,21 @@ _queued.max.request.bytes_ (96M), _fetch.max.bytes_ (8M), _max.connections_
 (10000), _max.partitions_ (200000), _connections.max.idle.ms_ (10m),
 _group.initial.rebalance.delay.ms_ (0), _group.min.session.timeout.ms_ (6s) and
 _group.max.session.timeout.ms_ (30m).
+
+# SECURITY
+
+_ssl.keystore.location_ turns TLS on for all *kafka://* listeners: a PEM file
+with a certificate and its key, unless _ssl.key.location_ has that.
+_ssl.key.password_ opens an encrypted key. With _ssl.client.auth_ (none,
+requested or required) and _ssl.truststore.location_, a client's certificate
+makes it a user. With _sasl.enabled.mechanisms_ (SCRAM-SHA-256, SCRAM-SHA-512,
+PLAIN), each client must log in. _curve.key.location_ turns CURVE on for all
+ZeroMQ listeners. _login.timeout.ms_ (10s) bounds the handshakes.
+
+Once any listener has authentication, what no rule allows is denied, except to
+_super.users_, such as User:admin;User:ops. *klog-cluster*(1) makes keys, users
+and rules. With TLS or authentication on, SIGHUP reloads the certificates, and
+does not stop the server.
 
 # EXIT STATUS
 

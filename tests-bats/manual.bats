@@ -11,12 +11,19 @@ page_of() {
   echo "$KLOG_ROOT/man/$1.1.scd"
 }
 
-# subcommands TOOL
+# subcommands TOOL [SUBCOMMAND]
 subcommands() {
-  "$1" --help | sed -nE '1{/ COMMAND /!q}; /^Options:/q; s/^  ([a-z][a-z-]*) .*/\1/p'
+  "$@" --help | sed -nE '1{/ COMMAND /!q}; /^Options:/q; s/^  ([a-z][a-z-]*) .*/\1/p'
 }
 
-# options_in_help TOOL [SUBCOMMAND]
+# commands_below TOOL [SUBCOMMAND...]: each whole command, itself first, one a line.
+commands_below() {
+  local word
+  echo "$*"
+  [[ $1 == klog ]] || for word in $(subcommands "$@"); do commands_below "$@" "$word"; done
+}
+
+# options_in_help TOOL [SUBCOMMAND...]
 options_in_help() {
   "$@" --help | sed -nE '/^Options:/,/^$/s/^ {2,6}(-[^ ,]+(, -[^ ,]+)*).*/\1/p' | tr -s ', ' '\n' | sort -u
 }
@@ -29,12 +36,12 @@ options_in_page() {
 @test "the help, the completion and the man page of each command have the same options" {
   for tool in $(tools); do
     : >offered
-    for subcommand in '' $([[ $tool == klog ]] || subcommands "$tool"); do
-      echo "$tool $subcommand"
-      options_in_help "$tool" ${subcommand:+"$subcommand"} >in_help
-      assert_equal "$("$tool" --complete ${subcommand:+"$subcommand"} - | sort -u)" "$(<in_help)"
+    while read -ra words; do
+      echo "${words[*]}"
+      options_in_help "${words[@]}" >in_help
+      assert_equal "$("$tool" --complete "${words[@]:1}" - | sort -u)" "$(<in_help)"
       cat in_help >>offered
-    done
+    done < <(commands_below "$tool")
     assert_equal "$(options_in_page <"$(page_of "$tool")")" "$(sort -u offered)"
   done
 }

@@ -30,6 +30,7 @@ Broker::Broker(const LogDirectory& its_directory, BrokerConfig its_config, const
       log(notify),
       claim(WriteClaim::creating(directory.fs(), directory.path())),
       serve_lock_(lock_for_serving(directory)),
+      access(directory, config.security, [this](const std::string& key) { return knows_broker(key); }, log),
       workers(log),
       feeds(directory, log),
       appenders(directory, claim, log, max_open_partitions()),
@@ -41,12 +42,13 @@ Broker::~Broker() {
   workers.stop();
 }
 
-void Broker::open(const std::vector<Endpoint>& advertised, const std::string& public_key) {
+void Broker::open(const std::vector<Endpoint>& advertised) {
   if (!config.is_in_cluster()) {
     catalog = make_lone_catalog(*this);
     return groups.restore_members();
   }
-  BrokerRecord self{.id = config.node_id, .public_key = public_key};
+  BrokerRecord self{.id = config.node_id};
+  if (const auto& keys = config.security.listeners.curve) self.public_key = keys->public_key;
   for (const Endpoint& endpoint : advertised) self.urls.push_back(endpoint.url());
   auto joining = std::make_unique<ClusterNode>(*this, std::move(self));
   node = joining.get();
@@ -62,6 +64,11 @@ GroupHomes Broker::homes_of_groups() {
     if (!offsets) refuse(KafkaError::not_coordinator, "no group has been used yet");
     return catalog->lead(*offsets, offsets_partition_of(group, offsets->topic.partition_count()), LeaderEpoch(-1));
   };
+}
+
+bool Broker::knows_broker(const std::string& public_key) const {
+  const auto view = node != nullptr ? node->keeper().member().standing().view : nullptr;
+  return view && std::ranges::any_of(view->brokers, [&](const auto& entry) { return entry.second.public_key == public_key; });
 }
 
 void Broker::take(std::shared_ptr<Exchange> exchange) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <stop_token>
 
+#include "libklog/broker/access/access_control.h"
 #include "libklog/broker/appenders.h"
 #include "libklog/broker/catalog/catalog.h"
 #include "libklog/broker/config.h"
@@ -22,8 +23,8 @@ class Broker {
   /// Finishes the work that has begun, and syncs.
   ~Broker();
 
-  /// Before the first request. A node begins to join its cluster, to which it gives these addresses and this key.
-  void open(const std::vector<Endpoint>& advertised, const std::string& public_key);
+  /// Before the first request. A node begins to join its cluster, to which it gives these addresses.
+  void open(const std::vector<Endpoint>& advertised);
 
   /// The server's RequestHandler.
   void take(std::shared_ptr<Exchange> exchange);
@@ -41,11 +42,13 @@ class Broker {
 
  private:
   GroupHomes homes_of_groups();
+  bool knows_broker(const std::string& public_key) const;
 
   std::unique_ptr<File> serve_lock_;
   std::stop_source stop_;
 
  public:
+  AccessControl access;
   Workers workers;
   LogFeeds feeds;
   Appenders appenders;

@@ -15,11 +15,18 @@ struct Call {
   Request request;
   RequestHeader header;
   std::shared_ptr<Exchange> exchange;
+  /// What the access lists do to the response: they add what they have refused, and hide what may not be seen.
+  std::vector<std::function<void(typename Request::Response&)>> amendments = {};
 
   int16_t version() const { return header.version; }
   const Peer& peer() const { return exchange->peer(); }
 
+  void amend(typename Request::Response& response) const {
+    for (const auto& amendment : amendments) amendment(response);
+  }
+
   void reply(typename Request::Response response) const {
+    amend(response);
     exchange->reply(encode_response<Request>(std::move(response), header.version, header.correlation_id));
   }
 };

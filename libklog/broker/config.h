@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "libklog/broker/access/security_config.h"
 #include "libklog/broker/groups/group_limits.h"
 #include "libklog/cluster/node/member_options.h"
 #include "libklog/format/properties.h"
@@ -27,6 +28,7 @@ struct BrokerConfig {
   GroupLimits groups = {};
   ServerLimits server = {};
   ClusterConfig cluster = {};
+  SecurityConfig security = {};  ///< Neither set() nor describe() knows of these.
   /// By the names of topic settings. They are stored as the log directory's defaults, so local tools obey
   /// them too.
   Properties topic_defaults = {};

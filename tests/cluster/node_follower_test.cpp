@@ -83,7 +83,7 @@ class NodeFollowerTest : public testing::Test {
   std::atomic<bool> is_connecting_ = false;
   std::atomic<int64_t> synced_ = -1;
   CopyMeter meter_;
-  NodeOptions options_{[this](const std::string& url, const std::string&) { return connect(url); },
+  NodeOptions options_{[this](const LeaderAddress& leader) { return connect(leader.url); },
                        stop_.descriptor()};
   std::jthread thread_;
 };

@@ -7,5 +7,8 @@
 namespace klog {
 
 void declare_promote(Command& tool);
+void declare_user(Command& tool);
+void declare_acl(Command& tool);
+void declare_keygen(Command& tool);
 
 }  // namespace klog

@@ -14,8 +14,13 @@ namespace {
 /// After a signal it may be caught in a connect. To end it there loses nothing.
 constexpr std::chrono::seconds stop_patience{4};
 
-BrokerLink connect_to_leader(const UrlOptions& urls, const std::string& url, const std::string& /*key*/) {
-  const ClusterAddress address = *urls.existing(url).cluster;
+BrokerLink connect_to_leader(const UrlOptions& urls, const LeaderAddress& leader) {
+  ClusterAddress address = *urls.existing(leader.url).cluster;
+  if (!leader.key.empty()) {
+    if (leader.own_key_file.empty())
+      fail(ErrorCode::not_permitted, "{} uses CURVE, and this node's klog-serve has no curve.key.location", leader.url);
+    address.options.security = {.curve = CurveKeyPair::load(leader.own_key_file), .server_keys = {leader.key}};
+  }
   return {address.endpoints.front(), "a leader's address", address.options};
 }
 
@@ -44,8 +49,8 @@ ExitStatus replicate(ReplicateOptions& options) {
     if (!directory.is_cluster_node())
       warn(fmt::format("{} is no cluster's node yet; waiting for its klog-serve --zookeeper",
                        directory.path()));
-    const auto connect = [&](const std::string& url, const std::string& key) {
-      return open_klog_channel(connect_to_leader(options.urls, url, key));
+    const auto connect = [&](const LeaderAddress& leader) {
+      return open_klog_channel(connect_to_leader(options.urls, leader));
     };
     run_node_follower(directory, {connect, interrupt.descriptor(), log}, meter);
   }

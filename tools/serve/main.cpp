@@ -1,6 +1,8 @@
 #include <malloc.h>
 #include <sys/eventfd.h>
 
+#include <csignal>
+
 #include "libklog/broker/broker.h"
 #include "libklog/broker/node/cluster_node.h"
 #include "tools/serve/options.h"
@@ -60,10 +62,13 @@ ExitStatus serve(ServeOptions& options) {
   QuietLog quiet;
   const Notify log = [&](const std::string& message) { quiet.say(message); };
 
-  Server server(config.server, log);
+  const ServerSecurity& security = config.security.listeners;
+  Server server(config.server, log, security);
+  if (security.has_tls() || security.tells_users_apart()) server.reload_on(SIGHUP);
   Broker broker(LogDirectory(fs, target.log_directory), config, log);
   const Addresses addresses = listen(server, options.listen, options.advertise);
-  broker.open(addresses.advertised, /*public_key=*/"");
+  server.authenticate_with(broker.access);
+  broker.open(addresses.advertised);
   const Serving serving(server, broker);
   while (broker.node != nullptr && !broker.node->await_arrival(Duration(100))) {
     if (Interrupt::stop_signal() != 0) return ExitStatus::done;

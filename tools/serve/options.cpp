@@ -21,13 +21,16 @@ Duration parse_interval(const std::string& text) {
 }
 
 /// As in Kafka's file: PLAINTEXT://host:9092 is kafka://, and its controller's listener is of no use here.
-void take_listeners(Properties& settings, const std::string& name, std::vector<Endpoint>& unless_given) {
+void take_listeners(Properties& settings, const std::string& name, std::string_view protocol, std::vector<Endpoint>& unless_given) {
   const auto setting = settings.extract(name);
   if (!setting || !unless_given.empty()) return;
   for (std::string_view url : split(setting.mapped(), ',')) {
     url = trim(url);
     if (url.starts_with("CONTROLLER://")) continue;
-    const bool is_kafkas = take_prefix(url, "PLAINTEXT://");
+    const std::string_view scheme = url.substr(0, url.find("://"));
+    const bool is_kafkas = scheme.ends_with("PLAINTEXT") || scheme.ends_with("SSL");
+    if (is_kafkas && !take_prefix(url, fmt::format("{}://", protocol)))
+      fail(ErrorCode::invalid_argument, "{} has {}, but the other settings make it {}", name, quote(url), protocol);
     unless_given.push_back(Endpoint::parse(
         fmt::format("{}{}{}", is_kafkas ? "kafka://" : "", url.starts_with(':') ? "0.0.0.0" : "", url)));
   }
@@ -56,7 +59,7 @@ void ServeOptions::declare(Command& command) {
               "The address that clients are told, for the next listener of the same scheme. Repeatable.",
               collect_endpoints(advertise))
       .repeatable();
-  command.flag("--insecure", "Listen beyond loopback, although there is no authentication.", insecure);
+  command.flag("--insecure", "Listen beyond loopback, also where there is no authentication.", insecure);
   command.option("--id", "N", "This broker's id. Default: 0.", store(id, parse_partition_number));
   command.option("--zookeeper", "HOSTS", "Be a node of the cluster that is kept there: HOST:PORT[,HOST:PORT]...[/CHROOT].",
                  [this](const std::string& hosts) {
@@ -71,7 +74,7 @@ void ServeOptions::declare(Command& command) {
       .option("-c,--setting", "NAME=VALUE", "One such setting. Repeatable.",
               [this](const std::string& assignment) {
                 auto [name, value] = parse_assignment(assignment);
-                if (!BrokerConfig().set(name, value))
+                if (!SecurityConfig::is_setting(name) && !BrokerConfig().set(name, value))
                   fail(ErrorCode::invalid_argument, "{} is not a setting of klog-serve", quote(name));
                 settings[name] = value;
               })
@@ -93,8 +96,9 @@ Example:
 
 BrokerConfig ServeOptions::resolve() {
   if (config_file) settings.merge(read_config_file(*config_file));
-  take_listeners(settings, "listeners", listen);
-  take_listeners(settings, "advertised.listeners", advertise);
+  BrokerConfig config{.security = SecurityConfig::take_from(settings)};
+  take_listeners(settings, "listeners", config.security.protocol(), listen);
+  take_listeners(settings, "advertised.listeners", config.security.protocol(), advertise);
   if (listen.empty()) listen = {Endpoint::parse("tcp://127.0.0.1"), Endpoint::parse("kafka://127.0.0.1")};
   for (const Endpoint& endpoint : advertise) {
     const auto count = [&](const std::vector<Endpoint>& all) {
@@ -104,10 +108,9 @@ BrokerConfig ServeOptions::resolve() {
       fail(ErrorCode::invalid_argument, "there is no listener for the advertised {}", endpoint.url());
   }
 
-  BrokerConfig config;
   std::vector<std::string> unused;
   for (const auto& [name, value] : settings) {
-    if (!config.set(name, value)) unused.push_back(name);
+    if (!config.set(name, value)) unused.push_back(printable(name.substr(0, name.find_first_of(" \t:"))));
   }
   if (!unused.empty()) warn(fmt::format("{}: ignored {}", config_file.value_or(""), fmt::join(unused, ", ")));
   if (config.is_in_cluster() && !id && !settings.contains("node.id") && !settings.contains("broker.id"))

@@ -23,7 +23,7 @@ class PendingReply {
   ~PendingReply() {
     if (call.request.acks != 0) {
       succeeds([&] { call.reply(std::move(response)); });
-    } else if (!has_failure()) {
+    } else if (call.amend(response); !has_failure()) {
       call.exchange->reply(
           {});  // Otherwise the connection closes, which is all that such a producer notices.
     }

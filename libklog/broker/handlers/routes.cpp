@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "libklog/broker/access/screening.h"
+#include "libklog/broker/handlers/access_handlers.h"
 #include "libklog/broker/handlers/cluster_handlers.h"
 #include "libklog/broker/handlers/group_handlers.h"
 #include "libklog/broker/handlers/handlers.h"
@@ -25,6 +27,10 @@ template <typename Request, auto part = std::identity()>
 constexpr Route route_of() {
   return {Request::api, [](Broker& broker, const RequestHeader& header, Bytes rest, Exchanged exchange) {
             Call<Request> call{decode_request<Request>(rest, header.version), header, exchange};
+            if (broker.access.is_on()) {
+              const Screen by{broker.access.permits_of(call.peer()), *broker.catalog, broker.config.creates_topics};
+              if (auto refusal = screen(by, call)) return call.reply(std::move(*refusal));
+            }
             auto& handler = std::invoke(part, broker);
             if constexpr (std::is_void_v<decltype(handle(handler, std::move(call)))>) {
               handle(handler, std::move(call));
@@ -37,6 +43,8 @@ constexpr Route route_of() {
 /// What is served, and so what is advertised.
 constexpr std::array routes{
     route_of<ApiVersionsRequest>(),
+    route_of<SaslHandshakeRequest>(),
+    route_of<SaslAuthenticateRequest>(),
     route_of<MetadataRequest>(),
     route_of<ProduceRequest>(),
     route_of<InitProducerIdRequest>(),
@@ -64,6 +72,13 @@ constexpr std::array routes{
     route_of<DescribeGroupsRequest, &Broker::groups>(),
     route_of<ListGroupsRequest, &Broker::groups>(),
     route_of<DeleteGroupsRequest, &Broker::groups>(),
+    route_of<DescribeAclsRequest>(),
+    route_of<CreateAclsRequest>(),
+    route_of<DeleteAclsRequest>(),
+    route_of<DescribeUserScramCredentialsRequest>(),
+    route_of<AlterUserScramCredentialsRequest>(),
+    route_of<DescribeUserKeysRequest>(),
+    route_of<AlterUserKeysRequest>(),
     route_of<ReplicaFetchRequest>(),
     route_of<ClusterStateRequest>(),
     route_of<InventoryRequest>(),
@@ -76,7 +91,8 @@ ApiVersionsResponse::Range range_of(const Api& api) {
   return {api.key, api.versions.first, api.versions.last};
 }
 
-ApiVersionsResponse handle(Broker& /*broker*/, const Call<ApiVersionsRequest>& /*call*/) {
+ApiVersionsResponse handle(Broker& broker, const Call<ApiVersionsRequest>& /*call*/) {
+  broker.access.look_again();  // Each client asks this first, and so finds what was changed before it started.
   ApiVersionsResponse response;
   for (const Route& known : routes) response.apis.push_back(range_of(known.api));
   std::ranges::sort(response.apis, {}, &ApiVersionsResponse::Range::key);

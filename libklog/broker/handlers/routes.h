@@ -8,7 +8,7 @@ namespace klog {
 
 class Broker;
 
-/// Decodes a request and runs its handler. One that is malformed or unknown closes its connection.
+/// Decodes a request, screens it and runs its handler. One that is malformed or unknown closes its connection.
 void route(Broker& broker, const std::shared_ptr<Exchange>& exchange);
 
 }  // namespace klog

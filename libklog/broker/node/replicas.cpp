@@ -157,7 +157,7 @@ void Replicas::forgive() {
 }
 
 void Replicas::publish_following(const ClusterView& view) {
-  Following following{broker_.config.node_id};
+  Following following{.node_id = broker_.config.node_id, .key_file = broker_.config.security.curve_key_file};
   for (const auto& [id, replica] : replicas_) {
     const PartitionRecord& record = replica.duty.value().record();
     const auto leader = view.brokers.find(record.leader);

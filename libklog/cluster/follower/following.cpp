@@ -42,6 +42,7 @@ std::string Following::encode() const {
   out.put<int32_t>(node_id);
   put_texts(out, leader_urls);
   put_texts(out, leader_keys);
+  put_text(out, key_file);
   for (const Entry& entry : entries) {
     put_text(out, entry.id.topic);
     out.put<int32_t>(entry.id.partition);
@@ -58,7 +59,7 @@ std::optional<Following> Following::decode(Bytes file) {
   if (!payload) return std::nullopt;
   ByteReader reader(*payload);
   Following following{
-      .node_id = reader.get<int32_t>(), .leader_urls = get_texts(reader), .leader_keys = get_texts(reader)};
+      .node_id = reader.get<int32_t>(), .leader_urls = get_texts(reader), .leader_keys = get_texts(reader), .key_file = get_text(reader)};
   while (!reader.empty()) {
     following.entries.push_back({.id = {get_text(reader), reader.get<int32_t>()},
                                  .topic_id = get_text(reader),

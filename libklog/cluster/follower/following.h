@@ -25,6 +25,7 @@ struct Following {
   std::map<int32_t, std::string> leader_urls = {};
   std::map<int32_t, std::string> leader_keys = {};  ///< Public CURVE keys, of those that have one.
   std::vector<Entry> entries = {};
+  std::string key_file = {};  ///< Where this node's secret key is, if it has one.
 
   std::string encode() const;
   /// Nothing if the bytes are torn or damaged.

@@ -55,7 +55,7 @@ class NodeFollower {
   }
 
  private:
-  using Leader = std::pair<std::string, std::string>;  ///< Its URL and its key.
+  using Leader = LeaderAddress;
 
   const LogDirectory& directory() const { return place_.directory; }
 
@@ -102,7 +102,7 @@ class NodeFollower {
     for (const Following::Entry& entry : following_.entries) {
       if (!following_.leader_urls.contains(entry.leader)) continue;
       if (entry.throttle > 0) place_.throttle.set_rate(entry.throttle);
-      by_leader[{following_.leader_urls[entry.leader], following_.leader_keys[entry.leader]}].push_back(
+      by_leader[{following_.leader_urls[entry.leader], following_.leader_keys[entry.leader], following_.key_file}].push_back(
           {entry.id,
            {entry.topic_id, entry.epoch},
            Uuid::parse(entry.topic_id),
@@ -126,7 +126,7 @@ class NodeFollower {
 
   Fetcher& fetcher_for(const Leader& leader) {
     std::unique_ptr<Fetcher>& fetcher = fetchers_[leader];
-    const auto connect = [this, leader] { return options_.connect(leader.first, leader.second); };
+    const auto connect = [this, leader] { return options_.connect(leader); };
     if (!fetcher) fetcher = std::make_unique<Fetcher>(place_, Fetcher::Hooks{connect});
     return *fetcher;
   }

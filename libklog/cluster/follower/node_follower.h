@@ -9,9 +9,16 @@
 
 namespace klog {
 
+struct LeaderAddress {
+  std::string url;
+  std::string key;           ///< Its public one, if it uses CURVE.
+  std::string own_key_file;  ///< With which this node proves to it that it is a broker.
+
+  auto operator<=>(const LeaderAddress&) const = default;
+};
+
 struct NodeOptions {
-  /// Connects to a leader at this URL. Its public CURVE key may be empty. From any thread.
-  std::function<std::unique_ptr<Channel>(const std::string& url, const std::string& key)> connect;
+  std::function<std::unique_ptr<Channel>(const LeaderAddress&)> connect;  ///< From any thread.
   int interrupt = -1;
   Notify notify = ignore_notice;  ///< From any thread.
 };

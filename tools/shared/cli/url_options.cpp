@@ -1,5 +1,7 @@
 #include "tools/shared/cli/url_options.h"
 
+#include <mutex>
+
 #include "libklog/base/text.h"
 #include "libklog/client/remote/cluster_address.h"
 #include "tools/shared/cli/completion.h"
@@ -21,6 +23,15 @@ Properties read_settings(const std::string& path) {
   } catch (const Error& error) {
     throw error.within(path);
   }
+}
+
+/// Each file is read once, as it may be a pipe. Any thread may ask.
+const Properties& settings_in(const std::string& path) {
+  static std::mutex mutex;
+  static std::map<std::string, Properties> files;
+  const std::lock_guard guard(mutex);
+  if (!files.contains(path)) files.emplace(path, read_settings(path));
+  return files.at(path);
 }
 
 }  // namespace
@@ -47,21 +58,16 @@ void UrlOptions::declare(Command& command) {
                  store(retry_for_, parse_duration));
 }
 
-ClientOptions UrlOptions::client_options(Transport transport) const {
-  if (file_ && !from_file_) from_file_ = read_settings(*file_);
+std::optional<Target> UrlOptions::resolve(const std::string& text) const {
+  if (!is_url(text)) return std::nullopt;
+  const Transport transport = text.starts_with("kafka://") ? Transport::kafka : Transport::zmq_tcp;
   Properties settings = settings_;
-  settings.merge(from_file_.value_or(Properties()));
+  if (file_) settings.merge(Properties(settings_in(*file_)));
   ClientOptions options{.security = ClientSecurity::load(settings, transport)};
   for (const auto& [name, value] : settings) options.set(name, value);
   options.connect_timeout = connect_timeout_.value_or(options.connect_timeout);
   options.retry_for = retry_for_.value_or(options.retry_for);
-  return options;
-}
-
-std::optional<Target> UrlOptions::resolve(const std::string& text) const {
-  if (!is_url(text)) return std::nullopt;
-  return parse_url(real_file_system(), text,
-                   client_options(text.starts_with("kafka://") ? Transport::kafka : Transport::zmq_tcp));
+  return parse_url(real_file_system(), text, options);
 }
 
 Target UrlOptions::existing(const std::string& text) const {

@@ -5,7 +5,6 @@
 
 #include "libklog/client/target.h"
 #include "libklog/format/properties.h"
-#include "libklog/net/endpoint.h"
 #include "tools/shared/cli/command.h"
 
 namespace klog {
@@ -14,9 +13,6 @@ namespace klog {
 class UrlOptions {
  public:
   void declare(Command& command);
-
-  /// It reads the keys and certificates that are for `transport`.
-  ClientOptions client_options(Transport transport) const;
 
   /// Nothing for a path.
   std::optional<Target> resolve(const std::string& text) const;
@@ -29,7 +25,6 @@ class UrlOptions {
  private:
   Properties settings_;
   std::optional<std::string> file_;
-  mutable std::optional<Properties> from_file_;  ///< It may be a pipe, which can be read only once.
   std::optional<Duration> connect_timeout_;
   std::optional<Duration> retry_for_;
 };

@@ -1,0 +1,144 @@
+"""What TLS, CURVE and access checks cost, and how TLS compares with Kafka's."""
+
+import os
+import socket
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from bench.measure import Command, Measurement, WrongResultError, expect_output, measure
+from bench.report import Row, speed_at_least, time_at_most
+from bench.workspace import Workspace
+
+KAFKA = Path(__file__).parents[2] / "scripts" / "kafka"
+OTHER_RULES = 5000
+KAFKA_WARM_UPS = 3
+
+
+def run(workspace: Workspace) -> Iterator[Row]:
+    home = workspace.scratch
+    make_credentials(home)
+    tls = ["-X", "security.protocol=SSL", "-X", f"ssl.ca.location={home}/server.crt"]
+    curve = ["-X", f"curve.key.location={home}/user.key", "-X", f"curve.server.key.location={home}/server.pub"]
+    with ExitStack() as stack:
+        plain = stack.enter_context(server(home / "plain"))
+        with_tls = stack.enter_context(server(home / "tls", f"ssl.keystore.location={home}/server.pem"))
+        allow_user(home / "curve", home / "user.pub")
+        with_curve = stack.enter_context(server(home / "curve", f"curve.key.location={home}/server.key"))
+        ways = {
+            "plain TCP": [plain["kafka"]],
+            "TLS": [with_tls["kafka"], *tls],
+            "plain ZeroMQ": [plain["tcp"]],
+            "CURVE": [with_curve["tcp"], *curve],
+        }
+        for work, found in transfers(workspace, ways):
+            yield beside(f"{work} over TLS", found["TLS"], found["plain TCP"])
+            yield beside(f"{work} over CURVE", found["CURVE"], found["plain ZeroMQ"])
+
+        ways = {"TLS": ways["TLS"], "Kafka with TLS": [stack.enter_context(kafka_with_tls(home)), *tls]}
+        for work, found in transfers(workspace, ways, KAFKA_WARM_UPS):
+            yield speed_at_least(1, f"{work} over TLS", found["TLS"], found["Kafka with TLS"])
+    yield access_checks(workspace)
+
+
+def beside(work: str, subject: Measurement, baseline: Measurement) -> Row:
+    ratio = subject.median_seconds / baseline.median_seconds
+    return Row(work, f"{ratio:.2f} times as long", "none", True, subject, baseline)
+
+
+def transfers(
+    workspace: Workspace, ways: dict[str, list[str]], warm_ups: int = 0
+) -> Iterator[tuple[str, dict[str, Measurement]]]:
+    """Each way is a URL and the client's options. With acks=1, the disk does not hide the transport."""
+    lines = workspace.input()
+    writers = [writer(name, way, lines, ["--acks", "1"]) for name, way in ways.items()]
+    readers = [Command(name, ["klog-read", f"{url}/t", *options]) for name, (url, *options) in ways.items()]
+    for work, commands in ("`klog-append`", writers), ("`klog-read`", readers):
+        found = measure(commands, warm_ups + workspace.runs)
+        yield f"{work} of {workspace.lines:,} lines", {one.name: without_first(warm_ups, one) for one in found}
+
+
+def without_first(runs: int, found: Measurement) -> Measurement:
+    return Measurement(found.name, found.wall_seconds[runs:], found.cpu_seconds[runs:], found.peak_rss_bytes)
+
+
+def writer(name: str, way: list[str], lines: Path, flags: Sequence[str]) -> Command:
+    topic = [f"{way[0]}/t", *way[1:]]
+
+    def empty_topic() -> None:
+        if subprocess.run(["klog-topic", "create", *topic], stderr=subprocess.DEVNULL, check=False).returncode:
+            subprocess.run(["klog-topic", "delete", *topic], check=True)
+            subprocess.run(["klog-topic", "create", *topic], check=True)
+
+    return Command(
+        name,
+        ["klog-append", *topic, *flags, lines],
+        prepare=empty_topic,
+        verify=lambda: expect_output(["klog-read", *topic], lines),
+    )
+
+
+def access_checks(workspace: Workspace) -> Row:
+    """Small requests in plain text, where the checks weigh most. A key for the other listener turns them on."""
+    home = workspace.scratch
+    others = [f"--topic{'-prefix' * (number % 2)}=other.{number}" for number in range(OTHER_RULES)]
+    add_rules = ["klog-cluster", "acl", "add", str(home / "checked"), "--user", "ANONYMOUS", "--allow", "all"]
+    subprocess.run([*add_rules, "--topic", "t", *others], check=True)
+    lines = workspace.input(max(workspace.lines // 10, 100))
+    flags = ["--acks", "1", "--batch-size", "1K"]
+    with (
+        server(home / "checked", f"curve.key.location={home}/server.key") as checked,
+        server(home / "unchecked") as unchecked,
+    ):
+        commands = [
+            writer("with checks", [checked["kafka"]], lines, flags),
+            writer("no checks", [unchecked["kafka"]], lines, flags),
+        ]
+        subject, baseline = measure(commands, 3 * workspace.runs)
+    return time_at_most(1.03, f"`klog-append` in batches of 1 KiB, by {OTHER_RULES + 1:,} rules", subject, baseline)
+
+
+def make_credentials(home: Path) -> None:
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-noenc", "-subj", "/CN=server"]
+    files = ["-keyout", "server.pem", "-out", "server.crt", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*request, *files], cwd=home, check=True, stderr=subprocess.DEVNULL)
+    with (home / "server.pem").open("a") as both:
+        both.write((home / "server.crt").read_text())
+    for name in "server", "user":
+        subprocess.run(["klog-cluster", "keygen", home / name], check=True)
+
+
+def allow_user(directory: Path, key: Path) -> None:
+    subprocess.run(["klog-cluster", "user", "add", directory, "user", "--key", key], check=True)
+    rule = ["--user", "user", "--allow", "all", "--topic", "t"]
+    subprocess.run(["klog-cluster", "acl", "add", directory, *rule], check=True)
+
+
+@contextmanager
+def server(directory: Path, *settings: str) -> Iterator[dict[str, str]]:
+    """Its URLs, by their schemes."""
+    command = ["klog-serve", str(directory), "--listen", "tcp://127.0.0.1:0", "--listen", "kafka://127.0.0.1:0"]
+    command += [f"--setting={setting}" for setting in settings]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            line = process.stderr.readline() if process.stderr else ""
+            urls = {word.partition(":")[0]: word for word in line.split() if "://" in word}
+            if set(urls) != {"tcp", "kafka"}:
+                raise WrongResultError(f"klog-serve did not start: {line}")
+            yield urls
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def kafka_with_tls(home: Path) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    environment = os.environ | {"KLOG_KAFKA_JIT": "full", "KLOG_KAFKA_EXTRA_LISTENER": f"SSL://{address}"}
+    settings = ["ssl.keystore.type=PEM", f"ssl.keystore.location={home}/server.pem", "log.segment.delete.delay.ms=0"]
+    subprocess.run([KAFKA, "start", home / "kafka", *settings], env=environment, check=True, stdout=subprocess.DEVNULL)
+    try:
+        yield f"kafka://{address}"
+    finally:
+        subprocess.run([KAFKA, "kill", home / "kafka"], check=True)

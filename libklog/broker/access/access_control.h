@@ -1,0 +1,58 @@
+#pragma once
+
+#include <mutex>
+
+#include "libklog/broker/access/permits.h"
+#include "libklog/broker/access/security_config.h"
+#include "libklog/broker/access/user_list.h"
+#include "libklog/storage/topic/log_directory.h"
+
+namespace klog {
+
+/// Who a server's users are and what they may do, as its directory says. Any thread may call it.
+class AccessControl final : public Credentials {
+ public:
+  /// Whether a broker of the cluster has this public key.
+  using KnowsBroker = std::function<bool(const std::string& public_key)>;
+
+  /// If it is on, a file that cannot be read is thrown. Later, the log hears of that, and the old content holds.
+  AccessControl(LogDirectory directory, SecurityConfig config, KnowsBroker knows_broker, Notify log);
+
+  /// Otherwise, anybody may do anything.
+  bool is_on() const { return config_.listeners.tells_users_apart(); }
+
+  ScramCredential credential_of(const std::string& user, SaslMechanism mechanism) override;
+  std::optional<std::string> owner_of(const std::string& public_key) override;
+
+  /// A peer whose user or key has been removed since it connected is an ErrorCode::not_permitted.
+  Permits permits_of(const Peer& peer);
+
+  /// Without this, a change of the files counts within some milliseconds.
+  void look_again() { lists(Duration(0)); }
+
+ private:
+  struct Lists {
+    std::shared_ptr<const UserList> users = std::make_shared<UserList>();
+    std::shared_ptr<const RuleIndex> rules = std::make_shared<RuleIndex>(AccessRules());
+  };
+  using Stamp = std::tuple<FileId, FileTime, int64_t>;
+
+  Lists lists(Duration max_age);
+  void read_changed(const Notify& complain);
+  /// Calls `take` with the file's content, unless it is as at `stamp`.
+  void read_if_changed(std::string_view name, Stamp& stamp, const std::function<void(Bytes)>& take) const;
+  bool is_brokers(const std::string& public_key) const;
+
+  const LogDirectory directory_;
+  const SecurityConfig config_;
+  const KnowsBroker knows_broker_;
+  const Notify log_;
+
+  std::mutex mutex_;
+  Lists lists_;
+  Stamp users_stamp_;
+  Stamp rules_stamp_;
+  Deadline looked_;
+};
+
+}  // namespace klog

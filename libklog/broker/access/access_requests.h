@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+
+#include "libklog/broker/refusal.h"
+#include "libklog/protocol/messages/acls.h"
+#include "libklog/protocol/messages/user_keys.h"
+#include "libklog/protocol/messages/user_passwords.h"
+
+// What the requests about users and access lists do. A server answers them with this, and so does klog-cluster
+// on a directory.
+
+namespace klog {
+
+/// Where klog.users and klog.acls are kept. A missing one is empty.
+struct AccessFiles {
+  /// From the old content to the new. It may be called again, if another writer was first.
+  using Edit = std::function<std::string(const std::string& content)>;
+
+  std::function<std::string(std::string_view name)> read;
+  std::function<void(std::string_view name, const Edit& edit)> edit;
+};
+
+// A fault of one entry is in the response; one of the files is thrown.
+DescribeAclsResponse answer(const AccessFiles& files, const DescribeAclsRequest& request);
+CreateAclsResponse answer(const AccessFiles& files, const CreateAclsRequest& request);
+DeleteAclsResponse answer(const AccessFiles& files, const DeleteAclsRequest& request);
+DescribeUserScramCredentialsResponse answer(const AccessFiles& files,
+                                            const DescribeUserScramCredentialsRequest& request);
+AlterUserScramCredentialsResponse answer(const AccessFiles& files,
+                                         const AlterUserScramCredentialsRequest& request);
+UserKeysResponse answer(const AccessFiles& files, const DescribeUserKeysRequest& request);
+UserKeysResponse answer(const AccessFiles& files, const AlterUserKeysRequest& request);
+
+/// The response when nothing of a request is done.
+template <typename Request>
+typename Request::Response refusal_of(const Request& /*request*/, const Outcome& why) {
+  typename Request::Response response;
+  why.write_to(response);
+  return response;
+}
+// These have no error for the whole.
+CreateAclsResponse refusal_of(const CreateAclsRequest& request, const Outcome& why);
+DeleteAclsResponse refusal_of(const DeleteAclsRequest& request, const Outcome& why);
+AlterUserScramCredentialsResponse refusal_of(const AlterUserScramCredentialsRequest& request, const Outcome& why);
+
+}  // namespace klog

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "libklog/broker/access/access_rules.h"
+#include "libklog/net/exchange.h"
+
+namespace klog {
+
+/// Decides by a set of rules, in a time that does not grow with those for other names.
+class RuleIndex {
+ public:
+  explicit RuleIndex(AccessRules rules);
+  RuleIndex(const RuleIndex&) = delete;
+  RuleIndex& operator=(const RuleIndex&) = delete;
+
+  /// Only if some rule allows it and none denies it. As in Kafka, whoever may read, write, delete or alter may
+  /// describe, and whoever may alter settings may describe them.
+  bool allows(const Peer& peer, AccessOperation operation, ResourceKind kind, std::string_view name) const;
+  /// Whether it allows that for a name which some rule has.
+  bool allows_any(const Peer& peer, AccessOperation operation, ResourceKind kind) const;
+
+ private:
+  using ByName = std::unordered_map<std::string_view, std::vector<const AccessRule*>>;
+
+  struct OfKind {
+    ByName literals;
+    ByName prefixes;
+    std::set<size_t> prefix_sizes;
+  };
+
+  const AccessRules rules_;
+  std::map<ResourceKind, OfKind> kinds_;
+};
+
+}  // namespace klog

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "libklog/net/security/scram_credential.h"
+
+namespace klog {
+
+/// The content of klog.users: salted hashes and public keys.
+class UserList {
+ public:
+  using Passwords = std::map<SaslMechanism, ScramCredential>;
+
+  static UserList decode(Bytes file);
+  std::string encode() const;
+
+  /// By user. Each has at least one.
+  const std::map<std::string, Passwords>& passwords() const { return passwords_; }
+  /// By public key.
+  const std::map<std::string, std::string>& owners() const { return owners_; }
+
+  /// For a user who has none, one that no password fits. It looks like those of others, and is the same each
+  /// time and on each node.
+  ScramCredential credential_of(const std::string& user, SaslMechanism mechanism) const;
+
+  // These two refuse what is not valid, as an ErrorCode::invalid_argument.
+  void set_password(const std::string& user, SaslMechanism mechanism, ScramCredential credential);
+  void add_key(const std::string& user, const std::string& key);
+
+  /// Returns false if there is none.
+  bool remove_password(const std::string& user, SaslMechanism mechanism);
+  void remove_key(const std::string& user, const std::string& key);
+
+ private:
+  std::map<std::string, Passwords> passwords_;
+  std::map<std::string, std::string> owners_;
+  std::string decoy_seed_;  ///< Secret, or anyone could work out the decoys and tell them from users.
+};
+
+}  // namespace klog

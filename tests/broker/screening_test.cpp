@@ -1,0 +1,333 @@
+// Every request that the server advertises, in every version and on both transports, against a real server.
+
+#include "libklog/broker/access/screening.h"
+
+#include <gtest/gtest.h>
+#include <sys/eventfd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <thread>
+
+#include "libklog/base/descriptor.h"
+#include "libklog/format/file_names.h"
+#include "libklog/net/client/connection.h"
+#include "libklog/net/security/scram.h"
+
+namespace klog {
+namespace {
+
+using Operation = AccessOperation;
+using Kind = ResourceKind;
+
+constexpr SaslMechanism mechanism = SaslMechanism::scram_sha_256;
+constexpr Duration patience{120'000};
+
+template <typename Request>
+typename Request::Response call(ClientConnection& connection, Request request,
+                                int16_t version = Request::api.versions.last) {
+  connection.send(encode_request(std::move(request), version, 1, "test"));
+  for (const Deadline deadline = deadline_after(patience); !has_passed(deadline);) {
+    if (const auto reply = connection.receive()) return decode_response<Request>(reply->view(), version);
+    std::vector<pollfd> descriptors;
+    connection.watch(descriptors);
+    wait_for_any(descriptors, {deadline});
+  }
+  throw std::runtime_error("no answer");
+}
+
+/// One of these is enough.
+using Need = std::vector<std::pair<Operation, Kind>>;
+
+Need on_topic(Operation operation) { return {{operation, Kind::topic}}; }
+Need on_group(Operation operation) { return {{operation, Kind::group}}; }
+Need on_cluster(Operation operation) { return {{operation, Kind::cluster}}; }
+
+/// A request about the topic "t" or the group "g".
+struct Sample {
+  Api api;
+  std::vector<Need> needs;
+  std::function<KafkaError(ClientConnection&, int16_t version)> send;
+};
+
+/// The error of the whole, or else that of the first part.
+template <typename Answer>
+KafkaError error_in(const Answer& answer) {
+  KafkaError error = KafkaError::none;
+  const auto look_into = [&](const auto& parts) {
+    if (error == KafkaError::none && !parts.empty()) error = error_in(parts.front());
+  };
+  if constexpr (requires { answer.error; }) error = answer.error;
+  if constexpr (requires { answer.topics.front(); }) look_into(answer.topics);
+  if constexpr (requires { answer.partitions.front().error; }) look_into(answer.partitions);
+  if constexpr (requires { answer.groups; }) look_into(answer.groups);
+  if constexpr (requires { answer.resources; }) look_into(answer.resources);
+  if constexpr (requires { answer.results; }) look_into(answer.results);
+  if constexpr (requires { answer.coordinators; }) look_into(answer.coordinators);
+  return error;
+}
+
+template <typename Request>
+Sample sample(Request request, std::vector<Need> needs = {}) {
+  return {Request::api, std::move(needs),
+          [request](ClientConnection& connection, int16_t version) { return error_in(call(connection, request, version)); }};
+}
+
+std::vector<Sample> samples() {
+  const ByTopic<int32_t> partition{{"t", {0}}};
+  const Need creation{{Operation::create, Kind::topic}, {Operation::create, Kind::cluster}};
+  const AccessRule rule{.name = "other", .principal = "User:other"};
+  using enum AccessOperation;
+  return {
+      sample(ApiVersionsRequest()),
+      sample(SaslHandshakeRequest{"GSSAPI"}),
+      sample(SaslAuthenticateRequest()),
+      sample(DescribeClusterRequest()),
+      sample(ListGroupsRequest()),
+      sample(MetadataRequest{{{{.name = "t"}}}}, {on_topic(describe)}),
+      sample(MetadataRequest{{{{.name = "t.first-use"}}}}, {on_topic(describe), creation}),
+      sample(ProduceRequest{.topics = {{"t", {{}}}}}, {on_topic(write)}),
+      sample(InitProducerIdRequest(), {{{write, Kind::topic}, {idempotent_write, Kind::cluster}}}),
+      sample(FetchRequest{.topics = {{"t", {{}}}}}, {on_topic(read)}),
+      sample(FetchRequest{.replica_id = 1, .topics = {{"t", {{}}}}}, {on_topic(read), on_cluster(cluster_action)}),
+      sample(ListOffsetsRequest{.topics = {{"t", {{}}}}}, {on_topic(describe)}),
+      sample(OffsetForLeaderEpochRequest{.topics = {{"t", {{}}}}}, {on_topic(describe)}),
+      sample(DeleteRecordsRequest{{{"t", {{}}}}}, {on_topic(remove)}),
+      sample(CreateTopicsRequest{{{"t.new"}}}, {creation}),
+      sample(CreatePartitionsRequest{{{"t", 2}}}, {on_topic(alter)}),
+      sample(DescribeConfigsRequest{{{.name = "t"}}}, {on_topic(describe_configs)}),
+      sample(DescribeConfigsRequest{{{ResourceType::broker, "0"}}}, {on_cluster(describe_configs)}),
+      sample(AlterConfigsRequest{{{.name = "t", .settings = {{"retention.ms", "1"}}}}}, {on_topic(alter_configs)}),
+      sample(AlterConfigsRequest{{{ResourceType::broker}}}, {on_cluster(alter_configs)}),
+      sample(IncrementalAlterConfigsRequest{{{.name = "t"}}}, {on_topic(alter_configs)}),
+      sample(IncrementalAlterConfigsRequest{{{ResourceType::broker}}}, {on_cluster(alter_configs)}),
+      sample(FindCoordinatorRequest{"g", 0, {"g"}}, {on_group(describe)}),
+      sample(JoinGroupRequest{"g"}, {on_group(read)}),
+      sample(SyncGroupRequest{"g"}, {on_group(read)}),
+      sample(HeartbeatRequest{"g"}, {on_group(read)}),
+      sample(LeaveGroupRequest{"g"}, {on_group(read)}),
+      sample(OffsetCommitRequest{.group = "g", .topics = {{"t", {{0, Offset(0)}}}}}, {on_group(read), on_topic(read)}),
+      sample(OffsetFetchRequest{"g", partition, {{.group = "g", .topics = partition}}},
+             {on_group(describe), on_topic(describe)}),
+      sample(DescribeGroupsRequest{{"g"}}, {on_group(describe)}),
+      sample(OffsetDeleteRequest{"g", partition}, {on_group(remove), on_topic(read)}),
+      sample(DeleteGroupsRequest{{"g"}}, {on_group(remove)}),
+      sample(DescribeLogDirsRequest(), {on_cluster(describe)}),
+      sample(ListPartitionReassignmentsRequest(), {on_cluster(describe)}),
+      sample(DescribeAclsRequest(), {on_cluster(describe)}),
+      sample(CreateAclsRequest{{rule}}, {on_cluster(alter)}),
+      sample(DeleteAclsRequest{{{.name = "other"}}}, {on_cluster(alter)}),
+      sample(DescribeUserScramCredentialsRequest(), {on_cluster(describe)}),
+      sample(AlterUserScramCredentialsRequest{{{"other", 1}}}, {on_cluster(alter)}),
+      sample(DescribeUserKeysRequest(), {on_cluster(describe)}),
+      sample(AlterUserKeysRequest(), {on_cluster(alter)}),
+      sample(ReplicaFetchRequest{.topics = {{"t", {{}}}}}, {on_topic(read)}),
+      sample(ReplicaFetchRequest{.replica_id = 1, .topics = {{"t", {{}}}}}, {on_cluster(cluster_action)}),
+      sample(ClusterStateRequest(), {on_cluster(describe)}),
+      sample(InventoryRequest(), {on_cluster(describe)}),
+      sample(MovePartitionsRequest(), {on_cluster(alter)}),
+      sample(ElectRequest(), {on_cluster(alter)}),
+      sample(RecoverRequest(), {on_cluster(alter)}),
+      sample(DeleteTopicsRequest{{{"t"}}, {"t"}}, {on_topic(remove)}),
+  };
+}
+
+bool is_denial(KafkaError error) {
+  return error == KafkaError::topic_authorization_failed || error == KafkaError::group_authorization_failed ||
+         error == KafkaError::cluster_authorization_failed;
+}
+
+/// On the topics that begin with "t", the group "g", or the cluster.
+AccessRule rule_for(Operation operation, Kind kind, Permission permission = Permission::allow) {
+  const std::string name(kind == Kind::topic ? "t" : kind == Kind::group ? "g" : cluster_resource);
+  return {kind, name, kind == Kind::topic ? NamePattern::prefix : NamePattern::literal, "User:alice", "*", operation,
+          permission};
+}
+
+Path new_directory() {
+  std::string path = std::filesystem::temp_directory_path() / "klog-test-XXXXXX";
+  if (::mkdtemp(path.data()) == nullptr) fail_system(errno, "create", path);
+  return path;
+}
+
+class Screening : public testing::TestWithParam<Transport> {
+ protected:
+  void SetUp() override {
+    BrokerConfig config;
+    config.security.listeners = {.mechanisms = {mechanism}, .curve = server_keys_, .login_timeout = patience};
+    UserList users;
+    users.add_key("alice", keys_.public_key);
+    users.set_password("alice", mechanism,
+                       ScramCredential::of(mechanism, salt_password(mechanism, "secret", "salt", 4096), "salt", 4096));
+    replace(file_name::users, users.encode());
+    server_.emplace(config.server, ignore_notice, config.security.listeners);
+    broker_.emplace(LogDirectory(real_file_system(), directory_), config, ignore_notice);
+    server_->authenticate_with(broker_->access);
+    endpoint_ = server_->listen({GetParam(), "127.0.0.1"}, std::nullopt);
+    broker_->open({endpoint_});
+    catalog().create("t", {}, {});
+    thread_ = std::jthread([this] {
+      server_->run([this](std::shared_ptr<Exchange> exchange) { broker_->take(std::move(exchange)); }, stop_.get());
+    });
+  }
+
+  void TearDown() override {
+    ::eventfd_write(stop_.get(), 1);
+    thread_ = {};
+    broker_.reset();
+    std::filesystem::remove_all(directory_);
+  }
+
+  Catalog& catalog() { return *broker_->catalog; }
+
+  std::unique_ptr<ClientConnection> connect(std::optional<CurveKeyPair> keys = {}) const {
+    return connect_to(endpoint_, {.curve = std::move(keys), .server_keys = {server_keys_.public_key}},
+                      deadline_after(patience));
+  }
+
+  std::unique_ptr<ClientConnection> connect_as_alice() const {
+    auto connection = connect(keys_);
+    if (GetParam() != Transport::kafka) return connection;
+    ScramClient scram(mechanism, "alice", "secret");
+    const auto exchange = [&](std::string token) {
+      return call(*connection, SaslAuthenticateRequest{{std::move(token)}}).token.bytes;
+    };
+    call(*connection, SaslHandshakeRequest{std::string(name_of(mechanism))});
+    scram.verify(exchange(scram.prove(exchange(scram.greeting()))));
+    return connection;
+  }
+
+  void set_rules(const AccessRules& rules) {
+    replace(file_name::acls, encode_rules(rules));
+    broker_->access.look_again();
+  }
+
+  static void expect_denied(bool is_denied, const Sample& one, ClientConnection& connection) {
+    for (int16_t version = one.api.versions.first; version <= one.api.versions.last; ++version)
+      EXPECT_EQ(is_denial(one.send(connection, version)), is_denied) << one.api.name << " v" << version;
+  }
+
+ private:
+  void replace(std::string_view name, const std::string& content) const {
+    std::ofstream(directory_ / "new") << content;
+    std::filesystem::rename(directory_ / "new", directory_ / name);
+  }
+
+  Path directory_ = new_directory();
+  CurveKeyPair server_keys_ = CurveKeyPair::generate();
+  CurveKeyPair keys_ = CurveKeyPair::generate();
+  Descriptor stop_{::eventfd(0, EFD_CLOEXEC)};
+  std::optional<Server> server_;
+  std::optional<Broker> broker_;
+  Endpoint endpoint_;
+  std::jthread thread_;
+};
+
+TEST_P(Screening, EachAdvertisedRequestHasASample) {
+  const std::vector<Sample> all = samples();
+  for (const auto& offered : call(*connect_as_alice(), ApiVersionsRequest()).apis)
+    EXPECT_TRUE(std::ranges::any_of(all, [&](const Sample& one) { return one.api.key == offered.key; })) << offered.key;
+}
+
+TEST_P(Screening, AStrangerIsAnsweredOnlyWhatALoginNeeds) {
+  if (GetParam() != Transport::kafka) {
+    EXPECT_THROW(connect(), Error);
+    EXPECT_THROW(connect(CurveKeyPair::generate()), Error);
+    return;
+  }
+  for (const Sample& one : samples()) {
+    if (one.api.key == ApiVersionsRequest::api.key || one.api.key == SaslHandshakeRequest::api.key) continue;
+    EXPECT_THROW(one.send(*connect(), one.api.versions.last), Setback) << one.api.name;
+    if (one.api.key == SaslAuthenticateRequest::api.key) continue;
+    const auto halfway = connect();
+    call(*halfway, SaslHandshakeRequest{std::string(name_of(mechanism))});
+    call(*halfway, SaslAuthenticateRequest{{"n,,n=alice,r=abc"}});
+    EXPECT_THROW(one.send(*halfway, one.api.versions.last), Setback) << one.api.name;
+  }
+}
+
+TEST_P(Screening, EachRequestIsRefusedWithoutAnyOneOfItsPermissions) {
+  const auto connection = connect_as_alice();
+  for (const Sample& one : samples()) {
+    set_rules({});
+    expect_denied(!one.needs.empty(), one, *connection);
+    for (const Need& need : one.needs) {
+      AccessRules rules;
+      for (const Kind kind : {Kind::topic, Kind::group, Kind::cluster}) rules.insert(rule_for(Operation::all, kind));
+      for (const auto& [operation, kind] : need) rules.insert(rule_for(operation, kind, Permission::deny));
+      set_rules(rules);
+      expect_denied(true, one, *connection);
+    }
+  }
+  EXPECT_EQ(catalog().topic_names(), std::vector<std::string>{"t"});
+  EXPECT_EQ(catalog().get("t")->topic.partition_count(), 1);
+  EXPECT_TRUE(catalog().get("t")->topic.settings.empty());
+}
+
+TEST_P(Screening, EachRequestIsServedWithNoMoreThanItsPermissions) {
+  const auto connection = connect_as_alice();
+  for (const Sample& one : samples()) {
+    for (const bool takes_first : {true, false}) {
+      AccessRules rules;
+      for (const Need& need : one.needs) {
+        const auto& [operation, kind] = takes_first ? need.front() : need.back();
+        rules.insert(rule_for(operation, kind));
+      }
+      set_rules(rules);
+      expect_denied(false, one, *connection);
+    }
+  }
+}
+
+TEST_P(Screening, NoAnswerRevealsWhatMayNotBeDescribed) {
+  catalog().create("hidden", {}, {});
+  const Uuid id = Uuid::parse(catalog().get("hidden")->topic.id);
+  const auto connection = connect_as_alice();
+  set_rules({{Kind::topic, "*", NamePattern::literal, "User:*"}, {Kind::group, "*", NamePattern::literal, "User:*"}});
+  for (const char* group : {"g", "hidden"})
+    call(*connection, OffsetCommitRequest{.group = group, .topics = {{"t", {{0, Offset(0)}}}, {"hidden", {{0, Offset(0)}}}}});
+  ASSERT_EQ(call(*connection, ListGroupsRequest()).groups.size(), 2);
+
+  set_rules({rule_for(Operation::read, Kind::topic), rule_for(Operation::read, Kind::group)});
+  const auto expect_only = [](const auto& entries, auto name, std::string_view expected) {
+    ASSERT_EQ(entries.size(), 1);
+    EXPECT_EQ(std::invoke(name, entries.front()), expected);
+  };
+  expect_only(call(*connection, MetadataRequest()).topics, &MetadataResponse::Topic::name, "t");
+  expect_only(call(*connection, MetadataRequest{{{}}}, 0).topics, &MetadataResponse::Topic::name, "t");
+  expect_only(call(*connection, ListGroupsRequest()).groups, &ListGroupsResponse::Group::group, "g");
+  const auto topic_name = &PerTopic<OffsetFetchResponse::Partition>::name;
+  expect_only(call(*connection, OffsetFetchRequest{"g"}, 7).topics, topic_name, "t");
+  expect_only(call(*connection, OffsetFetchRequest{.groups = {{"g"}}}).groups.at(0).topics, topic_name, "t");
+  const OffsetFetchRequest both_ways{.groups = {{"g"}, {.group = "g", .topics = ByTopic<int32_t>{{"t", {0}}}}}};
+  expect_only(call(*connection, both_ways).groups.at(0).topics, topic_name, "t");
+
+  const auto named = call(*connection, MetadataRequest{{{{.name = "hidden"}, {.name = "missing"}, {.id = id}}}}).topics;
+  ASSERT_EQ(named.size(), 3);
+  for (const auto& topic : named) {
+    EXPECT_EQ(topic.error, KafkaError::topic_authorization_failed);
+    EXPECT_TRUE(topic.partitions.empty());
+    EXPECT_NE(topic.name.has_value(), topic.id != Uuid());
+  }
+  const auto deleted = call(*connection, DeleteTopicsRequest{{{.id = id}}}).topics.at(0);
+  EXPECT_EQ(deleted.error, KafkaError::topic_authorization_failed);
+  EXPECT_FALSE(deleted.name);
+}
+
+TEST_P(Screening, TheAllowedPartOfARequestIsServed) {
+  set_rules({rule_for(Operation::read, Kind::topic)});
+  const auto connection = connect_as_alice();
+  const FetchRequest::Partition start{.offset = Offset(0)};
+  const auto topics = call(*connection, FetchRequest{.topics = {{"other", {start}}, {"t", {start}}}}).topics;
+  ASSERT_EQ(topics.size(), 2);
+  for (const auto& topic : topics) EXPECT_EQ(error_in(topic) == KafkaError::none, topic.name == "t");
+
+  // The only way to tell a producer that waits for no answer.
+  connection->send(encode_request(ProduceRequest{.acks = 0, .topics = {{"t", {{}}}}}, 7, 1, "test"));
+  EXPECT_THROW(call(*connection, ApiVersionsRequest()), Setback);
+}
+
+INSTANTIATE_TEST_SUITE_P(Transports, Screening, testing::Values(Transport::kafka, Transport::zmq_tcp));
+
+}  // namespace
+}  // namespace klog

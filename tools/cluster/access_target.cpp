@@ -1,0 +1,32 @@
+#include "tools/cluster/access_target.h"
+
+
+#include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/topic/document.h"
+#include "libklog/storage/topic/node_file.h"
+#include "libklog/storage/topic/topic_editor.h"
+#include "tools/shared/cli/completion.h"
+#include "tools/shared/cli/messages.h"
+
+namespace klog {
+
+void AccessTarget::declare(Command& command) {
+  command.argument("TARGET", "A log directory, or the URL of a server.", store(text_)).completes(complete_file);
+  urls_.declare(command);
+}
+
+AccessFiles AccessTarget::files() const {
+  FileSystem& fs = real_file_system();
+  const LogDirectory directory(fs, parse_as_log_directory(fs, text_).log_directory);
+  const auto read = [directory](std::string_view name) {
+    if (!directory.fs().exists(directory.path())) fail_system(ENOENT, "open", directory.path());
+    return read_whole_file(directory.fs(), directory.entry(name), OpenMode::read_through_link).value_or("");
+  };
+  return {read, [directory, read](std::string_view name, const AccessFiles::Edit& edit) {
+            refuse_on_cluster_node(directory);
+            const TopicEditor excluding_others(directory, warn);
+            store_document(directory, name, edit(read(name)));
+          }};
+}
+
+}  // namespace klog
