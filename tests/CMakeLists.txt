@@ -8,5 +8,9 @@ target_precompile_headers(klog-tests PRIVATE
   <algorithm> <chrono> <filesystem> <map> <random> <thread> <fmt/format.h> <gmock/gmock.h> <gtest/gtest.h>)
 # Tests spend their time in the library. Optimizing them would only triple the time to compile them.
 target_compile_options(klog-tests PRIVATE -O0)
+# The simulation spends its time in its own code.
+if(NOT KLOG_SANITIZE)
+  set_source_files_properties(cluster/simulation.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 add_test(NAME unit COMMAND klog-tests)

@@ -114,8 +114,10 @@ void Appender::sync(Guard& guard, int64_t snapshot_after_bytes, bool lets_others
   if (!std::exchange(is_dirty_, false) && lets_others_append) return;
   auto served = std::exchange(waiting_, {});
   is_syncing_ = true;
+  const auto began = Latency::Clock::now();
   const Outcome outcome = attempt(
       context_.log, [&] { writer_->sync(snapshot_after_bytes, lets_others_append ? &guard : nullptr); });
+  context_.syncs.note_since(began);
   is_syncing_ = false;
   sync_has_ended_.notify_all();
   if (outcome.error != KafkaError::none) {

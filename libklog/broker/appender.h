@@ -9,6 +9,7 @@
 #include "libklog/broker/refusal.h"
 #include "libklog/broker/catalog/served_topic.h"
 #include "libklog/broker/workers.h"
+#include "libklog/net/metrics/latency.h"
 #include "libklog/storage/partition/idempotent_writer.h"
 #include "libklog/storage/topic/log_directory.h"
 
@@ -20,6 +21,7 @@ struct AppendContext {
   WriteClaim claim;
   Notify log;
   Workers& syncers;
+  Latency& syncs;
 };
 
 /// Writes the batches of all connections to one partition, with one sync for all who wait. Any thread may

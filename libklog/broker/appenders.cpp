@@ -4,9 +4,8 @@
 
 namespace klog {
 
-Appenders::Appenders(const LogDirectory& directory, const WriteClaim& claim, const Notify& log,
-                     size_t max_open)
-    : syncers_(log), context_{directory, claim, log, syncers_}, max_open_(max_open) {}
+Appenders::Appenders(const LogDirectory& directory, const WriteClaim& claim, const Notify& log, Latency& syncs, size_t max_open)
+    : syncers_(log), context_{directory, claim, log, syncers_, syncs}, max_open_(max_open) {}
 
 Appenders::~Appenders() {
   syncers_.stop();

@@ -33,7 +33,7 @@ Broker::Broker(const LogDirectory& its_directory, BrokerConfig its_config, const
       access(directory, config.security, [this](const std::string& key) { return knows_broker(key); }, log),
       workers(log),
       feeds(directory, log),
-      appenders(directory, claim, log, max_open_partitions()),
+      appenders(directory, claim, log, meter.syncs(), max_open_partitions()),
       groups(directory, workers, log, config.groups, homes_of_groups()) {}
 
 Broker::~Broker() {

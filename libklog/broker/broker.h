@@ -9,6 +9,7 @@
 #include "libklog/broker/config.h"
 #include "libklog/broker/groups/coordinator.h"
 #include "libklog/broker/log_feeds.h"
+#include "libklog/broker/metrics/broker_meter.h"
 #include "libklog/broker/workers.h"
 
 namespace klog {
@@ -49,6 +50,7 @@ class Broker {
 
  public:
   AccessControl access;
+  BrokerMeter meter;
   Workers workers;
   LogFeeds feeds;
   Appenders appenders;

@@ -6,6 +6,12 @@
 
 namespace klog {
 
+void declare_status(Command& tool);
+void declare_elect(Command& tool);
+void declare_reassign(Command& tool);
+void declare_rebalance(Command& tool);
+void declare_drain(Command& tool);
+void declare_recover(Command& tool);
 void declare_promote(Command& tool);
 void declare_user(Command& tool);
 void declare_acl(Command& tool);

@@ -1,6 +1,7 @@
 #include <malloc.h>
 
 #include "libklog/cluster/follower/node_follower.h"
+#include "libklog/net/metrics/metrics_server.h"
 #include "tools/replicate/lag_reporter.h"
 #include "tools/replicate/options.h"
 #include "tools/serve/quiet_log.h"
@@ -24,6 +25,18 @@ BrokerLink connect_to_leader(const UrlOptions& urls, const LeaderAddress& leader
   return {address.endpoints.front(), "a leader's address", address.options};
 }
 
+void show_copy(const CopyMeter& meter, MetricsPage& page) {
+  const std::vector<CopyProgress> partitions = meter.partitions();
+  page.counter({"copied_bytes_total", "Batches that this replicator has stored."}, {}, meter.total_bytes());
+  page.gauge({"copied_partitions", "Partitions that it follows."}, {}, std::ssize(partitions));
+  for (const CopyProgress& progress : partitions) {
+    const MetricsPage::Labels labels{{"topic", progress.id.topic}};
+    page.gauge({"copy_end_offset", "The sum over a topic's partitions."}, labels, progress.end.value);
+    page.gauge({"copy_lag_records", "Offsets that the source was last heard to have, and the copy lacks."}, labels,
+               progress.lag().value_or(0));
+  }
+}
+
 ExitStatus replicate(ReplicateOptions& options) {
   // Each answer is a buffer of megabytes, and fresh pages for each would cost more than the copying.
   ::mallopt(M_MMAP_THRESHOLD, 32 * mib);
@@ -38,6 +51,12 @@ ExitStatus replicate(ReplicateOptions& options) {
       options.copy.once ? Notify(warn) : [&](const std::string& message) { quiet.say(message); };
   CopyMeter meter;
   LagReporter reporter(meter, options.report, options.json);
+
+  std::optional<MetricsServer> metrics;
+  if (options.metrics) {
+    metrics.emplace(*options.metrics, [&](MetricsPage& page) { show_copy(meter, page); });
+    if (options.metrics->port == 0) log("metrics are on " + metrics->url());
+  }
 
   ExitStatus status = ExitStatus::done;
   if (source) {

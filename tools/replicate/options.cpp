@@ -1,6 +1,7 @@
 #include "tools/replicate/options.h"
 
 #include "tools/shared/cli/common_options.h"
+#include "tools/shared/cli/metrics_option.h"
 #include "tools/shared/cli/completion.h"
 #include "tools/shared/cli/each_partition.h"
 
@@ -46,6 +47,7 @@ void ReplicateOptions::declare(Command& command) {
                  store(report, parse_interval));
   command.flag("--json", "Report one JSON object a line.", json).needs({"--report"});
   urls.declare(command);
+  declare_metrics(command, metrics);
   declare_verbose(command);
   command.epilogue = R"(
 With only DIR, it follows the leaders that the cluster has assigned to DIR's klog-serve.

@@ -21,6 +21,7 @@ struct ReplicateOptions {
   CopyOptions copy;
   std::optional<Duration> report;
   bool json = false;
+  std::optional<Endpoint> metrics;
 };
 
 }  // namespace klog

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "libklog/broker/broker.h"
+#include "libklog/broker/metrics/broker_page.h"
 #include "libklog/broker/node/cluster_node.h"
 #include "tools/serve/options.h"
 #include "tools/serve/quiet_log.h"
@@ -66,10 +67,15 @@ ExitStatus serve(ServeOptions& options) {
   Server server(config.server, log, security);
   if (security.has_tls() || security.tells_users_apart()) server.reload_on(SIGHUP);
   Broker broker(LogDirectory(fs, target.log_directory), config, log);
-  const Addresses addresses = listen(server, options.listen, options.advertise);
+  Addresses addresses = listen(server, options.listen, options.advertise);
   server.authenticate_with(broker.access);
   broker.open(addresses.advertised);
   const Serving serving(server, broker);
+  std::optional<MetricsServer> metrics;
+  if (options.metrics) {
+    metrics.emplace(*options.metrics, [&](MetricsPage& page) { show_broker(broker, page); });
+    addresses.bound.push_back(metrics->url());
+  }
   while (broker.node != nullptr && !broker.node->await_arrival(Duration(100))) {
     if (Interrupt::stop_signal() != 0) return ExitStatus::done;
   }

@@ -6,6 +6,7 @@
 #include "tools/shared/cli/common_options.h"
 #include "tools/shared/cli/completion.h"
 #include "tools/shared/cli/messages.h"
+#include "tools/shared/cli/metrics_option.h"
 
 namespace klog {
 namespace {
@@ -81,6 +82,7 @@ void ServeOptions::declare(Command& command) {
       .repeatable();
   command.option("--maintain", "DURATION", "Run retention and compaction this often, in place of cron.",
                  store(maintain, parse_interval));
+  declare_metrics(command, metrics);
   command
       .option("--ready-file", "PATH", "Write the bound URLs there, one a line, once it serves.",
               store(ready_file))

@@ -19,6 +19,7 @@ struct ServeOptions {
   bool insecure = false;
   std::optional<std::string> ready_file;
   std::optional<Duration> maintain;
+  std::optional<Endpoint> metrics;
 
   void declare(Command& command);
 

@@ -76,6 +76,7 @@ class LoneCatalog final : public Catalog {
     admin()->remove(name);
     broker_.appenders.forget(name);
     broker_.feeds.forget(name);
+    broker_.meter.forget(name);
   }
 
   void edit_document(std::string_view name, const DocumentEdit& edit) override {

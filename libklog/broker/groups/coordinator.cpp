@@ -197,7 +197,7 @@ std::optional<GroupSummary> GroupCoordinator::describe(const std::string& group)
 GroupSummaries GroupCoordinator::list() {
   GroupSummaries summaries = summarize_stored_groups(directory());
   // Clients ask every broker, and each answers for its own.
-  std::erase_if(summaries, [&](const auto& entry) { return !succeeds([&] { key_of(entry.first); }); });
+  std::erase_if(summaries, [&](const auto& entry) { return !coordinates(entry.first); });
   const std::scoped_lock guard(mutex_);
   for (const auto& [key, entry] : groups_) {
     if (auto summary = entry.group->summary()) summaries[key.first] = std::move(*summary);

@@ -27,6 +27,10 @@ class GroupCoordinator {
   const LogDirectory& directory() const { return surroundings_.disk.directory(); }
   const GroupLimits& limits() const { return limits_; }
 
+  bool coordinates(const std::string& group) const {
+    return succeeds([&] { key_of(group); });
+  }
+
   /// Runs `calls`, and turns what they throw into an error that a group's client knows what to do with.
   KafkaError attempt(const std::function<void()>& calls);
 

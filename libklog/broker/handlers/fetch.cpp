@@ -32,6 +32,16 @@ class FetchPass {
     return has_error_ || is_full_ || bytes_ >= call_.request.min_bytes || response.topics.empty();
   }
 
+  void count_as_sent() const {
+    for (const auto& [name, partitions] : response.topics) {
+      for (const FetchResponse::Partition& partition : partitions) {
+        int64_t records = 0;
+        for_each_batch(partition.records.bytes, [&](const Batch& batch) { records += batch.record_count().value_or(1); });
+        if (records > 0) broker_.meter.note_fetched(name, std::ssize(partition.records.bytes), records);
+      }
+    }
+  }
+
   /// It points into this pass.
   FetchResponse response;
 

@@ -114,6 +114,7 @@ void produce_to(Broker& broker, const std::shared_ptr<PendingReply>& pending, co
     store_alone(broker, *topic, id.partition, batch, wants_all && topic->settings.flush_on_ack, done);
   }
   broker.feeds.changed(id);
+  broker.meter.note_stored(id.topic, std::ssize(batch), BatchEditor(batch).view().record_count().value_or(0));
 }
 
 }  // namespace

@@ -38,6 +38,14 @@ class ReplicaPass {
 
   bool is_enough() const { return !response.topics.empty(); }
 
+  void count_as_sent() const {
+    for (const auto& [name, partitions] : response.topics) {
+      for (const Answer& answer : partitions) {
+        if (!answer.records.bytes.empty()) broker_.meter.note_replicated(name, std::ssize(answer.records.bytes));
+      }
+    }
+  }
+
   /// It points into this pass.
   ReplicaFetchResponse response;
 

@@ -22,6 +22,15 @@ struct Route {
 
 ApiVersionsResponse handle(Broker& broker, const Call<ApiVersionsRequest>& call);
 
+/// After the screen, so that it also counts what that adds to the response.
+template <typename Request>
+void meter(BrokerMeter& meter, Call<Request>& call) {
+  call.amendments.push_back([&meter, began = Latency::Clock::now()](const typename Request::Response& response) {
+    meter.note_request(Request::api.name, began);
+    for_each_error(response, [&](KafkaError error) { meter.note_error(Request::api.name, error); });
+  });
+}
+
 /// `part` is what of the broker the handler takes.
 template <typename Request, auto part = std::identity()>
 constexpr Route route_of() {
@@ -29,8 +38,12 @@ constexpr Route route_of() {
             Call<Request> call{decode_request<Request>(rest, header.version), header, exchange};
             if (broker.access.is_on()) {
               const Screen by{broker.access.permits_of(call.peer()), *broker.catalog, broker.config.creates_topics};
-              if (auto refusal = screen(by, call)) return call.reply(std::move(*refusal));
+              if (auto refusal = screen(by, call)) {
+  meter(broker.meter, call);
+  return call.reply(std::move(*refusal));
+}
             }
+            meter(broker.meter, call);
             auto& handler = std::invoke(part, broker);
             if constexpr (std::is_void_v<decltype(handle(handler, std::move(call)))>) {
               handle(handler, std::move(call));

@@ -10,7 +10,7 @@ namespace klog {
 /// A long poll. It makes another Pass over its partitions whenever one of them changes, until a pass has enough or
 /// the time is up. Its timer owns it.
 ///
-/// A Pass is made from the broker, the call and a FeedListener, and has is_enough() and a `response`.
+/// A Pass is made from the broker, the call and a FeedListener, and has is_enough(), count_as_sent() and a `response`.
 template <typename Request, typename Pass>
 class WaitingCall final : public FeedListener, public std::enable_shared_from_this<WaitingCall<Request, Pass>> {
  public:
@@ -53,6 +53,7 @@ class WaitingCall final : public FeedListener, public std::enable_shared_from_th
       wake_at(deadline_);
       return false;
     }
+    pass.count_as_sent();
     call_.reply(std::move(pass.response));
     return true;
   }

@@ -161,6 +161,11 @@ void LedPartition::note_failure(const Error& error) {
   refuse(not_leader_or_follower, "{}", error.what());
 }
 
+std::map<BrokerId, int64_t> LedPartition::lags() {
+  const Guard guard(mutex_);
+  return leadership_.lags();
+}
+
 void LedPartition::see(std::shared_ptr<const ServedTopic> topic) {
   Guard guard(mutex_);
   topic_ = std::move(topic);

@@ -51,6 +51,8 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   /// this throws the Refusal that sends the client there.
   void note_failure(const Error& error);
 
+  std::map<BrokerId, int64_t> lags();
+
   // For the keeper.
   void see(std::shared_ptr<const ServedTopic> topic);
   /// It also answers those whose time is up.

@@ -72,6 +72,16 @@ bool Leadership::has_earned_place(BrokerId follower, Deadline now) const {
          found->second.synced >= std::max(high_watermark_, epoch_start_) && !lags(found->second, now);
 }
 
+std::map<BrokerId, int64_t> Leadership::lags() const {
+  std::map<BrokerId, int64_t> all;
+  for (const BrokerId broker : record_.holders()) {
+    const auto found = followers_.find(broker);
+    const bool is_heard = found != followers_.end() && found->second.synced >= Offset(0);
+    if (broker != record_.leader) all[broker] = end_ - (is_heard ? found->second.synced : epoch_start_);
+  }
+  return all;
+}
+
 bool Leadership::has_laggard(Deadline now) const {
   return std::ranges::any_of(followers_, [&](const auto& entry) {
     return entry.first != record_.leader && has(record_.in_sync, entry.first) && lags(entry.second, now);

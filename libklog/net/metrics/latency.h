@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+
+namespace klog {
+
+/// Counts how long something takes, without a lock.
+class Latency {
+ public:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::array bounds_seconds{0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1.0, 5.0, 30.0};
+
+  void note_since(Clock::time_point began) {
+    const std::chrono::duration<double> taken = Clock::now() - began;
+    ++counts_[std::ranges::lower_bound(bounds_seconds, taken.count()) - bounds_seconds.begin()];
+    total_seconds_ += taken.count();
+  }
+
+  /// Of those that took at most that bound and more than the one before. The last has no bound.
+  uint64_t count(size_t bucket) const { return counts_[bucket]; }
+  double total_seconds() const { return total_seconds_; }
+
+ private:
+  std::array<std::atomic<uint64_t>, bounds_seconds.size() + 1> counts_ = {};
+  std::atomic<double> total_seconds_ = 0;
+};
+
+}  // namespace klog

@@ -1,0 +1,142 @@
+# Runs real ZooKeeper servers and klog nodes on free ports. Load it after `support`.
+#
+# Node N has the directory nN and the logs serve-N.log and replicate-N.log. It keeps its ports across restarts.
+# NODE_OPTIONS and REPLICATE_OPTIONS are passed to each klog-serve and klog-replicate, and CLIENT_OPTIONS to the
+# tools that these functions call.
+
+declare -gA SERVE_PID=() REPLICATE_PID=() ZOOKEEPER_PID=() NODE_PORT=() KAFKA_PORT=()
+declare -ga NODE_OPTIONS=() REPLICATE_OPTIONS=() CLIENT_OPTIONS=()
+
+# free_ports N: below those that the kernel gives out, so that no connection takes one while its server is down.
+free_ports() {
+  /usr/bin/python3 - "$1" <<'PYTHON'
+import random, socket, sys
+held = []
+while len(held) < int(sys.argv[1]):
+    one = socket.socket()
+    try:
+        one.bind(("127.0.0.1", random.randrange(10000, 32000)))
+        held.append(one)
+    except OSError:
+        one.close()
+print(*(one.getsockname()[1] for one in held))
+PYTHON
+}
+
+# start_zookeeper [SERVERS]: sets ZOOKEEPER to its hosts.
+start_zookeeper() {
+  local count=${1-1} id other ports hosts=()
+  read -ra ports < <(free_ports $((3 * count)))
+  for ((id = 1; id <= count; id++)); do
+    mkdir -p "zk$id"
+    echo "$id" >"zk$id/myid"
+    printf '%s\n' tickTime=500 initLimit=40 syncLimit=20 "dataDir=$PWD/zk$id" "clientPort=${ports[3 * id - 3]}" \
+      clientPortAddress=127.0.0.1 admin.enableServer=false preAllocSize=1024 >"zk$id.cfg"
+    for ((other = 1; count > 1 && other <= count; other++)); do
+      echo "server.$other=127.0.0.1:${ports[3 * other - 2]}:${ports[3 * other - 1]}" >>"zk$id.cfg"
+    done
+    hosts+=("127.0.0.1:${ports[3 * id - 3]}")
+    run_zookeeper "$id"
+  done
+  ZOOKEEPER=$(IFS=, && echo "${hosts[*]}")
+}
+
+# run_zookeeper ID: again, after a kill.
+run_zookeeper() {
+  background java -Xmx128m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dzookeeper.jmx.log4j.disable=true \
+    -cp /usr/share/java/zookeeper.jar org.apache.zookeeper.server.quorum.QuorumPeerMain "zk$1.cfg" >>"zk$1.log" 2>&1
+  ZOOKEEPER_PID[$1]=$!
+}
+
+# start_serve ID [OPTION...]: it does not wait.
+start_serve() {
+  local id=$1
+  [[ -v NODE_PORT[$id] ]] || read -r "NODE_PORT[$id]" "KAFKA_PORT[$id]" < <(free_ports 2)
+  rm -f "ready-$id"
+  background klog-serve "n$id" --id "$id" --zookeeper "$ZOOKEEPER/klog/test" --ready-file "ready-$id" \
+    --listen "tcp://127.0.0.1:${NODE_PORT[$id]}" --listen "kafka://127.0.0.1:${KAFKA_PORT[$id]}" \
+    "${NODE_OPTIONS[@]}" "${@:2}" 2>>"serve-$id.log"
+  SERVE_PID[$id]=$!
+}
+
+start_replicator() {
+  background klog-replicate "n$1" "${REPLICATE_OPTIONS[@]}" 2>>"replicate-$1.log"
+  REPLICATE_PID[$1]=$!
+}
+
+# start_nodes ID...: waits until they serve. URL (tcp://), KAFKA_URL and BROKERS then name all that there have been.
+start_nodes() {
+  local id
+  for id; do start_serve "$id" && start_replicator "$id"; done
+  for id; do wait_until test -e "ready-$id"; done
+  URL=tcp://$(printf '127.0.0.1:%s\n' "${NODE_PORT[@]}" | paste -sd ,)
+  BROKERS=$(printf '127.0.0.1:%s\n' "${KAFKA_PORT[@]}" | paste -sd ,)
+  export URL BROKERS KAFKA_URL=kafka://$BROKERS
+}
+
+# start_cluster [ZOOKEEPER_SERVERS]: nodes 1, 2 and 3.
+start_cluster() {
+  start_zookeeper "${1-1}"
+  start_nodes 1 2 3
+  wait_until has_all_replicators 3
+}
+
+# end SIGNAL PID...
+end() {
+  local pid
+  kill "-$1" "${@:2}"
+  for pid in "${@:2}"; do wait "$pid" || true; done 2>/dev/null
+}
+
+# kill_nodes ID...
+kill_nodes() {
+  local id pids=()
+  for id; do pids+=("${SERVE_PID[$id]}" "${REPLICATE_PID[$id]}"); done
+  end KILL "${pids[@]}"
+}
+
+# stop_node ID: klog-serve must exit with 0.
+stop_node() {
+  kill "${SERVE_PID[$1]}"
+  wait "${SERVE_PID[$1]}"
+  end TERM "${REPLICATE_PID[$1]}"
+}
+
+# cluster_says JQ_FILTER: of all of `klog-cluster status --json`, as one array.
+cluster_says() {
+  klog-cluster status "$URL" --json "${CLIENT_OPTIONS[@]}" 2>/dev/null | jq -cs "$1"
+}
+
+# partition_field TOPIC PARTITION NAME
+partition_field() {
+  cluster_says ".[] | select(.topic == \"$1\" and .partition == $2) | .$3"
+}
+
+# partition_is TOPIC PARTITION NAME JSON
+partition_is() {
+  [[ $(partition_field "$1" "$2" "$3") == "$4" ]]
+}
+
+controller() {
+  cluster_says '.[] | select(.controller) | .broker'
+}
+
+has_all_replicators() {
+  [[ $(cluster_says 'map(select(.broker and .state == "ok")) | length') == "$1" ]]
+}
+
+await_health() {
+  wait_until klog-cluster status "$URL" --check "${CLIENT_OPTIONS[@]}" 2>status.log || fail "$(<status.log)"
+}
+
+# replicas_agree PARTITION_DIRECTORY ID...: they hold the same batches, byte for byte.
+replicas_agree() {
+  local id
+  [[ $(for id in "${@:2}"; do
+    klog-read "n$id/$1" --raw --isolation uncommitted | cksum
+  done | sort -u | wc -l) == 1 ]]
+}
+
+show_cluster_logs() {
+  tail -n 25 serve-*.log replicate-*.log
+}

@@ -1,0 +1,180 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "libklog/cluster/model/election.h"
+#include "libklog/cluster/model/leadership.h"
+#include "libklog/cluster/model/placement.h"
+#include "libklog/cluster/zookeeper/nodes.h"
+
+namespace klog::test {
+namespace {
+
+using Kind = ReplicaCondition::Kind;
+
+LiveBrokers up(const BrokerIds& ids) {
+  LiveBrokers live;
+  for (const BrokerId id : ids) live[id] = {};
+  return live;
+}
+
+PartitionRecord running_partition() {
+  PartitionRecord record = fresh_partition({1, 2, 3}, {});
+  record.is_new = false;
+  return record;
+}
+
+TEST(Controller, TheLastInSyncReplicaDoesNotLeadOnceItHasLostItsTail) {
+  PartitionRecord record = running_partition();
+  reconcile(record, up({1}), {});
+  EXPECT_EQ(record.in_sync, BrokerIds{1});
+  EXPECT_EQ(record.eligible, (BrokerIds{2, 3}));
+
+  rejoin(record, 1, {Kind::unfit});
+  reconcile(record, up({1}), {});
+  EXPECT_EQ(record.leader, no_broker);
+  reconcile(record, up({1, 3}), {});
+  EXPECT_EQ(record.leader, 3);
+}
+
+TEST(Controller, AfterAPowerCutWithoutSyncsItWaitsForAllCandidatesAndElectsTheFurthest) {
+  PartitionRecord record = running_partition();
+  reconcile(record, {}, {});
+  rejoin(record, 1, {Kind::unsure, {LeaderEpoch(0), Offset(60)}});
+  rejoin(record, 2, {Kind::unsure, {LeaderEpoch(0), Offset(100)}});
+  reconcile(record, up({1, 2}), {});
+  EXPECT_EQ(record.leader, no_broker);
+  rejoin(record, 3, {Kind::unsure, {LeaderEpoch(0), Offset(80)}});
+  reconcile(record, up({1, 2, 3}), {});
+  EXPECT_EQ(record.leader, 2);
+}
+
+TEST(Controller, OnlyTheSettingLetsAReplicaLeadThatIsNotEligible) {
+  PartitionRecord record = running_partition();
+  reconcile(record, up({1, 2}), {});
+  reconcile(record, up({3}), {});
+  EXPECT_EQ(record.leader, no_broker);
+  reconcile(record, up({3}), {.allows_unclean_election = true});
+  EXPECT_EQ(record.leader, 3);
+}
+
+TEST(Controller, ALeaderThatRestartsTakesANewEpochAndThePreferredOneReturnsOnceSettled) {
+  PartitionRecord record = running_partition();
+  rejoin(record, 1, {});
+  LiveBrokers live = up({2, 3});
+  reconcile(record, live, {});
+  EXPECT_EQ(record.leader, 2);
+  record.change([&] { record.add_in_sync(1); });
+  live[1].is_settled = false;
+  EXPECT_FALSE(reconcile(record, live, {}));
+  live[1].is_settled = true;
+  reconcile(record, live, {});
+  EXPECT_EQ(record.leader, 1);
+  EXPECT_EQ(record.epoch, LeaderEpoch(2));
+}
+
+TEST(Leadership, AFollowerCountsFromItsProposalUntilZooKeeperHasRecordedItsLeaving) {
+  const Deadline start = Deadline::clock::now();
+  PartitionRecord record = running_partition();
+  record.in_sync = {1, 2};
+  Leadership leader(record, {}, Duration(100), start);
+  const auto anyone = [](BrokerId) { return true; };
+  leader.fetched(3, Offset(0), Offset(0), start);
+  const Proposal grow = leader.propose(anyone, start).value();
+  leader.synced(Offset(5));
+  leader.fetched(2, Offset(5), Offset(5), start);
+  EXPECT_EQ(leader.high_watermark(), Offset(0));
+
+  ASSERT_TRUE(grow.apply_to(record));
+  EXPECT_FALSE(grow.apply_to(record));
+  leader.see(record, start);
+  const Deadline later = start + Duration(150);
+  leader.fetched(2, Offset(5), Offset(5), later);
+  ASSERT_TRUE(leader.propose(anyone, later).value().apply_to(record));
+  EXPECT_EQ(leader.high_watermark(), Offset(0));
+  leader.see(record, later);
+  EXPECT_EQ(leader.high_watermark(), Offset(5));
+}
+
+ClusterView cluster_of(BrokerId brokers) {
+  ClusterView view;
+  for (BrokerId id = 1; id <= brokers; ++id) view.brokers[id] = {.id = id, .phase = BrokerRecord::Phase::serving};
+  return view;
+}
+
+void add_topic(ClusterView& view, int32_t partitions, int32_t replicas) {
+  TopicRecord topic{"t"};
+  for (const BrokerIds& brokers : place_partitions(view, partitions, replicas)) topic.partitions.push_back(fresh_partition(brokers, {}));
+  view.topics["t"] = std::make_shared<TopicRecord>(topic);
+}
+
+/// How many each broker holds and leads after `moves`.
+std::map<BrokerId, std::pair<int, int>> load_after(const ClusterView& view, const std::vector<Move>& moves) {
+  TopicRecord topic = *view.topics.at("t");
+  for (const Move& move : moves) topic.partitions[move.id.partition].replicas = move.to;
+  std::map<BrokerId, std::pair<int, int>> load;
+  for (const PartitionRecord& record : topic.partitions) {
+    for (const BrokerId broker : record.replicas) ++load[broker].first;
+    ++load[record.replicas.front()].second;
+  }
+  return load;
+}
+
+TEST(Placement, SpreadsReplicasAndLeadersAndMovesNoMoreThanItMust) {
+  ClusterView view = cluster_of(3);
+  add_topic(view, 12, 2);
+  for (const auto& [broker, load] : load_after(view, {})) EXPECT_EQ(load, std::pair(8, 4));
+  EXPECT_TRUE(plan_rebalance(view).empty());
+
+  view.brokers = cluster_of(4).brokers;
+  const std::vector<Move> moves = plan_rebalance(view);
+  for (const auto& [broker, load] : load_after(view, moves)) {
+    EXPECT_EQ(load.first, 6);
+    EXPECT_NEAR(load.second, 3, 1);
+  }
+  EXPECT_EQ(std::ranges::count_if(moves, [](const Move& move) { return !std::ranges::is_permutation(move.from, move.to); }), 6);
+  EXPECT_FALSE(load_after(view, plan_drain(view, 1)).contains(1));
+}
+
+TEST(Placement, RefusesWhatTheBrokersCannotHold) {
+  ClusterView view = cluster_of(3);
+  EXPECT_THROW(place_partitions(view, 1, 4), Error);
+  add_topic(view, 1, 3);
+  EXPECT_THROW(plan_drain(view, 1), Error);
+}
+
+Inventory holding(BrokerId broker, const Inventory::Replica& replica) {
+  return {.broker = broker, .topics = {{{"t", "id", {}, std::vector<PartitionRecord>(2)}, {replica}}}};
+}
+
+TEST(Recovery, TrustsTheLastLeaderBeforeALongerLog) {
+  const auto topics = plan_recovery({holding(1, {.epoch = LeaderEpoch(2), .reach = {LeaderEpoch(2), Offset(9)}}),
+                                     holding(2, {.was_leader = true, .epoch = LeaderEpoch(3), .reach = {LeaderEpoch(1), Offset(8)}})});
+  const std::vector<PartitionRecord>& partitions = topics.at(0).partitions;
+  EXPECT_EQ(partitions.at(0).eligible, BrokerIds{2});
+  EXPECT_EQ(partitions.at(0).epoch, LeaderEpoch(4));
+  EXPECT_TRUE(partitions.at(1).is_new);
+}
+
+TEST(Election, SaysWhatForceWouldLose) {
+  PartitionRecord record = running_partition();
+  reconcile(record, up({1, 2}), {});
+  reconcile(record, {}, {});
+  const Election election =
+      plan_election({"t", 0}, record, 3, {{1, holding(1, {.reach = {.end = Offset(100)}})}, {3, holding(3, {.reach = {.end = Offset(80)}})}}).value();
+  EXPECT_TRUE(election.needs_force);
+  EXPECT_EQ(election.lost, (OffsetRange{Offset(80), Offset(100)}));
+  EXPECT_EQ(election.unheard, BrokerIds{2});
+}
+
+TEST(Znodes, TheLargestTopicFitsAndANewerVersionIsRefused) {
+  PartitionRecord record = fresh_partition({1, 2, 3, 4, 5, 6, 7}, {});
+  TopicRecord topic{"t", "id", {{"retention.ms", "1"}}, std::vector(max_cluster_partitions, record)};
+  const auto decoded = znode::decode<TopicRecord>("/t", znode::encode(topic));
+  EXPECT_EQ(decoded.settings, topic.settings);
+  EXPECT_EQ(decoded.partitions, topic.partitions);
+  EXPECT_FALSE(unless_error(ErrorCode::unsupported, [] { znode::decode<TopicRecord>("/t", Envelope{"KLGZ", 2}.wrap("")); }));
+}
+
+}  // namespace
+}  // namespace klog::test
