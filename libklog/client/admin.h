@@ -13,7 +13,8 @@
 namespace klog {
 
 struct PartitionDescription {
-  OffsetRange offsets;
+  bool is_offline = false;  ///< It has no leader, so nobody can tell its offsets and size.
+  OffsetRange offsets = {};
   int64_t bytes = 0;                     ///< Of its segments' logs.
   std::optional<int64_t> segments = {};  ///< A server does not tell.
   // Outside a cluster, a partition has no brokers.

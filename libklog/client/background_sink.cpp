@@ -29,6 +29,9 @@ class BackgroundSink final : public BatchSink {
   const Topic& topic() const override { return sink_->topic(); }
   const TopicSettings& settings() const override { return sink_->settings(); }
 
+  size_t max_batch_size() const override { return sink_->max_batch_size(); }
+  bool settles_cheaply() const override { return sink_->settles_cheaply(); }
+
   void refresh() override {
     if (relay_ && !has_passed(next_refresh_)) return;
     catch_up();

@@ -23,6 +23,10 @@ class BatchSink {
 
   virtual const Topic& topic() const = 0;
   virtual const TopicSettings& settings() const = 0;
+  /// Whatever the settings say. A server answers a request over its limit only by hanging up.
+  virtual size_t max_batch_size() const { return SIZE_MAX; }
+  /// Whether settle() only waits for what is under way, and causes no sync.
+  virtual bool settles_cheaply() const { return false; }
   /// Takes notice of new partitions and settings.
   virtual void refresh() = 0;
   /// Where records that go round robin should begin, so that many short runs spread evenly too.
@@ -59,6 +63,7 @@ struct SinkOptions {
   /// Otherwise it is an ErrorCode::condition_failed.
   std::optional<Offset> expected_offset = {};
   Notify notify = ignore_notice;
+  int interrupt = -1;  ///< Once this descriptor is readable, a server gets only a few more seconds.
 };
 
 /// For a target whose partition the topic that is to be created would lack.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "libklog/client/cut_short.h"
 #include "libklog/client/delivery.h"
 
 namespace klog {
@@ -10,7 +11,7 @@ namespace {
 /// After these the sink still holds all that it was given, which cannot be said after a failed write.
 bool is_fault_of_source(const Error& error) {
   return error.code() == ErrorCode::damaged || error.code() == ErrorCode::not_found ||
-         error.code() == ErrorCode::condition_failed;
+         error.code() == ErrorCode::condition_failed || dynamic_cast<const CutShort*>(&error) != nullptr;
 }
 
 class GroupScan {

@@ -9,6 +9,8 @@ constexpr size_t default_batch_bytes = 256 * kib;
 constexpr size_t default_bytes_of_all_batches = 4 * mib;
 constexpr size_t max_waiting_receipts = 200'000;
 constexpr Duration settle_interval{1000};
+/// Answers, and so setbacks, are noticed only in calls of the sink. This keeps a lull from delaying that.
+constexpr Duration lull{10};
 
 }  // namespace
 
@@ -35,7 +37,7 @@ Producer::Producer(std::unique_ptr<BatchSink> sink, ProducerOptions options)
 
 void Producer::adapt_to_topic() {
   const TopicSettings& settings = sink_->settings();
-  rules_.update(sink_->topic(), settings, wall_clock());
+  rules_.update(sink_->topic(), settings, sink_->max_batch_size(), wall_clock());
   pending_.resize(std::max<size_t>(pending_.size(), sink_->topic().partition_count()));
   const size_t share = default_bytes_of_all_batches / (options_.partition ? 1 : pending_.size());
   batch_bytes_ = std::min({options_.batch_bytes.value_or(std::min(default_batch_bytes, share)),
@@ -146,7 +148,11 @@ void Producer::write(int32_t partition, std::span<char> batch) {
   write_failed_ = true;
   sink_->write(partition, batch);
   write_failed_ = false;
-  if (settle_deadline_ == no_deadline) settle_deadline_ = deadline_after(settle_interval);
+  if (sink_->settles_cheaply()) {
+    settle_deadline_ = deadline_after(lull);
+  } else if (settle_deadline_ == no_deadline) {
+    settle_deadline_ = deadline_after(settle_interval);
+  }
 }
 
 void Producer::write_due(Deadline now) {

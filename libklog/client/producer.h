@@ -38,6 +38,7 @@ class Producer {
 
   /// No record can be larger.
   size_t max_record_bytes() const { return rules_.max_bytes(); }
+  std::string describe_size_limit() const { return rules_.describe_size_limit(); }
 
   void send(const Record& record) { send_to(choose_partition(record), record); }
   void send_to(int32_t partition, const Record& record);

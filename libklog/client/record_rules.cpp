@@ -2,8 +2,9 @@
 
 namespace klog {
 
-void RecordRules::update(const Topic& topic, const TopicSettings& settings, Timestamp now) {
-  max_bytes_ = std::min<size_t>(settings.max_message_bytes, max_batch_bytes);
+void RecordRules::update(const Topic& topic, const TopicSettings& settings, size_t server_max_bytes, Timestamp now) {
+  max_bytes_ = std::min(std::min<size_t>(settings.max_message_bytes, max_batch_bytes), server_max_bytes);
+  is_limit_of_server_ = max_bytes_ == server_max_bytes;
   needs_key_ = settings.compacts;
   const bool keeps_timestamps = !settings.log_append_time;
   earliest_ = keeps_timestamps ? now - settings.max_timestamp_behind : Timestamp::min();
@@ -38,12 +39,12 @@ void RecordRules::refuse_size(const Record& record, size_t batch_bytes) const {
   const size_t own_bytes =
       record.key.value_or("").size() + record.value.value_or("").size() + record.headers.encoded.size();
   fail(ErrorCode::too_large, "the record has {} bytes, {} in a batch, which is over {}", own_bytes,
-       batch_bytes, describe_size_limit(max_bytes_));
+       batch_bytes, describe_size_limit());
 }
 
-std::string describe_size_limit(size_t max_bytes) {
-  if (max_bytes >= max_batch_bytes) return "klog's limit of " + format_size(max_batch_bytes);
-  return fmt::format("the limit of {}; raise the topic's max.message.bytes", max_bytes);
+std::string RecordRules::describe_size_limit() const {
+  if (max_bytes_ >= max_batch_bytes) return "klog's limit of " + format_size(max_batch_bytes);
+  return fmt::format("the limit of {}; raise {}", max_bytes_, is_limit_of_server_ ? "the server's socket.request.max.bytes" : "the topic's max.message.bytes");
 }
 
 }  // namespace klog

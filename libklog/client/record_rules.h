@@ -13,10 +13,12 @@ class RecordRules {
   explicit RecordRules(Notify notify) : notify_(std::move(notify)) {}
 
   /// Call it before the first check, and again as time passes and settings change.
-  void update(const Topic& topic, const TopicSettings& settings, Timestamp now);
+  void update(const Topic& topic, const TopicSettings& settings, size_t server_max_bytes, Timestamp now);
 
   /// No batch may be larger.
   size_t max_bytes() const { return max_bytes_; }
+  /// Ends a sentence that begins "... is over": it names the limit, and the setting to raise if there is one.
+  std::string describe_size_limit() const;
 
   bool is_unremarkable(const Record& record) const {
     return record.timestamp >= unremarkable_from_ && record.timestamp <= latest_ &&
@@ -36,6 +38,7 @@ class RecordRules {
 
   Notify notify_;
   size_t max_bytes_ = 0;
+  bool is_limit_of_server_ = false;
   bool needs_key_ = false;
   Timestamp earliest_;
   Timestamp latest_;
@@ -44,8 +47,5 @@ class RecordRules {
   Duration retention_{};
   bool has_warned_ = false;
 };
-
-/// Ends a sentence that begins "... is over": it names the limit, and the setting to raise if there is one.
-std::string describe_size_limit(size_t max_bytes);
 
 }  // namespace klog

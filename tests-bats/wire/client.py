@@ -115,6 +115,10 @@ def decode(records):
     return found
 
 
+def expect(actual, expected):
+    assert actual == expected, f"got {actual!r}, expected {expected!r}"
+
+
 def wait_until(condition):
     deadline = time.monotonic() + DEADLINE_SECONDS
     while not condition():

@@ -6,12 +6,8 @@ import struct
 import subprocess
 import sys
 
-from client import Client, make_batch, patched
+from client import Client, expect, make_batch, patched
 from kafka.protocol import produce
-
-
-def expect(actual, expected):
-    assert actual == expected, f"got {actual!r}, expected {expected!r}"
 
 
 def values(fetched):

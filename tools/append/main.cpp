@@ -57,6 +57,7 @@ ExitStatus report_failure(const Error& error, const Producer* producer) {
 ExitStatus append_files(AppendOptions& options) {
   Interrupt interrupt;
   interrupt.on_stop_signals();
+  options.sink.interrupt = interrupt.descriptor();
   if (options.files.empty()) options.files = {"-"};
   std::optional<Producer> producer;
   try {

@@ -1,4 +1,5 @@
 #include "libklog/base/text.h"
+#include "libklog/client/cut_short.h"
 #include "libklog/client/group_scan.h"
 #include "tools/group/subcommands.h"
 #include "tools/group/worker.h"
@@ -58,6 +59,8 @@ ExitStatus run(RunOptions& options) {
                    {.records_per_turn = options.batch, .interval = Duration(0)});
     tell(fmt::format("{} done, {} sent to the dead letter", count_of(count - worker.given_up(), "record"),
                      worker.given_up()));
+  } catch (const CutShort& error) {
+    warn(error.what());
   } catch (const WorkerStopped&) {
     tell("stopped; what was under way will be done again");
   }

@@ -1,4 +1,5 @@
 #include "libklog/base/text.h"
+#include "libklog/client/cut_short.h"
 #include "libklog/client/group_scan.h"
 #include "tools/read/options.h"
 #include "tools/shared/cli/group_options.h"
@@ -17,30 +18,36 @@ class Printer final : public RecordSink {
   void take(const TopicPartition& id, std::span<const Record> records) override {
     format_.append(id, records, output_.buffer());
     output_.end_item();
+    count_ += std::ssize(records);
   }
-  void take(const Batch& batch) override { output_.write(batch.bytes()); }
+  void take(const Batch& batch) override {
+    output_.write(batch.bytes());
+    if (!batch.is_control()) count_ += batch.record_count().value_or(1);
+  }
   void flush() override { output_.flush(); }
+
+  int64_t count() const { return count_; }
 
  private:
   const RecordFormat& format_;
   Output output_;
+  int64_t count_ = 0;
 };
 
-int64_t print_records(const ReadOptions& options, const std::vector<Target>& targets,
+void print_records(const ReadOptions& options, const std::vector<Target>& targets,
                       const ConsumerOptions& how, Printer& printer, Interrupt& interrupt) {
-  const WaitLimit limit{options.timeout ? deadline_after(*options.timeout) : no_deadline,
-                        interrupt.descriptor()};
-  if (options.group.name.empty())
-    return scan(*make_consumer(real_file_system(), targets, how), options.selection, printer, limit);
+  const WaitLimit limit{how.deadline, interrupt.descriptor()};
+  if (options.group.name.empty()) {
+    scan(*make_consumer(real_file_system(), targets, how), options.selection, printer, limit);
+    return;
+  }
 
   GroupOptions group = options.group;
   group.follows = options.selection.follow;
   const auto consumer = make_group_consumer(real_file_system(), targets, how, group);
   // A member commits before it stops, unless a stdout that nobody drains keeps it from that.
   interrupt.on_stop_signals(/*patience=*/std::chrono::seconds(5));
-  const int64_t count = scan_group(*consumer, options.selection, printer, limit);
-  Interrupt::obey_stop_signal();
-  return count;
+  scan_group(*consumer, options.selection, printer, limit);
 }
 
 ExitStatus read(const ReadOptions& options) {
@@ -66,15 +73,19 @@ ExitStatus read(const ReadOptions& options) {
 
   Interrupt interrupt;
   interrupt.on_closed_output();
-  int64_t count = 0;
+  const Deadline deadline = options.timeout ? deadline_after(*options.timeout) : no_deadline;
   try {
-    count = print_records(options, targets, {options.isolation, events}, printer, interrupt);
+    print_records(options, targets, {.isolation = options.isolation, .events = events, .deadline = deadline}, printer, interrupt);
+  } catch (const CutShort& error) {
+    notice(fmt::format("stopped waiting: {}", error.what()));
   } catch (const Error& error) {
     printer.flush();  // What came before the error is good.
     if (error.code() != ErrorCode::damaged || options.skip_damaged) throw;
     fail(ErrorCode::damaged, "{}; read past it with --skip-damaged, or run klog-check", error.what());
   }
 
+  Interrupt::obey_stop_signal();
+  const int64_t count = printer.count();
   tell(count_of(count, "record") + " read");
   if (met_damage) return ExitStatus::damaged;
   if (options.timeout && options.selection.count != INT64_MAX && count < options.selection.count) {

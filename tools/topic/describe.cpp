@@ -100,8 +100,9 @@ ExitStatus describe(const DescribeOptions& options) {
         failed(error);
         continue;
       }
-      report.add({topic.name, number, partition.offsets.start, partition.offsets.end,
-                  Cell::size(partition.bytes), partition.segments, partition.leader, partition.replicas,
+      const auto known = [&](const Cell& cell) { return partition.is_offline ? Cell() : cell; };
+      report.add({topic.name, number, known(partition.offsets.start), known(partition.offsets.end),
+                  known(Cell::size(partition.bytes)), partition.segments, partition.leader, partition.replicas,
                   partition.in_sync, Cell::of("", settings_as_json(settings))});
     }
     report.finish();

@@ -39,7 +39,9 @@ std::vector<Cut> plan_cuts(Admin& admin, std::optional<Offset> before) {
   for (const Topic& topic : admin.topics()) {
     for (const int32_t number : topic.partitions) {
       const TopicPartition id{topic.name, number};
-      const OffsetRange log = admin.describe(id).offsets;
+      const PartitionDescription partition = admin.describe(id);
+      if (partition.is_offline) fail(ErrorCode::io, "{} has no leader", id);
+      const OffsetRange log = partition.offsets;
       if (before > log.end) {
         fail(ErrorCode::condition_failed,
              "{} ends at offset {}, before {}, so nothing was deleted; '--before latest' deletes all records",

@@ -4,11 +4,17 @@
 
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
+#include "libklog/client/delivery.h"
 
 namespace klog {
 namespace {
 
-constexpr Duration longest_pause{1000};
+/// It bounds how late a client finds a new leader.
+constexpr Duration longest_pause{80};
+/// A broker that is cut off from its cluster names the old leaders for ever, so an outage asks each in turn.
+constexpr Duration trust_in_one_broker{2000};
+/// A request that is under way at the caller's limit is usually about to be answered.
+constexpr Duration grace_for_answer{2000};
 
 ErrorCode code_of(KafkaError error) {
   using enum KafkaError;
@@ -41,70 +47,144 @@ void check_answer(KafkaError error, std::string_view subject, const std::optiona
   throw Error(code_of(error), text);
 }
 
-Cluster::Cluster(const Target& target) : address_(*target.cluster), name_(target.log_directory) {
-  any_endpoint();
+Cluster::Cluster(const Target& target)
+    : address_(*target.cluster),
+      name_(target.log_directory),
+      pool_(address_.options),
+      preferred_(address_.endpoints.front()) {
+  call_any_broker({[](BrokerLink& /*link*/) {}, [](BrokerLink& /*link*/) { return true; }});
+}
+
+void Cluster::forget_leaders() {
+  placements_.clear();
+  controller_.reset();
 }
 
 Deadline Cluster::note(const Setback& setback, Outage& outage) {
-  placements_.clear();
-  controller_.reset();
+  forget_leaders();
   const Deadline now = Deadline::clock::now();
   outage.began = outage.began.value_or(now);
   const Duration limit = has_reached_broker_ ? options().retry_for : options().connect_timeout;
   const Duration left = limit - std::chrono::floor<Duration>(now - *outage.began);
   if (left <= Duration(0))
     fail(ErrorCode::io, "{}; gave up after {}", setback.what(), format_duration(limit));
+  if (is_cut_short(*outage.began, grace_)) {
+    if (has_reached_broker_) throw CutShort(setback.what());
+    throw Error(ErrorCode::io, setback.what());
+  }
+  if (now > std::max(*outage.began + trust_in_one_broker, preferred_until_)) prefer_next_broker();
   return now + std::min(left, std::exchange(outage.pause, std::min(2 * outage.pause, longest_pause)));
 }
 
-Endpoint Cluster::any_endpoint() {
-  if (!links_.empty()) return links_.begin()->first;
-  std::vector<std::string> faults;
-  const auto reaches = [&](const Endpoint& endpoint, const std::string& origin) {
-    try {
-      links_.try_emplace(endpoint, endpoint, origin, options());
-    } catch (const Setback& setback) {
-      faults.emplace_back(setback.what());
-    }
-    return !links_.empty();
-  };
-  for (const Endpoint& endpoint : address_.endpoints) {
-    if (reaches(endpoint, "given in the URL")) return endpoint;
-  }
-  for (const auto& [id, endpoint] : brokers_) {
-    if (std::ranges::count(address_.endpoints, endpoint) == 0 && reaches(endpoint, origin_of(id)))
-      return endpoint;
-  }
-  throw Setback(fmt::format("{}", fmt::join(faults, "; ")));
+/// Whether `grace` has passed since both the caller's limit and `since`.
+bool Cluster::is_cut_short(Deadline since, Duration grace) {
+  if (interrupted_at_ == no_deadline && is_interrupted(limit_)) interrupted_at_ = Deadline::clock::now();
+  const Deadline limit = std::min(limit_.deadline, interrupted_at_);
+  return limit != no_deadline && has_passed(std::max(limit, since) + grace);
 }
 
-Endpoint Cluster::endpoint_of(int32_t broker) const {
+void Cluster::check_time(Deadline since, const std::string& awaited) {
+  if (is_cut_short(since, std::max(grace_, grace_for_answer)))
+    throw CutShort(fmt::format("{} does not answer", printable(awaited)));
+}
+
+void Cluster::prefer_next_broker() {
+  if (brokers_.empty()) return;
+  auto next = std::ranges::find_if(brokers_, [&](const auto& entry) { return entry.second == preferred_; });
+  if (next == brokers_.end() || ++next == brokers_.end()) next = brokers_.begin();
+  preferred_ = next->second;
+  preferred_until_ = deadline_after(trust_in_one_broker);
+}
+
+ChannelPool::Address Cluster::address_of(int32_t broker) const {
   if (!brokers_.contains(broker)) throw Setback(fmt::format("{} has no live broker {}", name_, broker));
-  return brokers_.at(broker);
+  return {brokers_.at(broker), fmt::format("the address that {} advertises for broker {}", name_, broker)};
 }
 
-std::string Cluster::origin_of(int32_t broker) const {
-  return fmt::format("the address that {} advertises for broker {}", name_, broker);
+/// The most promising first.
+std::vector<ChannelPool::Address> Cluster::all_addresses() const {
+  std::vector<ChannelPool::Address> addresses;
+  for (const Endpoint& endpoint : address_.endpoints) addresses.push_back({endpoint, "given in the URL"});
+  for (const auto& [id, endpoint] : brokers_) {
+    if (std::ranges::count(address_.endpoints, endpoint) == 0) addresses.push_back(address_of(id));
+  }
+  std::ranges::stable_sort(addresses, std::greater(), [&](const ChannelPool::Address& address) {
+    return std::pair(address.endpoint == preferred_, pool_.is_connected(address.endpoint));
+  });
+  return addresses;
+}
+
+void Cluster::call_any_broker(ChannelPool::Call call) {
+  call.while_waiting = [this, began = Deadline::clock::now()] { check_time(began, name_); };
+  preferred_ = pool_.call(all_addresses(), call);
+}
+
+void Cluster::call_broker(int32_t broker, ChannelPool::Call call, Duration patience, int interrupt) {
+  const ChannelPool::Address address = address_of(broker);
+  const Deadline began = Deadline::clock::now();
+  // Of an answer that may be held back, silence says little.
+  const Duration between_checks = std::min(patience, Duration(1000));
+  Deadline check_due = began + between_checks;
+  call.interrupt = interrupt;
+  call.while_waiting = [&] {
+    check_time(began, address.endpoint.url());
+    if (!has_passed(check_due)) return;
+    check_alive(broker, began);
+    check_due = deadline_after(between_checks);
+  };
+  pool_.call({address}, call);
+  has_reached_broker_ = true;
+}
+
+Deadline Cluster::check_alive(int32_t broker, Deadline silent_since) {
+  const Endpoint silent = address_of(broker).endpoint;
+  check_time(silent_since, silent.url());
+  if (!has_many_brokers()) return deadline_after(suspicious_silence);
+  std::vector<ChannelPool::Address> others = all_addresses();
+  std::erase_if(others, [&](const ChannelPool::Address& address) { return address.endpoint == silent; });
+  const MetadataRequest request{.topics = std::vector<MetadataRequest::Topic>(), .allow_creation = false};
+  std::optional<MetadataResponse> response;
+  ChannelPool::Call call = make_call(request, {}, response);
+  // The awaited answer may come meanwhile.
+  call.while_waiting = [due = deadline_after(Duration(1000))] {
+    if (has_passed(due)) throw Setback("no answer");
+  };
+  succeeds([&] {
+    preferred_ = pool_.call(others, call);
+    take_brokers(*response);
+  });
+  if (address_of(broker).endpoint != silent) throw Setback(fmt::format("broker {} has moved", broker));
+  return deadline_after(suspicious_silence);
 }
 
 BrokerLink Cluster::connect(int32_t broker) {
-  BrokerLink link(endpoint_of(broker), origin_of(broker), options());
+  const ChannelPool::Address address = address_of(broker);
+  BrokerLink link(address.endpoint, address.origin, options());
   has_reached_broker_ = true;
   return link;
 }
 
+Channel Cluster::open_channel(int32_t broker) const {
+  const ChannelPool::Address address = address_of(broker);
+  return {address.endpoint, address.origin, options()};
+}
+
 void Cluster::add_broker(int32_t id, const std::string& host, int32_t port) {
   brokers_[id] = {address_.endpoints.front().transport, host, port};
-  if (links_.contains(brokers_[id])) has_reached_broker_ = true;
+  if (pool_.is_connected(brokers_[id])) has_reached_broker_ = true;
+}
+
+void Cluster::take_brokers(const MetadataResponse& response) {
+  if (response.brokers.empty()) throw Setback(name_ + " has no live broker");
+  brokers_.clear();
+  for (const auto& broker : response.brokers) add_broker(broker.id, broker.host, broker.port);
+  controller_ = brokers_.contains(response.controller) ? response.controller : brokers_.begin()->first;
 }
 
 std::vector<Topic> Cluster::ask(std::optional<std::vector<MetadataRequest::Topic>> topics) {
   const MetadataResponse response =
       call_any(MetadataRequest{.topics = std::move(topics), .allow_creation = false});
-  if (response.brokers.empty()) throw Setback(name_ + " has no live broker");
-  brokers_.clear();
-  for (const auto& broker : response.brokers) add_broker(broker.id, broker.host, broker.port);
-  controller_ = brokers_.contains(response.controller) ? response.controller : brokers_.begin()->first;
+  take_brokers(response);
   std::vector<Topic> found;
   for (const auto& entry : response.topics) {
     if (entry.error == KafkaError::unknown_topic_or_partition) continue;
@@ -112,7 +192,7 @@ std::vector<Topic> Cluster::ask(std::optional<std::vector<MetadataRequest::Topic
     check_answer(entry.error, topic.name);
     for (const auto& partition : entry.partitions) {
       topic.partitions.push_back(partition.partition);
-      placements_[{topic.name, partition.partition}] = partition;
+      placements_[{topic.name, partition.partition}] = {partition, entry.id};
     }
     std::ranges::sort(topic.partitions);
     if (!topic.partitions.empty()) found.push_back(std::move(topic));
@@ -153,7 +233,7 @@ std::vector<Topic> Cluster::topics(const Target& target) {
   return topics;
 }
 
-const MetadataResponse::Partition& Cluster::placement(const TopicPartition& id) {
+const Cluster::Placement& Cluster::placement(const TopicPartition& id) {
   if (!placements_.contains(id)) find_topic(id.topic);
   if (!placements_.contains(id)) fail(ErrorCode::not_found, "the topic {} was deleted", id.topic);
   return placements_.at(id);
@@ -168,6 +248,14 @@ int32_t Cluster::leader_of(const TopicPartition& id) {
 int32_t Cluster::controller() {
   if (!controller_) ask(std::vector<MetadataRequest::Topic>());
   return controller_.value();
+}
+
+int32_t Cluster::live_broker() {
+  const int32_t otherwise = controller();
+  for (const auto& [id, endpoint] : brokers_) {
+    if (endpoint == preferred_) return id;
+  }
+  return otherwise;
 }
 
 std::vector<int32_t> Cluster::brokers() {

@@ -3,7 +3,8 @@
 #include <functional>
 #include <map>
 
-#include "libklog/client/remote/broker_link.h"
+#include "libklog/client/cut_short.h"
+#include "libklog/client/remote/channel_pool.h"
 #include "libklog/client/target.h"
 #include "libklog/protocol/messages/metadata.h"
 #include "libklog/storage/topic/topic.h"
@@ -46,8 +47,7 @@ class Cluster {
       try {
         return attempt();
       } catch (const Setback& setback) {
-        if (wait_readable(-1, {note(setback, outage), interrupt_}) == WaitResult::interrupted)
-          throw Error(setback.code(), setback.what());
+        wait_readable(-1, {note(setback, outage)});
       }
     }
   }
@@ -55,12 +55,18 @@ class Cluster {
   /// Setbacks without a success between them.
   struct Outage {
     std::optional<Deadline> began = {};
-    Duration pause{20};
+    Duration pause{10};
   };
-  /// Returns when to try again, or throws if the outage has lasted too long.
+  /// Returns when to try again, or throws if the outage has lasted too long. It forgets the leaders.
   Deadline note(const Setback& setback, Outage& outage);
-  /// Once this descriptor is readable, nothing is tried twice.
-  void stop_retrying_on(int interrupt) { interrupt_ = interrupt; }
+  void forget_leaders();
+
+  // Once the interrupt or the deadline has come, retries end with a CutShort, and a silent server is soon
+  // taken for lost.
+  void stop_retrying_on(int interrupt) { limit_.interrupt = interrupt; }
+  void stop_retrying_at(Deadline deadline) { limit_.deadline = deadline; }
+  /// For work that should be finished all the same: it gets so much longer.
+  void set_grace(Duration grace) { grace_ = grace; }
 
   /// Asks anew for the topics that `target` selects: sorted, with the partitions that it selects, and without
   /// settings. A topic or partition that it names and that is missing is an ErrorCode::not_found.
@@ -69,55 +75,78 @@ class Cluster {
   std::optional<Topic> find_topic(const std::string& name);
   [[noreturn]] void fail_no_topic(const std::string& name);
 
-  const MetadataResponse::Partition& placement(const TopicPartition& id);
+  struct Placement : MetadataResponse::Partition {
+    Uuid topic_id = {};
+  };
+  /// It is valid until the next request.
+  const Placement& placement(const TopicPartition& id);
   int32_t leader_of(const TopicPartition& id);
   int32_t controller();
+  /// The one that has answered last, if its address tells, or else the controller.
+  int32_t live_broker();
   std::vector<int32_t> brokers();
+  bool has_many_brokers() const { return brokers_.size() > 1; }
   /// For a broker that another answer than the metadata has named.
   void add_broker(int32_t id, const std::string& host, int32_t port);
 
-  /// A link of the caller's own.
+  /// A broker that has lost power closes no connection. So while one is silent, ask the others: it is a
+  /// Setback if they have given it up. Returns when to call again.
+  Deadline check_alive(int32_t broker, Deadline silent_since);
+
+  // Links of the caller's own.
   BrokerLink connect(int32_t broker);
+  Channel open_channel(int32_t broker) const;
 
   /// The answer's Records are valid until the next call.
   template <typename Request>
   typename Request::Response call(int32_t broker, Request request, Duration patience = {},
                                   int interrupt = -1) {
-    if (!links_.contains(endpoint_of(broker))) links_.emplace(endpoint_of(broker), connect(broker));
-    return call_at(endpoint_of(broker), std::move(request), patience, interrupt);
+    std::optional<typename Request::Response> response;
+    call_broker(broker, make_call(request, patience, response), patience, interrupt);
+    return std::move(*response);
   }
 
+  /// The request may go to several brokers, so it must be harmless to repeat.
   template <typename Request>
   typename Request::Response call_any(Request request) {
-    return call_at(any_endpoint(), std::move(request), {}, -1);
+    std::optional<typename Request::Response> response;
+    call_any_broker(make_call(request, {}, response));
+    return std::move(*response);
   }
 
  private:
   template <typename Request>
-  typename Request::Response call_at(const Endpoint& endpoint, Request request, Duration patience,
-                                     int interrupt) {
-    try {
-      return links_.at(endpoint).call(std::move(request), patience, interrupt);
-    } catch (const Error&) {
-      links_.erase(endpoint);
-      throw;
-    }
+  static ChannelPool::Call make_call(const Request& request, Duration patience,
+                                     std::optional<typename Request::Response>& response) {
+    return {[&request, patience](BrokerLink& link) { link.send(request, patience); },
+            [&response](BrokerLink& link) { return (response = link.try_receive<Request>()).has_value(); }};
   }
 
-  /// One that has a link.
-  Endpoint any_endpoint();
-  Endpoint endpoint_of(int32_t broker) const;
-  std::string origin_of(int32_t broker) const;
+  void call_broker(int32_t broker, ChannelPool::Call call, Duration patience, int interrupt);
+  void call_any_broker(ChannelPool::Call call);
+  std::vector<ChannelPool::Address> all_addresses() const;
+  ChannelPool::Address address_of(int32_t broker) const;
+  void prefer_next_broker();
+  bool is_cut_short(Deadline since, Duration grace);
+  void check_time(Deadline since, const std::string& awaited);
+  void take_brokers(const MetadataResponse& response);
   std::vector<Topic> ask(std::optional<std::vector<MetadataRequest::Topic>> topics);
 
   ClusterAddress address_;
   std::string name_;
-  int interrupt_ = -1;
-  std::map<Endpoint, BrokerLink> links_;
+  WaitLimit limit_;
+  Deadline interrupted_at_ = no_deadline;
+  Duration grace_{};
+  ChannelPool pool_;
+  Endpoint preferred_;  ///< It is asked first.
+  Deadline preferred_until_;
   std::map<int32_t, Endpoint> brokers_;
   std::optional<int32_t> controller_;
-  std::map<TopicPartition, MetadataResponse::Partition> placements_;
+  std::map<TopicPartition, Placement> placements_;
   bool has_reached_broker_ = false;  ///< At the address that it advertises.
 };
+
+/// How long a broker may be silent before Cluster::check_alive() is worth its request.
+constexpr Duration suspicious_silence{100};
 
 }  // namespace klog

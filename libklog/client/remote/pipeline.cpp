@@ -19,8 +19,13 @@ int32_t records_in(const ByteBuffer& batch) { return Batch(batch.view()).record_
 
 }  // namespace
 
-ProducePipeline::ProducePipeline(Cluster& cluster, std::string topic, Acks acks)
-    : cluster_(cluster), topic_(std::move(topic)), acks_(acks), request_limit_(find_request_limit(cluster)) {}
+ProducePipeline::ProducePipeline(Cluster& cluster, std::string topic, Acks acks, Notify notify)
+    : cluster_(cluster),
+      topic_(std::move(topic)),
+      acks_(acks),
+      notify_(std::move(notify)),
+      request_limit_(find_request_limit(cluster)),
+      pauses_(cluster) {}
 
 size_t ProducePipeline::max_batch_size() const {
   return std::max<int64_t>(request_limit_ - request_overhead_bytes, 0);
@@ -41,15 +46,20 @@ bool ProducePipeline::has_sent_all() const {
     return queues_.at(number).sent == queues_.at(number).batches.size();
   };
   return std::ranges::all_of(busy_, has_left) &&
-         std::ranges::none_of(lanes_, [](const auto& entry) { return entry.second.link.has_unsent(); });
+         std::ranges::none_of(lanes_, [](const auto& entry) { return entry.second.channel.has_unsent(); });
 }
 
 void ProducePipeline::run_until(bool (ProducePipeline::*is_done)() const) {
   if (has_failed_) return;
   has_failed_ = true;
   try {
-    // Each acknowledgement gives the retries their whole time again.
-    while (!(this->*is_done)()) cluster_.retrying([&] { advance(is_done); });
+    while (!(this->*is_done)()) {
+      send_all();
+      std::vector<pollfd> descriptors;
+      Deadline deadline = no_deadline;
+      receive_all(descriptors, deadline);
+      if (!(this->*is_done)()) wait_for_any(std::move(descriptors), {std::min(deadline, pauses_.end())});
+    }
   } catch (const Error& error) {
     int64_t unsure = 0;
     for (const int32_t number : busy_) {
@@ -62,66 +72,77 @@ void ProducePipeline::run_until(bool (ProducePipeline::*is_done)() const) {
   has_failed_ = false;
 }
 
-/// Until it is done, or something has been acknowledged.
-void ProducePipeline::advance(bool (ProducePipeline::*is_done)() const) {
-  try {
-    for (const int64_t before = stored_; stored_ == before;) {
-      for (const int32_t number : busy_) send_from(number, queues_.at(number));
-      bool has_news = false;
-      std::vector<pollfd> descriptors;
-      WaitLimit limit;
-      for (auto& [broker, lane] : lanes_) {
-        while (!lane.requests.empty() && receive(lane)) has_news = true;
-        if (!lane.requests.empty()) lane.link.watch(descriptors, limit.deadline);
-      }
-      if ((this->*is_done)()) return;
-      if (!has_news) wait_for_any(std::move(descriptors), limit);
-    }
-  } catch (const Setback& setback) {
-    const bool has_sent =
-        std::ranges::any_of(busy_, [&](int32_t number) { return queues_.at(number).sent > 0; });
-    if (acks_ == Acks::none && has_sent)
-      fail(ErrorCode::io, "{}; --acks 0 sends nothing twice", setback.what());
-    rewind();
-    throw;
-  }
+bool ProducePipeline::may_send(const Queue& queue) {
+  // A server takes any sequence number from a producer that is new to it, so the first batch travels alone.
+  return queue.void_answers == 0 &&
+         queue.sent < std::min(queue.is_known ? max_sent_of_partition : 1, queue.batches.size());
 }
 
-void ProducePipeline::rewind() {
-  lanes_.clear();
-  for (auto& [number, queue] : queues_) queue.sent = 0;
+void ProducePipeline::send_all() {
+  pauses_.resume_if_due();
+  for (const int32_t number : busy_) {
+    Queue& queue = queues_.at(number);
+    if (!may_send(queue) || pauses_.contains(number)) continue;
+    try {
+      cluster_.placement({topic_, number});
+    } catch (const Setback& setback) {
+      for (const int32_t each : busy_) pauses_.add(each, setback);  // No broker answers.
+      return;
+    }
+    try {
+      send_from(number, queue);
+    } catch (const Setback& setback) {
+      pauses_.add(number, setback);
+    }
+  }
 }
 
 void ProducePipeline::send_from(int32_t partition, Queue& queue) {
-  // A server takes any sequence number from a producer that is new to it, so the first batch travels alone.
-  const size_t window = std::min(queue.is_known ? max_sent_of_partition : 1, queue.batches.size());
-  while (queue.sent < window) {
-    const int32_t leader = cluster_.leader_of({topic_, partition});
-    if (!lanes_.contains(leader)) lanes_.emplace(leader, Lane{cluster_.connect(leader)});
-    Lane& lane = lanes_.at(leader);
-    const Bytes batch = queue.batches[queue.sent].view();
-    const int64_t size = std::ssize(batch) + request_overhead_bytes;
-    if (lane.requests.size() >= max_sent_to_broker || (lane.bytes > 0 && lane.bytes + size > request_limit_))
-      return;
+  const int32_t leader = cluster_.leader_of({topic_, partition});
+  if (leader != queue.leader) {
     // Answers from two brokers could come in any order, so a new leader waits for the old one's.
-    if (queue.sent > 0 && leader != queue.leader) return;
+    if (queue.sent > 0) return;
     queue.leader = leader;
-
+    queue.is_known = false;
+  }
+  if (!lanes_.contains(leader)) lanes_.emplace(leader, Lane{cluster_.open_channel(leader)});
+  while (may_send(queue)) {
     if (queue.sent == queue.numbered && acks_ != Acks::none) number_next(queue);
-    ProduceRequest request{.acks = static_cast<int16_t>(acks_),
-                           .timeout_ms = wire_ms(cluster_.options().request_timeout)};
-    add_partition(request.topics, topic_, {partition, {batch}});
-    ++queue.sent;
-    lane.requests.emplace_back(partition, size);
-    lane.bytes += size;
-    if (acks_ == Acks::none) {
-      // The answer to any later request shows that the batch has been read, which keeps the sender in step.
-      lane.link.post(std::move(request));
-      lane.link.send(ApiVersionsRequest{"klog", "1"});
-    } else {
-      lane.link.send(std::move(request));
+    try {
+      if (!send_next(partition, queue, lanes_.at(leader))) return;
+    } catch (const Setback& setback) {
+      return drop_lane(leader, setback);
     }
   }
+}
+
+/// Returns false if the lane cannot take it yet.
+bool ProducePipeline::send_next(int32_t partition, Queue& queue, Lane& lane) {
+  const Bytes batch = queue.batches[queue.sent].view();
+  const int64_t size = std::ssize(batch) + request_overhead_bytes;
+  if (!lane.channel.is_open() || lane.requests.size() >= max_sent_to_broker ||
+      (lane.bytes > 0 && lane.bytes + size > request_limit_))
+    return false;
+  BrokerLink& link = *lane.channel.link();
+  if (lane.requests.empty()) {
+    link.try_receive<ApiVersionsRequest>();  // It throws if the server has closed the idle connection.
+    lane.heard_at = Deadline::clock::now();
+    lane.check_due = deadline_after(suspicious_silence);
+  }
+  ProduceRequest request{.acks = static_cast<int16_t>(acks_),
+                         .timeout_ms = wire_ms(cluster_.options().request_timeout)};
+  add_partition(request.topics, topic_, {partition, {batch}});
+  ++queue.sent;
+  lane.requests.emplace_back(partition, size);
+  lane.bytes += size;
+  if (acks_ == Acks::none) {
+    // The answer to any later request shows that the batch has been read, which keeps the sender in step.
+    link.post(std::move(request));
+    link.send(ApiVersionsRequest{"klog", "1"});
+  } else {
+    link.send(std::move(request));
+  }
+  return true;
 }
 
 void ProducePipeline::number_next(Queue& queue) {
@@ -139,43 +160,71 @@ void ProducePipeline::number_next(Queue& queue) {
       static_cast<int32_t>((int64_t{queue.next.base_sequence} + records_in(batch)) & INT32_MAX);
 }
 
+/// Adds what to wait for, and brings `deadline` forward to when there may be something to do.
+void ProducePipeline::receive_all(std::vector<pollfd>& descriptors, Deadline& deadline) {
+  for (auto next = lanes_.begin(); next != lanes_.end();) {
+    auto& [broker, lane] = *next++;
+    if (lane.channel.is_open() && lane.requests.empty()) continue;
+    try {
+      if (attend(broker, lane)) deadline = Deadline();
+      lane.channel.watch(descriptors, deadline);
+      deadline = std::min(deadline, lane.check_due);
+    } catch (const Setback& setback) {
+      drop_lane(broker, setback);
+      deadline = Deadline();
+    }
+  }
+}
+
+/// Returns whether anything has happened.
+bool ProducePipeline::attend(int32_t broker, Lane& lane) {
+  bool has_news = !lane.channel.is_open() && lane.channel.link() != nullptr;
+  while (!lane.requests.empty() && receive(lane)) has_news = true;
+  if (has_news) {
+    lane.heard_at = Deadline::clock::now();
+    lane.check_due = deadline_after(suspicious_silence);
+  } else if (has_passed(lane.check_due)) {
+    lane.check_due = cluster_.check_alive(broker, lane.heard_at);
+  }
+  return has_news;
+}
+
+void ProducePipeline::drop_lane(int32_t broker, const Setback& setback) {
+  if (acks_ == Acks::none && !lanes_.at(broker).requests.empty())
+    fail(ErrorCode::io, "{}; --acks 0 sends nothing twice", setback.what());
+  for (auto& [number, queue] : queues_) {
+    if (queue.leader != broker) continue;
+    queue.sent = queue.void_answers = 0;
+    queue.is_known = false;
+    if (!queue.batches.empty()) pauses_.add(number, setback);
+  }
+  lanes_.erase(lanes_.find(broker));
+}
+
 bool ProducePipeline::receive(Lane& lane) {
+  BrokerLink& link = *lane.channel.link();
   ProduceResponse::Partition answer;
   if (acks_ == Acks::none) {
-    if (!lane.link.try_receive<ApiVersionsRequest>()) return false;
+    if (!link.try_receive<ApiVersionsRequest>()) return false;
   } else {
-    auto response = lane.link.try_receive<ProduceRequest>();
+    auto response = link.try_receive<ProduceRequest>();
     if (!response) return false;
     answer = sole(sole(response->topics).partitions);
   }
   const auto [partition, size] = lane.requests.front();
   lane.requests.pop_front();
   lane.bytes -= size;
-  if (!queues_.at(partition).is_refused) conclude(partition, answer);
+  if (Queue& queue = queues_.at(partition); queue.void_answers > 0) {
+    --queue.void_answers;
+  } else {
+    answer.error == KafkaError::none ? conclude(partition, answer) : take_back(partition, answer);
+  }
   return true;
 }
 
-/// Of the partition's oldest batch.
+/// The partition's oldest batch is stored.
 void ProducePipeline::conclude(int32_t partition, const ProduceResponse::Partition& answer) {
-  using enum KafkaError;
   Queue& queue = queues_.at(partition);
-  const std::string subject = fmt::format("{}", TopicPartition{topic_, partition});
-  if (answer.error == unknown_producer_id || answer.error == out_of_order_sequence_number) {
-    // The server has forgotten this producer, as after retention, and so has stored none of these batches.
-    queue = {.batches = std::move(queue.batches)};
-    producer_.reset();
-    throw Setback(fmt::format("{}: {}", subject, describe(answer.error)));
-  }
-  try {
-    check_answer(answer.error, subject, answer.message);
-  } catch (const Setback&) {
-    throw;
-  } catch (const Error& error) {
-    refusal_ = refusal_.value_or(error.what());
-    queue = {.is_refused = true};
-    busy_.erase(partition);
-    return;
-  }
   const int32_t count = records_in(queue.batches.front());
   queue.batches.pop_front();
   --queue.sent;
@@ -183,7 +232,34 @@ void ProducePipeline::conclude(int32_t partition, const ProduceResponse::Partiti
   queue.is_known = true;
   if (queue.batches.empty()) busy_.erase(partition);
   stored_ += count;
+  pauses_.note_success();
   if (acknowledge_) acknowledge_(partition, {answer.base_offset, answer.base_offset + count});
+}
+
+/// The partition's oldest batch has failed, and so what comes back for the later ones means nothing.
+void ProducePipeline::take_back(int32_t partition, const ProduceResponse::Partition& answer) {
+  using enum KafkaError;
+  Queue& queue = queues_.at(partition);
+  const std::string subject = fmt::format("{}", TopicPartition{topic_, partition});
+  queue.void_answers = std::exchange(queue.sent, 0) - 1;
+  queue.is_known = false;
+  try {
+    if (answer.error != unknown_producer_id && answer.error != out_of_order_sequence_number)
+      return check_answer(answer.error, subject, answer.message);
+    // The server has stored none of these batches, and will take them only from a new producer.
+    if (answer.error == out_of_order_sequence_number && Batch(queue.batches.front().view()).producer().base_sequence > 0)
+      notify_(subject + ": the leader does not know the last batch that was acknowledged, which may be lost");
+    queue.next = {};
+    queue.numbered = 0;
+    producer_.reset();
+    throw Setback(fmt::format("{}: {}", subject, describe(answer.error)));
+  } catch (const Setback& setback) {
+    pauses_.add(partition, setback);
+  } catch (const Error& error) {
+    refusal_ = refusal_.value_or(error.what());
+    queue.batches.clear();
+    busy_.erase(partition);
+  }
 }
 
 }  // namespace klog

@@ -27,6 +27,7 @@ class RemoteAdmin final : public Admin {
   }
 
   PartitionDescription describe(const TopicPartition& id) override {
+    if (auto leaderless = describe_if_leaderless(id)) return std::move(*leaderless);
     PartitionDescription description{
         .offsets = {find_remote_start(cluster_, id), find_remote_end(cluster_, id, Isolation::uncommitted)}};
     cluster_.retrying([&] {
@@ -63,10 +64,12 @@ class RemoteAdmin final : public Admin {
   }
 
   void remove(const std::string& topic) override {
+    existing(topic);
     cluster_.retrying([&] {
-      if (!cluster_.find_topic(topic)) cluster_.fail_no_topic(topic);
       auto response = cluster_.call(cluster_.controller(),
                                     DeleteTopicsRequest{.topics = {{.name = topic}}, .names = {topic}});
+      // An attempt whose answer was lost may have deleted it.
+      if (sole(response.topics).error == KafkaError::unknown_topic_or_partition) return;
       check_answer(sole(response.topics).error, topic, sole(response.topics).message);
     });
   }
@@ -118,7 +121,21 @@ class RemoteAdmin final : public Admin {
     cluster_.retrying([&] {
       auto response =
           cluster_.call(cluster_.controller(), CreatePartitionsRequest{.topics = {{topic, count}}});
+      // An attempt whose answer was lost may have added them.
+      if (sole(response.topics).error == KafkaError::invalid_partitions && existing(topic).partition_count() == count)
+        return;
       check_answer(sole(response.topics).error, topic, sole(response.topics).message);
+    });
+  }
+
+  std::optional<PartitionDescription> describe_if_leaderless(const TopicPartition& id) {
+    return cluster_.retrying([&]() -> std::optional<PartitionDescription> {
+      const auto& placement = cluster_.placement(id);
+      if (placement.leader >= 0) return std::nullopt;
+      // An election is soon over, but whoever looks into an outage should not have to wait for its end.
+      if (!elections_over_) elections_over_ = deadline_after(Duration(2000));
+      if (!has_passed(*elections_over_)) throw Setback(fmt::format("{} has no leader", id));
+      return PartitionDescription{.is_offline = true, .replicas = placement.replicas, .in_sync = placement.in_sync};
     });
   }
 
@@ -135,6 +152,7 @@ class RemoteAdmin final : public Admin {
 
   Target target_;
   Cluster cluster_;
+  std::optional<Deadline> elections_over_;
 };
 
 }  // namespace

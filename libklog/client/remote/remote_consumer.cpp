@@ -8,6 +8,10 @@ namespace klog {
 namespace {
 
 constexpr Duration longest_watch{20'000};
+/// Where another broker could take over, a leader that has fallen silent must be noticed soon.
+constexpr Duration watch_in_cluster{1'000};
+/// So that a stalled partition can soon be put into the next fetch.
+constexpr Duration watch_in_outage{50};
 constexpr int32_t max_news_bytes = 8 * mib;
 
 }  // namespace
@@ -32,9 +36,9 @@ const std::vector<TopicPartition>& RemoteConsumer::selected() {
   } else if (has_passed(look_due_)) {
     try {
       look_up();
-      if (cursors_.empty()) outage_ = {};
+      look_outage_ = {};
     } catch (const Setback& setback) {
-      look_due_ = cluster_.note(setback, outage_);
+      look_due_ = cluster_.note(setback, look_outage_);
     }
   }
   return selected_;
@@ -44,13 +48,15 @@ void RemoteConsumer::look_up() {
   std::vector<TopicPartition> selected;
   std::set<TopicPartition> seen;
   std::map<std::string, std::string> ids;
+  bool has_namesake = false;
   for (const Target& target : targets_) {
     const bool is_directory = target.kind == Target::Kind::directory;
     for (const Topic& topic : cluster_.topics(target)) {
       if (is_directory && options_.skips_internal_topics && is_internal_topic(topic.name)) continue;
       if (topic_ids_.contains(topic.name) && topic_ids_.at(topic.name) != topic.id) {
         if (!is_directory) fail(ErrorCode::not_found, "the topic {} was deleted", topic.name);
-        continue;  // Its namesake gets new cursors at the next look.
+        has_namesake = true;  // It gets new cursors at the next look.
+        continue;
       }
       ids[topic.name] = topic.id;
       for (const int32_t number : topic.partitions) {
@@ -60,7 +66,7 @@ void RemoteConsumer::look_up() {
   }
   selected_ = std::move(selected);
   topic_ids_ = std::move(ids);
-  look_due_ = deadline_after(cluster_.options().metadata_age);
+  look_due_ = has_namesake ? Deadline() : deadline_after(cluster_.options().metadata_age);
 }
 
 void RemoteConsumer::hold(const std::vector<TopicPartition>& partitions, Changes& changes) {
@@ -73,6 +79,7 @@ void RemoteConsumer::hold(const std::vector<TopicPartition>& partitions, Changes
     changes.added.push_back(cursor.get());
   }
   for (auto& [id, cursor] : before) {
+    stalled_.erase(id);
     changes.removed.push_back(cursor.get());
     removed_.push_back(std::move(cursor));
   }
@@ -80,55 +87,95 @@ void RemoteConsumer::hold(const std::vector<TopicPartition>& partitions, Changes
 }
 
 void RemoteConsumer::wait(const WaitLimit& limit, int bell, Changes& changes) {
-  std::vector<pollfd> descriptors{{bell, POLLIN, 0}};
-  WaitLimit until{std::min(limit.deadline, look_due_), limit.interrupt};
-  if (!has_passed(retry_due_)) {
-    until.deadline = std::min(until.deadline, retry_due_);
-    wait_for_any(std::move(descriptors), until);
-    return;
-  }
   try {
-    post_watches();
-    for (auto& [broker, watch] : watches_) {
-      if (watch.asked.empty()) continue;
-      collect(watch, changes);
-      watch.link.watch(descriptors, until.deadline);
-      if (watch.asked.empty()) until.deadline = Deadline();
-    }
-    wait_for_any(std::move(descriptors), until);
-  } catch (const Setback& setback) {
-    watches_.clear();
-    look_due_ = retry_due_ = cluster_.note(setback, outage_);
+    pauses_.resume_if_due();
+    const std::map<int32_t, Cursors> led = sort_by_leader(changes);
+    std::erase_if(watches_, [&](const auto& entry) { return !led.contains(entry.first); });
+    for (const auto& [leader, cursors] : led) attend(leader, cursors, changes);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::not_found) throw;
     watches_.clear();
     look_due_ = Deadline();  // The next look tells whether the targets can do without the topic.
   }
+  if (stalled_.empty()) pauses_.note_success();
+
+  std::vector<pollfd> descriptors{{bell, POLLIN, 0}};
+  WaitLimit until{std::min({limit.deadline, look_due_, pauses_.end()}), limit.interrupt};
+  for (const auto& [leader, watch] : watches_) {
+    if (watch.channel.is_open() && watch.asked.empty()) return;
+    watch.channel.watch(descriptors, until.deadline);
+    until.deadline = std::min(until.deadline, watch.check_due);
+  }
+  if (changes.empty()) wait_for_any(std::move(descriptors), until);
 }
 
-void RemoteConsumer::post_watches() {
-  const ClientOptions& options = cluster_.options();
-  // After a setback, an answer at once shows that it is over.
-  const Duration patience = outage_.began ? Duration(0) : longest_watch;
-  const FetchRequest blank{.max_wait_ms = wire_ms(patience),
-                           .min_bytes = 1,
-                           .max_bytes = max_news_bytes,
-                           .only_committed = options_.isolation == Isolation::committed};
-  std::map<int32_t, FetchRequest> requests;
+void RemoteConsumer::stall(const TopicPartition& id, const Setback& setback) {
+  stalled_.insert(id);
+  pauses_.add(id, setback);
+}
+
+/// Leaves out those that pause.
+std::map<int32_t, RemoteConsumer::Cursors> RemoteConsumer::sort_by_leader(Changes& changes) {
+  std::map<int32_t, Cursors> led;
   for (const auto& [id, cursor] : cursors_) {
-    const int32_t leader = cluster_.leader_of(id);
-    if (!watches_.contains(leader)) watches_.emplace(leader, Watch{cluster_.connect(leader)});
-    Watch& watch = watches_.at(leader);
-    if (watch.link.awaited() > 0) continue;
-    watch.asked[id] = cursor->known_end();
-    add_partition(requests.try_emplace(leader, blank).first->second.topics, id.topic,
-                  {.partition = id.partition, .offset = watch.asked[id], .max_bytes = options.fetch_bytes});
+    if (pauses_.contains(id)) continue;
+    try {
+      cluster_.placement(id);
+    } catch (const Setback& setback) {
+      for (const auto& each : cursors_) stall(each.first, setback);  // No broker answers.
+      return {};
+    }
+    try {
+      const LeaderEpoch before = cursor->leader_epoch();
+      led[cursor->follow_leader()].push_back(cursor.get());
+      if (cursor->leader_epoch() != before) changes.readable.push_back(cursor.get());
+    } catch (const Setback& setback) {
+      stall(id, setback);
+    }
   }
-  for (auto& [leader, request] : requests) watches_.at(leader).link.send(std::move(request), patience);
+  return led;
+}
+
+void RemoteConsumer::attend(int32_t leader, const Cursors& cursors, Changes& changes) {
+  // Only hanging up takes a fetch back.
+  if (const auto old = watches_.find(leader); old != watches_.end() && old->second.patience > watch_in_outage) {
+    const auto& asked = old->second.asked;
+    const auto is_asked = [&](const RemoteCursor* cursor) { return asked.contains(cursor->id()); };
+    if (!asked.empty() && !std::ranges::all_of(cursors, is_asked)) watches_.erase(old);
+  }
+  try {
+    if (!watches_.contains(leader)) watches_.emplace(leader, Watch{cluster_.open_channel(leader)});
+    Watch& watch = watches_.at(leader);
+    if (watch.channel.link() != nullptr) {
+      if (watch.asked.empty()) post(watch, cursors);
+      collect(watch, changes);
+      if (watch.asked.empty()) return;
+    }
+    if (has_passed(watch.check_due)) watch.check_due = cluster_.check_alive(leader, watch.answer_due);
+  } catch (const Setback& setback) {
+    watches_.erase(leader);
+    for (const RemoteCursor* cursor : cursors) stall(cursor->id(), setback);
+  }
+}
+
+void RemoteConsumer::post(Watch& watch, const Cursors& cursors) {
+  const Duration usual = cluster_.has_many_brokers() ? watch_in_cluster : longest_watch;
+  watch.patience = stalled_.empty() ? usual : watch_in_outage;
+  FetchRequest request{.max_wait_ms = wire_ms(watch.patience),
+                       .min_bytes = 1,
+                       .max_bytes = max_news_bytes,
+                       .only_committed = options_.isolation == Isolation::committed};
+  for (RemoteCursor* cursor : cursors) {
+    watch.asked[cursor->id()] = cursor->ask_for_news();
+    add_partition(request.topics, cursor->id().topic, watch.asked[cursor->id()]);
+  }
+  watch.channel.link()->send(std::move(request), watch.patience);
+  watch.answer_due = deadline_after(watch.patience);
+  watch.check_due = watch.answer_due + suspicious_silence;
 }
 
 void RemoteConsumer::collect(Watch& watch, Changes& changes) {
-  const auto response = watch.link.try_receive<FetchRequest>();
+  const auto response = watch.channel.link()->try_receive<FetchRequest>();
   if (!response) return;
   const auto asked = std::exchange(watch.asked, {});
   check_answer(response->error, cluster_.name());
@@ -137,10 +184,14 @@ void RemoteConsumer::collect(Watch& watch, Changes& changes) {
       const auto place = asked.find({topic.name, answer.partition});
       if (place == asked.end()) continue;
       RemoteCursor& cursor = *cursors_.at(place->first);
-      if (cursor.take_news(place->second, answer)) changes.readable.push_back(&cursor);
+      try {
+        if (cursor.take_news(place->second, answer)) changes.readable.push_back(&cursor);
+        stalled_.erase(cursor.id());
+      } catch (const Setback& setback) {
+        stall(cursor.id(), setback);
+      }
     }
   }
-  outage_ = {};
 }
 
 bool are_remote(FileSystem& fs, const std::vector<Target>& targets) {

@@ -3,15 +3,19 @@
 #include <map>
 #include <set>
 
+#include "libklog/client/remote/pauses.h"
 #include "libklog/client/remote/remote_cursor.h"
 
 namespace klog {
 
-/// Waits for news with one fetch at each leader, which the server holds until it has something to tell.
+/// Waits for news with one fetch at each leader, which the server holds until it has something to tell. A
+/// partition whose leader is gone holds up no other.
 class RemoteConsumer final : public Consumer {
  public:
   RemoteConsumer(std::vector<Target> targets, ConsumerOptions options)
-      : targets_(std::move(targets)), options_(std::move(options)), cluster_(targets_.front()) {}
+      : targets_(std::move(targets)), options_(std::move(options)), cluster_(targets_.front()) {
+    cluster_.stop_retrying_at(options_.deadline);
+  }
 
   Changes poll(const WaitLimit& limit) override;
 
@@ -26,15 +30,23 @@ class RemoteConsumer final : public Consumer {
   void wait(const WaitLimit& limit, int bell, Changes& changes);
 
  private:
-  /// A fetch that waits at one leader.
+  using Cursors = std::vector<RemoteCursor*>;
+
+  /// The fetch that waits at one leader.
   struct Watch {
-    BrokerLink link;
-    std::map<TopicPartition, Offset> asked = {};
+    Channel channel;
+    std::map<TopicPartition, FetchRequest::Partition> asked = {};  ///< Empty while there is none.
+    Duration patience{};
+    Deadline answer_due = Deadline::clock::now();
+    Deadline check_due = deadline_after(suspicious_silence);
   };
 
   void look_up();
-  void post_watches();
+  std::map<int32_t, Cursors> sort_by_leader(Changes& changes);
+  void attend(int32_t leader, const Cursors& cursors, Changes& changes);
+  void post(Watch& watch, const Cursors& cursors);
   void collect(Watch& watch, Changes& changes);
+  void stall(const TopicPartition& id, const Setback& setback);
 
   std::vector<Target> targets_;
   ConsumerOptions options_;
@@ -43,11 +55,12 @@ class RemoteConsumer final : public Consumer {
   std::map<std::string, std::string> topic_ids_;
   bool has_looked_ = false;
   Deadline look_due_;
+  Cluster::Outage look_outage_;
   std::map<TopicPartition, std::unique_ptr<RemoteCursor>> cursors_;
   std::vector<std::unique_ptr<RemoteCursor>> removed_;
   std::map<int32_t, Watch> watches_;
-  Cluster::Outage outage_;
-  Deadline retry_due_;
+  std::set<TopicPartition> stalled_;  ///< These have had no good answer since a setback.
+  Pauses<TopicPartition> pauses_{cluster_};
 };
 
 }  // namespace klog

@@ -16,7 +16,15 @@ void RemoteCursor::unless_vanished(Read read) {
 }
 
 LogEnd RemoteCursor::find_end() {
-  unless_vanished([&] { end_ = find_remote_end(cluster_, id_, options_.isolation); });
+  unless_vanished([&] {
+    const Offset end = cluster_.retrying([&] {
+      const int32_t leader = follow_leader();
+      return ask_end(cluster_, id_, leader, leader_epoch_, options_.isolation);
+    });
+    // Even without a new epoch, a server may lose the tail that it had not synced.
+    if (counts_losses_ && end_ && position_ <= *end_ && end < position_) diverge_at(end);
+    end_ = end;
+  });
   return {end_.value_or(Offset(0))};
 }
 
@@ -25,14 +33,17 @@ Offset RemoteCursor::find_time(Timestamp time) {
 }
 
 void RemoteCursor::seek(Offset offset) {
-  position_ = offset;
+  resume(offset);
   counts_losses_ = false;
-  load_.used = load_.bytes.size();
+  history_.clear();
+  diverged_at_.reset();
 }
 
 void RemoteCursor::resume(Offset offset) {
-  seek(offset);
+  position_ = offset;
   counts_losses_ = true;
+  history_.cut(offset);
+  load_.used = load_.bytes.size();
 }
 
 void RemoteCursor::rest() {
@@ -42,18 +53,21 @@ void RemoteCursor::rest() {
 
 std::optional<FetchedBatch> RemoteCursor::next() {
   while (!has_vanished_) {
+    if (diverged_at_) go_back();
     while (const auto batch = take_batch()) {
       const bool is_hidden = is_aborted(*batch);
       if (batch->next_offset() <= position_) continue;
       const Offset from = std::exchange(position_, batch->next_offset());
       counts_losses_ = true;
+      history_.add(batch->leader_epoch(), {from, position_});
       if (!is_hidden) return FetchedBatch{*batch, from};
     }
     if (news_.asked == position_) {
       load_ = std::exchange(news_, {});
     } else if (position_ < known_end()) {
-      unless_vanished([&] { fetch(); });
+      unless_vanished([&] { cluster_.retrying([&] { fetch(); }); });
     } else {
+      report_refused();
       counts_losses_ = true;
       break;
     }
@@ -61,59 +75,135 @@ std::optional<FetchedBatch> RemoteCursor::next() {
   return std::nullopt;
 }
 
+Offset RemoteCursor::end_in(const FetchResponse::Partition& answer) const {
+  const bool is_bounded = options_.isolation == Isolation::committed && answer.last_stable >= Offset(0);
+  return is_bounded ? answer.last_stable : answer.high_watermark;
+}
+
 RemoteCursor::Load RemoteCursor::unpack(Offset asked, const FetchResponse::Partition& answer) {
   Load load{asked, ByteBuffer(answer.records.bytes)};
-  end_ = answer.high_watermark;
+  // A new leader's high watermark may lag for a moment.
+  end_ = std::max(end_.value_or(Offset(0)), end_in(answer));
   if (options_.isolation == Isolation::uncommitted) return load;
-  if (answer.last_stable >= Offset(0)) end_ = answer.last_stable;
   if (answer.aborted) load.aborted = *answer.aborted;
   std::ranges::sort(load.aborted, std::greater(), &FetchResponse::Aborted::first_offset);
   return load;
 }
 
-bool RemoteCursor::take_news(Offset asked, const FetchResponse::Partition& answer) {
-  if (answer.error == KafkaError::offset_out_of_range) {
-    find_end();
-    return true;
+int32_t RemoteCursor::follow_leader() {
+  const Cluster::Placement& placement = cluster_.placement(id_);
+  if (topic_id_ == Uuid()) topic_id_ = placement.topic_id;
+  if (placement.topic_id != topic_id_ && placement.topic_id != Uuid())
+    fail(ErrorCode::not_found, "the topic {} was deleted", id_.topic);
+  const LeaderEpoch epoch = placement.leader_epoch;
+  const int32_t leader = cluster_.leader_of(id_);
+  if (epoch < LeaderEpoch(0) || epoch == leader_epoch_) return leader;
+  if (epoch < leader_epoch_)
+    throw Setback(fmt::format("{}: the cluster names a leader that has been replaced", id_));
+  if (counts_losses_ && end_ && position_ <= *end_) {
+    const auto end_of = [&](LeaderEpoch asked) { return ask_end_of_epoch(cluster_, id_, leader, epoch, asked); };
+    if (const auto offset = history_.find_divergence(position_, leader_epoch_, end_of)) diverge_at(*offset);
   }
-  check_answer(answer.error, fmt::format("{}", id_));
-  Load load = unpack(asked, answer);
-  if (asked == position_ && !load.bytes.empty()) news_ = std::move(load);
-  return end_ > asked || news_.asked == position_;
+  // What has been fetched but not read came from the old leader.
+  load_.used = load_.bytes.size();
+  news_ = {};
+  leader_epoch_ = epoch;
+  return leader;
 }
 
+void RemoteCursor::diverge_at(Offset offset) {
+  diverged_at_ = std::min(offset, diverged_at_.value_or(offset));
+  end_ = diverged_at_;
+  load_.used = load_.bytes.size();
+  news_ = {};
+}
+
+void RemoteCursor::go_back() {
+  const Offset offset = *std::exchange(diverged_at_, std::nullopt);
+  if (offset >= position_) return;
+  options_.events.notice(
+      fmt::format("{}: the log has diverged at offset {}: its leader no longer has {}; reading on from there", id_,
+                  offset, OffsetRange{offset, position_}));
+  position_ = offset;
+  history_.cut(offset);
+}
+
+FetchRequest::Partition RemoteCursor::ask_from(Offset offset) const {
+  return {.partition = id_.partition,
+          .current_leader_epoch = leader_epoch_,
+          .offset = offset,
+          .max_bytes = cluster_.options().fetch_bytes};
+}
+
+bool RemoteCursor::take_news(const FetchRequest::Partition& asked, const FetchResponse::Partition& answer) {
+  if (asked.current_leader_epoch != leader_epoch_) return false;
+  if (answer.error == KafkaError::offset_out_of_range || answer.error == KafkaError::corrupt_message) {
+    cluster_.forget_leaders();  // It may be another topic by now.
+    // Damage within the log is for next() to meet.
+    if (find_end().offset != asked.offset || has_vanished_) return true;
+    if (answer.error == KafkaError::offset_out_of_range) throw Setback(refusal_of(asked.offset));
+  }
+  check_answer(answer.error, fmt::format("{}", id_));
+  Load load = unpack(asked.offset, answer);
+  if (asked.offset == position_ && !load.bytes.empty()) news_ = std::move(load);
+  return end_ > asked.offset || news_.asked == position_;
+}
+
+std::string RemoteCursor::refusal_of(Offset offset) const {
+  return fmt::format("{}: the server refuses offset {}, which lies within the log", id_, offset);
+}
+
+/// Fills load_, unless it learns that the position is not where to read.
 void RemoteCursor::fetch() {
+  const int32_t leader = follow_leader();
+  if (diverged_at_) return;
   const Offset end = known_end();
-  const bool is_in_range = cluster_.retrying([&] {
-    FetchRequest request{.only_committed = options_.isolation == Isolation::committed};
-    add_partition(
-        request.topics, id_.topic,
-        {.partition = id_.partition, .offset = position_, .max_bytes = cluster_.options().fetch_bytes});
-    auto response = cluster_.call(cluster_.leader_of(id_), std::move(request));
-    check_answer(response.error, fmt::format("{}", id_));
-    const auto& answer = sole(sole(response.topics).partitions);
-    if (answer.error == KafkaError::offset_out_of_range) return false;
-    check_answer(answer.error, fmt::format("{}, from offset {} on", id_, position_));
-    load_ = unpack(position_, answer);
-    return true;
-  });
-  if (!is_in_range) return move_into_range();
-  if (!load_.bytes.empty() && check_batch_prefix(load_.bytes.view()) == BatchCheck::good &&
+  FetchRequest request{.only_committed = options_.isolation == Isolation::committed};
+  add_partition(request.topics, id_.topic, ask_from(position_));
+  auto response = cluster_.call(leader, std::move(request));
+  check_answer(response.error, fmt::format("{}", id_));
+  const auto& answer = sole(sole(response.topics).partitions);
+  if (answer.error == KafkaError::offset_out_of_range) return move_into_range();
+  if (answer.error == KafkaError::corrupt_message && options_.events.skipped) {
+    if (!refused_from_) refused_from_ = position_;
+    position_ += 1;  // Only trying tells where the damage ends.
+    return;
+  }
+  check_answer(answer.error, fmt::format("{}, from offset {} on", id_, position_));
+  load_ = unpack(position_, answer);
+  report_refused();
+  if (load_.bytes.empty()) return pass_gap(std::min(end, end_in(answer)));
+  if (check_batch_prefix(load_.bytes.view()) == BatchCheck::good &&
       claimed_batch_size(load_.bytes.view()) > load_.bytes.size()) {
     fail(ErrorCode::io, "{}: the server sent no whole batch from offset {} on", id_, position_);
   }
-  // Compaction has left nothing below an end that was known before the request.
-  if (load_.bytes.empty()) position_ = std::max(position_, std::min(end, known_end()));
+}
+
+/// A fetch has brought nothing, although the log was known to go on. The server shows it up to `shown`.
+void RemoteCursor::pass_gap(Offset shown) {
+  if (shown > position_) {
+    position_ = shown;  // Compaction has left nothing there.
+  } else if (find_end().offset > position_) {
+    throw Setback(fmt::format("{}: the leader does not show offset {} yet", id_, position_));
+  }
 }
 
 void RemoteCursor::move_into_range() {
+  cluster_.forget_leaders();  // It may be another topic by now.
+  const Offset end = find_end().offset;
+  if (diverged_at_ || has_vanished_) return;
   const Offset start = find_remote_start(cluster_, id_);
   if (position_ < start) {
     if (counts_losses_ && options_.events.lost) options_.events.lost(id_, {position_, start});
     position_ = start;
-  } else if (position_ < find_end().offset) {
-    fail(ErrorCode::io, "{}: the server refuses offset {}, which lies within the log", id_, position_);
+  } else if (position_ < end) {
+    throw Setback(refusal_of(position_));
   }
+}
+
+void RemoteCursor::report_refused() {
+  if (const auto from = std::exchange(refused_from_, std::nullopt))
+    report(load_.bytes.view().substr(0, 0), {*from, position_}, "the server has found damage");
 }
 
 std::optional<Batch> RemoteCursor::take_batch() {
@@ -127,7 +217,8 @@ std::optional<Batch> RemoteCursor::take_batch() {
     }
     // The header cannot be trusted with more than one offset; the next good batch says where to go on.
     const Bytes bad = check == BatchCheck::bad_crc ? Batch(rest).bytes() : rest;
-    report(bad, {position_, position_}, describe(check));
+    const Offset base = check == BatchCheck::bad_crc ? Batch(rest).base_offset() : position_;
+    if (std::exchange(last_bad_base_, base) != base) report(bad, {position_, position_}, describe(check));
     load_.used += bad.size();
     position_ += 1;
   }

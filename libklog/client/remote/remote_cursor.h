@@ -4,11 +4,13 @@
 
 #include "libklog/client/consumer.h"
 #include "libklog/client/remote/cluster.h"
+#include "libklog/client/remote/epoch_history.h"
 #include "libklog/protocol/messages/fetch.h"
 
 namespace klog {
 
-/// Fetches for itself as far as the end that it knows. Of what lies beyond, its consumer tells it.
+/// Fetches for itself as far as the end that it knows. Of what lies beyond, its consumer tells it. If a new
+/// leader lacks records that it has read, it says so and goes back.
 class RemoteCursor final : public Cursor {
  public:
   RemoteCursor(Cluster& cluster, TopicPartition id, const ConsumerOptions& options, bool may_vanish = false)
@@ -24,10 +26,15 @@ class RemoteCursor final : public Cursor {
   void reject(const Batch& batch, const Error& cause) override;
   void rest() override;
 
-  /// Where a fetch that waits for news should ask.
-  Offset known_end() { return end_ ? *end_ : find_end().offset; }
-  /// Takes the answer to such a fetch at `asked`, and returns whether there may be more to read.
-  bool take_news(Offset asked, const FetchResponse::Partition& answer);
+  /// Returns the leader, having compared a new one's log with what was read. It may be a Setback.
+  int32_t follow_leader();
+  /// Of the leader that it last followed.
+  LeaderEpoch leader_epoch() const { return leader_epoch_; }
+
+  /// Its part of a fetch that waits for news.
+  FetchRequest::Partition ask_for_news() { return ask_from(known_end()); }
+  /// Takes the answer to that, and returns whether there may be more to read. It may be a Setback.
+  bool take_news(const FetchRequest::Partition& asked, const FetchResponse::Partition& answer);
 
  private:
   /// What one fetch has brought.
@@ -41,8 +48,16 @@ class RemoteCursor final : public Cursor {
 
   template <typename Read>
   void unless_vanished(Read read);
+  Offset known_end() { return end_ ? *end_ : find_end().offset; }
+  Offset end_in(const FetchResponse::Partition& answer) const;
   Load unpack(Offset asked, const FetchResponse::Partition& answer);
+  void diverge_at(Offset offset);
+  void go_back();
+  FetchRequest::Partition ask_from(Offset offset) const;
+  std::string refusal_of(Offset offset) const;
   void fetch();
+  void pass_gap(Offset shown);
+  void report_refused();
   void move_into_range();
   std::optional<Batch> take_batch();
   bool is_aborted(const Batch& batch);
@@ -56,6 +71,12 @@ class RemoteCursor final : public Cursor {
   Offset position_{0};
   bool counts_losses_ = false;
   std::optional<Offset> end_;
+  Uuid topic_id_;
+  LeaderEpoch leader_epoch_{-1};
+  EpochHistory history_;
+  std::optional<Offset> diverged_at_;   ///< Until next() goes back there.
+  std::optional<Offset> refused_from_;  ///< The server has called all from there to the position damaged.
+  std::optional<Offset> last_bad_base_;  ///< Such a batch comes again for each of its offsets.
   Load load_;
   Load news_;  ///< Apart from load_, into which the caller's batch points.
 };

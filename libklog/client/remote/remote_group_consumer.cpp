@@ -1,4 +1,5 @@
 #include "libklog/base/escape.h"
+#include "libklog/base/scope_exit.h"
 #include "libklog/client/remote/remote.h"
 #include "libklog/client/remote/remote_consumer.h"
 #include "libklog/client/remote/remote_member.h"
@@ -33,7 +34,7 @@ class RemoteGroupConsumer final : public GroupConsumer {
   }
 
   void commit(const Positions& positions) override {
-    if (!member_ || group_.commit(positions, identity_)) return;
+    if (!member_ || try_commit(positions)) return;
     if (!std::exchange(is_expelled_, true)) {
       options_.events.notice(
           fmt::format("the group {} has gone on without this member, so its last records will be read again",
@@ -45,6 +46,16 @@ class RemoteGroupConsumer final : public GroupConsumer {
   void leave() override { member_.reset(); }
 
  private:
+  /// The last commit comes after the caller's limit, and what is not committed will be read again.
+  bool try_commit(const Positions& positions) {
+    all_.cluster().set_grace(Duration(4000));
+    const ScopeExit restore([&] { all_.cluster().set_grace({}); });
+    try {
+      return group_.commit(positions, identity_);
+    } catch (const CutShort& error) {
+      fail(ErrorCode::io, "{}; the last records are not committed", error.what());
+    }
+  }
   /// The offsets that the reset policy gives to the targets in which the group is new.
   Positions first_offsets(const std::vector<Target>& targets) {
     Positions first;

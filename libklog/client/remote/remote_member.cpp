@@ -1,10 +1,8 @@
 #include "libklog/client/remote/remote_member.h"
 
-#include <sys/eventfd.h>
-
-#include <csignal>
 #include <set>
 
+#include "libklog/client/remote/quiet_thread.h"
 #include "libklog/format/offsets_topic.h"
 #include "libklog/protocol/messages/heartbeat.h"
 #include "libklog/protocol/messages/join_group.h"
@@ -13,19 +11,6 @@
 
 namespace klog {
 namespace {
-
-Descriptor make_bell() {
-  Descriptor bell(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
-  if (!bell) fail_system(errno, "create", "an event descriptor");
-  return bell;
-}
-
-void ring(const Descriptor& bell) { ::eventfd_write(bell.get(), 1); }
-
-void silence(const Descriptor& bell) {
-  eventfd_t rings = 0;
-  ::eventfd_read(bell.get(), &rings);
-}
 
 /// Version 0 of a consumer's subscription or assignment. Later ones only add fields.
 template <typename Topics>
@@ -81,28 +66,22 @@ std::vector<SyncGroupRequest::Assignment> assign_ranges(
 
 RemoteMember::RemoteMember(const Target& target, const std::string& group)
     : cluster_(target),
-      group_(cluster_, group),
-      news_(make_bell()),
-      request_(make_bell()),
-      stop_(make_bell()) {
-  cluster_.stop_retrying_on(stop_.get());
-  thread_ = std::thread([this] {
-    sigset_t all;
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_BLOCK, &all, nullptr);  // Signals are to interrupt the owner's calls.
+      group_(cluster_, group) {
+  cluster_.stop_retrying_on(stop_.descriptor());
+  thread_ = start_quiet_thread([this] {
     try {
       run();
     } catch (...) {
       const std::lock_guard lock(mutex_);
       failure_ = std::current_exception();
-      ring(news_);
+      news_.ring();
     }
     succeeds([&] { leave(); });  // Otherwise the session runs out.
   });
 }
 
 RemoteMember::~RemoteMember() {
-  ring(stop_);
+  stop_.ring();
   thread_.join();
 }
 
@@ -110,32 +89,32 @@ void RemoteMember::join(std::vector<TopicPartition> wanted) {
   const std::lock_guard lock(mutex_);
   share_.reset();
   wanted_ = std::move(wanted);
-  ring(request_);
+  request_.ring();
 }
 
 std::optional<RemoteMember::Share> RemoteMember::share() {
   const std::lock_guard lock(mutex_);
-  silence(news_);
+  news_.silence();
   if (failure_) std::rethrow_exception(failure_);
   return share_;
 }
 
 void RemoteMember::run() {
   for (Deadline beat = no_deadline;; beat = deadline_after(cluster_.options().heartbeat_interval)) {
-    const WaitResult result = wait_readable(request_.get(), {beat, stop_.get()});
+    const WaitResult result = wait_readable(request_.descriptor(), {beat, stop_.descriptor()});
     if (result == WaitResult::interrupted) return;
     if (result == WaitResult::timed_out) {
       send_heartbeat();
       continue;
     }
     std::unique_lock lock(mutex_);
-    silence(request_);
+    request_.silence();
     const std::vector<TopicPartition> wanted = std::exchange(wanted_, std::nullopt).value();
     lock.unlock();
     Share share = obtain_share(wanted);
     lock.lock();
     if (!wanted_) share_ = std::move(share);
-    ring(news_);
+    news_.ring();
   }
 }
 
@@ -143,7 +122,7 @@ RemoteMember::Share RemoteMember::obtain_share(const std::vector<TopicPartition>
   const ClientOptions& options = cluster_.options();
   // The longest rebalance timeout of any member bounds the wait, and a wait that ends is only begun again.
   const auto call = [&](int32_t coordinator, auto request) {
-    auto response = cluster_.call(coordinator, std::move(request), options.rebalance_timeout, stop_.get());
+    auto response = cluster_.call(coordinator, std::move(request), options.rebalance_timeout, stop_.descriptor());
     if (response.error == KafkaError::unknown_member_id) identity_ = {};
     if (!ends_generation(response.error) && response.error != KafkaError::member_id_required)
       group_.check(response.error);
@@ -179,14 +158,14 @@ RemoteMember::Share RemoteMember::obtain_share(const std::vector<TopicPartition>
 void RemoteMember::send_heartbeat() {
   const KafkaError error = group_.retrying([&](int32_t coordinator) {
     const HeartbeatRequest request{group_.name(), identity_.generation, identity_.id};
-    const KafkaError answer = cluster_.call(coordinator, request, {}, stop_.get()).error;
+    const KafkaError answer = cluster_.call(coordinator, request, {}, stop_.descriptor()).error;
     if (!ends_generation(answer)) group_.check(answer);
     return answer;
   });
   const std::lock_guard lock(mutex_);
   if (error == KafkaError::none || !share_) return;
   share_->is_recalled = true;
-  ring(news_);
+  news_.ring();
 }
 
 void RemoteMember::leave() {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "libklog/base/descriptor.h"
+#include "libklog/client/remote/bell.h"
 #include "libklog/client/remote/remote_group.h"
 
 namespace klog {
@@ -29,7 +29,7 @@ class RemoteMember {
   /// Nothing while it joins. It throws what has ended the thread.
   std::optional<Share> share();
   /// Readable when share() has changed since its last call.
-  int bell() const { return news_.get(); }
+  int bell() const { return news_.descriptor(); }
 
  private:
   void run();
@@ -42,9 +42,9 @@ class RemoteMember {
   RemoteGroup group_;
   MemberIdentity identity_;
 
-  Descriptor news_;
-  Descriptor request_;
-  Descriptor stop_;
+  Bell news_;
+  Bell request_;
+  Bell stop_;
   std::mutex mutex_;                                   ///< Guards the next three.
   std::optional<std::vector<TopicPartition>> wanted_;  ///< Until the thread takes it up.
   std::optional<Share> share_;

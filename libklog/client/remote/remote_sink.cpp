@@ -8,12 +8,17 @@ namespace {
 class RemoteSink final : public BatchSink {
  public:
   RemoteSink(const Target& target, const SinkOptions& options)
-      : cluster_(target), pipeline_(cluster_, target.topic, options.acks) {
+      : cluster_(target), pipeline_(cluster_, target.topic, options.acks, options.notify) {
+    cluster_.stop_retrying_on(options.interrupt);
+    cluster_.set_grace(Duration(5000));  // Enough for a change of leader.
     if (!look_up(target.topic)) create(target, options);
   }
 
   const Topic& topic() const override { return topic_; }
   const TopicSettings& settings() const override { return settings_; }
+
+  size_t max_batch_size() const override { return pipeline_.max_batch_size(); }
+  bool settles_cheaply() const override { return true; }
 
   void refresh() override {
     if (has_passed(refresh_due_) && !look_up(topic_.name)) fail_deleted();
@@ -49,8 +54,6 @@ class RemoteSink final : public BatchSink {
     for (const auto& [setting, value] : topic->settings) given[setting] = value;
     topic_ = std::move(*topic);
     settings_ = TopicSettings(given);
-    // A server answers a request over its limit only by hanging up.
-    settings_.max_message_bytes = std::min<int64_t>(settings_.max_message_bytes, pipeline_.max_batch_size());
     refresh_due_ = deadline_after(cluster_.options().metadata_age);
     return true;
   }

@@ -4,6 +4,7 @@
 #include "libklog/protocol/messages/create_topics.h"
 #include "libklog/protocol/messages/describe_configs.h"
 #include "libklog/protocol/messages/list_offsets.h"
+#include "libklog/protocol/messages/offset_for_leader_epoch.h"
 #include "libklog/storage/topic/setting_catalog.h"
 
 namespace klog {
@@ -36,14 +37,20 @@ void load_some_settings(Cluster& cluster, std::span<Topic> topics, Properties& i
   }
 }
 
+Offset ask_offset(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch, Timestamp time,
+                  Isolation isolation) {
+  ListOffsetsRequest request{.only_committed = isolation == Isolation::committed};
+  add_partition(request.topics, id.topic, {id.partition, its_epoch, time});
+  auto response = cluster.call(leader, std::move(request));
+  const auto& answer = sole(sole(response.topics).partitions);
+  check_answer(answer.error, fmt::format("{}", id));
+  return answer.offset;
+}
+
 Offset list_offset(Cluster& cluster, const TopicPartition& id, Timestamp time, Isolation isolation) {
   return cluster.retrying([&] {
-    ListOffsetsRequest request{.only_committed = isolation == Isolation::committed};
-    add_partition(request.topics, id.topic, {.partition = id.partition, .time = time});
-    auto response = cluster.call(cluster.leader_of(id), std::move(request));
-    const auto& answer = sole(sole(response.topics).partitions);
-    check_answer(answer.error, fmt::format("{}", id));
-    return answer.offset;
+    const int32_t leader = cluster.leader_of(id);
+    return ask_offset(cluster, id, leader, cluster.placement(id).leader_epoch, time, isolation);
   });
 }
 
@@ -53,11 +60,16 @@ void create_remote_topic(Cluster& cluster, const std::string& topic, const Topic
   TopicEditor::check(topic, change);
   CreateTopicsRequest::Topic wanted{topic, change.partitions.value_or(-1), change.replicas.value_or(-1)};
   for (const auto& [name, value] : normalize_settings(change.set)) wanted.settings.push_back({name, value});
+  // An attempt whose answer was lost may have made the topic.
+  int attempts = 0;
   const bool is_new = cluster.retrying([&] {
+    if (attempts == 0 && cluster.find_topic(topic)) return false;
+    ++attempts;
     auto response = cluster.call(cluster.controller(), CreateTopicsRequest{.topics = {wanted}});
     const auto& answer = sole(response.topics);
-    return unless_error(ErrorCode::already_exists,
-                        [&] { check_answer(answer.error, topic, answer.message); });
+    if (answer.error == KafkaError::topic_already_exists) return attempts > 1;
+    check_answer(answer.error, topic, answer.message);
+    return true;
   });
   cluster.retrying([&] {
     if (!cluster.find_topic(topic)) throw Setback(fmt::format("the new topic {} does not show yet", topic));
@@ -79,7 +91,7 @@ Properties load_settings(Cluster& cluster, std::span<Topic> topics) {
 int64_t find_request_limit(Cluster& cluster) {
   constexpr int64_t usual_limit = 100 * mib;  // For a server that will not tell.
   return cluster.retrying([&] {
-    const int32_t broker = cluster.controller();
+    const int32_t broker = cluster.live_broker();
     const DescribeConfigsRequest::Resource asked{ResourceType::broker, fmt::to_string(broker),
                                                  std::vector<std::string>{"socket.request.max.bytes"}};
     auto response = cluster.call(broker, DescribeConfigsRequest{.resources = {asked}});
@@ -87,6 +99,23 @@ int64_t find_request_limit(Cluster& cluster) {
     if (settings.empty()) return usual_limit;
     return parse_integer<int64_t>(settings.front().value.value_or("")).value_or(usual_limit);
   });
+}
+
+Offset ask_end(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch, Isolation isolation) {
+  return ask_offset(cluster, id, leader, its_epoch, ListOffsetsRequest::latest, isolation);
+}
+
+std::optional<EpochHistory::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id, int32_t leader,
+                                                       LeaderEpoch its_epoch, LeaderEpoch asked) {
+  OffsetForLeaderEpochRequest request{.replica_id = -1};
+  add_partition(request.topics, id.topic, {id.partition, its_epoch, asked});
+  OffsetForLeaderEpochResponse response;
+  if (!unless_error(ErrorCode::unsupported, [&] { response = cluster.call(leader, std::move(request)); }))
+    return std::nullopt;
+  const auto& answer = sole(sole(response.topics).partitions);
+  check_answer(answer.error, fmt::format("{}", id));
+  if (answer.end < Offset(0) || answer.leader_epoch < LeaderEpoch(0)) return std::nullopt;
+  return EpochHistory::EpochEnd{answer.leader_epoch, answer.end};
 }
 
 Offset find_remote_start(Cluster& cluster, const TopicPartition& id) {

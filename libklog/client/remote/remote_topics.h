@@ -3,10 +3,12 @@
 #include <span>
 
 #include "libklog/client/remote/cluster.h"
+#include "libklog/client/remote/epoch_history.h"
 #include "libklog/storage/partition/visible_reader.h"
 #include "libklog/storage/topic/topic_editor.h"
 
-// Requests about topics that several kinds of client make. Each retries by itself.
+// Requests about topics that several kinds of client make. Those that take a leader belong inside
+// Cluster::retrying(), and the others retry by themselves.
 
 namespace klog {
 
@@ -16,8 +18,13 @@ void create_remote_topic(Cluster& cluster, const std::string& topic, const Topic
 /// Fills in the topics' own settings, and returns what they inherit beyond klog's built-in defaults.
 Properties load_settings(Cluster& cluster, std::span<Topic> topics);
 
-/// The size of the largest request that the controller takes.
+/// The size of the largest request that the brokers take.
 int64_t find_request_limit(Cluster& cluster);
+
+Offset ask_end(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch, Isolation isolation);
+/// Nothing if the leader cannot tell.
+std::optional<EpochHistory::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id, int32_t leader,
+                                                       LeaderEpoch its_epoch, LeaderEpoch asked);
 
 Offset find_remote_start(Cluster& cluster, const TopicPartition& id);
 Offset find_remote_end(Cluster& cluster, const TopicPartition& id, Isolation isolation);

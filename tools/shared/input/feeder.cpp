@@ -92,7 +92,7 @@ Error Feeder::located(const Error& error, const std::string& source, int64_t num
 
 Error Feeder::oversized(const std::string& size) const {
   return {ErrorCode::too_large, fmt::format("it has {} bytes, which is over {}", size,
-                                            describe_size_limit(producer_.max_record_bytes()))};
+                                            producer_.describe_size_limit())};
 }
 
 }  // namespace klog

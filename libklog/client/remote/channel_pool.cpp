@@ -1,0 +1,62 @@
+#include "libklog/client/remote/channel_pool.h"
+
+#include <list>
+
+namespace klog {
+namespace {
+
+/// How long one address has before the next is called too.
+constexpr Duration head_start{250};
+constexpr Duration waiting_tick{100};
+
+}  // namespace
+
+ChannelPool::Attempt ChannelPool::begin(const Address& address) {
+  idle_.try_emplace(address.endpoint, address.endpoint, address.origin, options_);
+  return {idle_.extract(address.endpoint)};
+}
+
+/// Returns whether the answer has come.
+bool ChannelPool::advance(Attempt& attempt, const Call& call) {
+  BrokerLink* link = attempt.held.mapped().link();
+  if (link == nullptr) return false;
+  if (!std::exchange(attempt.has_sent, true)) call.send(*link);
+  return call.try_receive(*link);
+}
+
+Endpoint ChannelPool::call(const std::vector<Address>& addresses, const Call& call) {
+  std::list<Attempt> attempts;
+  std::vector<std::string> faults;
+  auto next = addresses.begin();
+  Deadline next_due;
+  for (Deadline tick = deadline_after(waiting_tick);;) {
+    if (next != addresses.end() && (attempts.empty() || has_passed(next_due))) {
+      attempts.push_back(begin(*next++));
+      next_due = deadline_after(head_start);
+    }
+    if (attempts.empty()) throw Setback(fmt::format("{}", fmt::join(faults, "; ")));
+
+    std::vector<pollfd> descriptors;
+    WaitLimit limit{next == addresses.end() ? tick : std::min(tick, next_due), call.interrupt};
+    for (auto attempt = attempts.begin(); attempt != attempts.end();) {
+      try {
+        if (advance(*attempt, call)) {
+          idle_.erase(attempt->held.key());
+          return idle_.insert(std::move(attempt->held)).position->first;
+        }
+        attempt++->held.mapped().watch(descriptors, limit.deadline);
+      } catch (const Setback& setback) {
+        faults.emplace_back(setback.what());
+        attempt = attempts.erase(attempt);
+        limit.deadline = next_due = Deadline();
+      }
+    }
+    if (wait_for_any(std::move(descriptors), limit) == WaitResult::interrupted) throw Setback("interrupted");
+    if (has_passed(tick)) {
+      call.while_waiting();
+      tick = deadline_after(waiting_tick);
+    }
+  }
+}
+
+}  // namespace klog

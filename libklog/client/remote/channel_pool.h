@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "libklog/client/remote/channel.h"
+
+namespace klog {
+
+/// Makes one call at a time, and keeps the channels between calls.
+class ChannelPool {
+ public:
+  struct Address {
+    Endpoint endpoint;
+    std::string origin;  ///< Where it came from, for messages.
+  };
+
+  struct Call {
+    std::function<void(BrokerLink&)> send;
+    std::function<bool(BrokerLink&)> try_receive;
+    /// Runs a few times a second while there is no answer. It may use the pool, and throw to end the wait.
+    std::function<void()> while_waiting = [] {};
+    int interrupt = -1;  ///< It is a Setback.
+  };
+
+  explicit ChannelPool(ClientOptions options) : options_(std::move(options)) {}
+
+  /// Calls the first address, and also the next whenever those before it have failed or are slow. Returns the
+  /// one that has answered.
+  Endpoint call(const std::vector<Address>& addresses, const Call& call);
+
+  bool is_connected(const Endpoint& endpoint) const {
+    return idle_.contains(endpoint) && idle_.at(endpoint).is_open();
+  }
+
+ private:
+  using Channels = std::map<Endpoint, Channel>;
+
+  struct Attempt {
+    Channels::node_type held;
+    bool has_sent = false;
+  };
+
+  Attempt begin(const Address& address);
+  static bool advance(Attempt& attempt, const Call& call);
+
+  ClientOptions options_;
+  Channels idle_;
+};
+
+}  // namespace klog
