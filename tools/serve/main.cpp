@@ -6,6 +6,7 @@
 #include "libklog/broker/broker.h"
 #include "libklog/broker/metrics/broker_page.h"
 #include "libklog/broker/node/cluster_node.h"
+#include "libklog/client/target.h"
 #include "tools/serve/options.h"
 #include "tools/serve/quiet_log.h"
 #include "tools/serve/readiness.h"

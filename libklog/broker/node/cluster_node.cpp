@@ -18,8 +18,8 @@ BrokerRecord with_incarnation(BrokerRecord self) {
   if (self.peer_url().empty())
     fail(ErrorCode::invalid_argument, "brokers talk over ZeroMQ, so a node of a cluster needs a tcp:// listener");
   for (const std::string& url : self.urls) {
-    constexpr std::array<std::string_view, 3> any_address{"*", "0.0.0.0", "::"};
-    if (std::ranges::count(any_address, Endpoint::parse(url).host) > 0)
+    const Endpoint endpoint = Endpoint::parse(url);
+    if (const std::string_view host = endpoint.host; host == "*" || host == "0.0.0.0" || host == "::")
       fail(ErrorCode::invalid_argument, "other brokers cannot tell their clients {}; add --advertise with this host's name", url);
   }
   self.incarnation = new_topic_id();
