@@ -20,7 +20,12 @@ def run(workspace: Workspace) -> Iterator[Row]:
     home = workspace.scratch
     make_credentials(home)
     tls = ["-X", "security.protocol=SSL", "-X", f"ssl.ca.location={home}/server.crt"]
-    curve = ["-X", f"curve.key.location={home}/user.key", "-X", f"curve.server.key.location={home}/server.pub"]
+    curve = [
+        "-X",
+        f"curve.key.location={home}/user.key",
+        "-X",
+        f"curve.server.key.location={home}/server.pub",
+    ]
     with ExitStack() as stack:
         plain = stack.enter_context(server(home / "plain"))
         with_tls = stack.enter_context(server(home / "tls", f"ssl.keystore.location={home}/server.pem"))
@@ -56,7 +61,10 @@ def transfers(
     readers = [Command(name, ["klog-read", f"{url}/t", *options]) for name, (url, *options) in ways.items()]
     for work, commands in ("`klog-append`", writers), ("`klog-read`", readers):
         found = measure(commands, warm_ups + workspace.runs)
-        yield f"{work} of {workspace.lines:,} lines", {one.name: without_first(warm_ups, one) for one in found}
+        yield (
+            f"{work} of {workspace.lines:,} lines",
+            {one.name: without_first(warm_ups, one) for one in found},
+        )
 
 
 def without_first(runs: int, found: Measurement) -> Measurement:
@@ -67,7 +75,9 @@ def writer(name: str, way: list[str], lines: Path, flags: Sequence[str]) -> Comm
     topic = [f"{way[0]}/t", *way[1:]]
 
     def empty_topic() -> None:
-        if subprocess.run(["klog-topic", "create", *topic], stderr=subprocess.DEVNULL, check=False).returncode:
+        if subprocess.run(
+            ["klog-topic", "create", *topic], stderr=subprocess.DEVNULL, check=False
+        ).returncode:
             subprocess.run(["klog-topic", "delete", *topic], check=True)
             subprocess.run(["klog-topic", "create", *topic], check=True)
 
@@ -96,7 +106,9 @@ def access_checks(workspace: Workspace) -> Row:
             writer("no checks", [unchecked["kafka"]], lines, flags),
         ]
         subject, baseline = measure(commands, 3 * workspace.runs)
-    return time_at_most(1.03, f"`klog-append` in batches of 1 KiB, by {OTHER_RULES + 1:,} rules", subject, baseline)
+    return time_at_most(
+        1.03, f"`klog-append` in batches of 1 KiB, by {OTHER_RULES + 1:,} rules", subject, baseline
+    )
 
 
 def make_credentials(home: Path) -> None:
@@ -118,7 +130,14 @@ def allow_user(directory: Path, key: Path) -> None:
 @contextmanager
 def server(directory: Path, *settings: str) -> Iterator[dict[str, str]]:
     """Its URLs, by their schemes."""
-    command = ["klog-serve", str(directory), "--listen", "tcp://127.0.0.1:0", "--listen", "kafka://127.0.0.1:0"]
+    command = [
+        "klog-serve",
+        str(directory),
+        "--listen",
+        "tcp://127.0.0.1:0",
+        "--listen",
+        "kafka://127.0.0.1:0",
+    ]
     command += [f"--setting={setting}" for setting in settings]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -136,8 +155,14 @@ def kafka_with_tls(home: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     environment = os.environ | {"KLOG_KAFKA_JIT": "full", "KLOG_KAFKA_EXTRA_LISTENER": f"SSL://{address}"}
-    settings = ["ssl.keystore.type=PEM", f"ssl.keystore.location={home}/server.pem", "log.segment.delete.delay.ms=0"]
-    subprocess.run([KAFKA, "start", home / "kafka", *settings], env=environment, check=True, stdout=subprocess.DEVNULL)
+    settings = [
+        "ssl.keystore.type=PEM",
+        f"ssl.keystore.location={home}/server.pem",
+        "log.segment.delete.delay.ms=0",
+    ]
+    subprocess.run(
+        [KAFKA, "start", home / "kafka", *settings], env=environment, check=True, stdout=subprocess.DEVNULL
+    )
     try:
         yield f"kafka://{address}"
     finally:

@@ -34,10 +34,12 @@ void Appender::open(const ServedTopic& topic) {
 }
 
 template <typename Use>
-auto Appender::with_writer(Guard& guard, const ServedTopic& topic, const std::optional<Fence>& fence, Use use) {
+auto Appender::with_writer(Guard& guard, const ServedTopic& topic, const std::optional<Fence>& fence,
+                           Use use) {
   if (fence != fence_) {
     sync_has_ended_.wait(guard, [&] { return !is_syncing_; });
-    if (fence && fence_ && fence->epoch < fence_->epoch) throw Fenced(fmt::format("{} has a later leader epoch", id_));
+    if (fence && fence_ && fence->epoch < fence_->epoch)
+      throw Fenced(fmt::format("{} has a later leader epoch", id_));
     close(guard);  // Another broker may have led in between, so what the writer knows is void.
     fence_ = fence;
   }
@@ -60,11 +62,11 @@ Offset Appender::log_start() {
   return log_start_;
 }
 
-Appender::Stored Appender::append(const ServedTopic& topic, const std::optional<Fence>& fence, std::span<char> batch,
-                                  Done synced) {
+Appender::Stored Appender::append(const ServedTopic& topic, const std::optional<Fence>& fence,
+                                  std::span<char> batch, Done synced) {
   Guard guard(mutex_);
-  const ProducerTable::Judgement judgement =
-      with_writer(guard, topic, fence, [&](IdempotentWriter& writer) { return writer.append(batch, wall_clock()); });
+  const ProducerTable::Judgement judgement = with_writer(
+      guard, topic, fence, [&](IdempotentWriter& writer) { return writer.append(batch, wall_clock()); });
   const Batch view = BatchEditor(batch).view();
   refuse_unless_stored(judgement.verdict, view.producer());
   const Stored stored{judgement.base_offset, view.has_log_append_time() ? view.max_timestamp() : no_timestamp,
@@ -83,7 +85,8 @@ void Appender::sync_soon(const ServedTopic& topic, const Fence& fence, Done sync
 
 void Appender::set_high_watermark(const ServedTopic& topic, const Fence& fence, Offset offset) {
   Guard guard(mutex_);
-  with_writer(guard, topic, fence, [&](IdempotentWriter& writer) { writer.take_turn().set_high_watermark(offset); });
+  with_writer(guard, topic, fence,
+              [&](IdempotentWriter& writer) { writer.take_turn().set_high_watermark(offset); });
 }
 
 void Appender::schedule_sync(Done synced, const Stored& stored) {
@@ -98,7 +101,7 @@ void Appender::schedule_sync(Done synced, const Stored& stored) {
     context_.syncers.run_at(deadline_after(sync_interval),
                             [self = shared_from_this()] { self->sync_while_needed(); });
   }
-  }
+}
 
 void Appender::sync_while_needed() {
   Guard guard(mutex_);

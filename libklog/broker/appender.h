@@ -6,8 +6,8 @@
 #include <mutex>
 #include <vector>
 
-#include "libklog/broker/refusal.h"
 #include "libklog/broker/catalog/served_topic.h"
+#include "libklog/broker/refusal.h"
 #include "libklog/broker/workers.h"
 #include "libklog/net/metrics/latency.h"
 #include "libklog/storage/partition/idempotent_writer.h"
@@ -45,8 +45,10 @@ class Appender : public std::enable_shared_from_this<Appender> {
 
   // `fence` is for a cluster's partition.
 
-  /// If the batch is not stored, it throws and does not call `synced`. Without one, the sync follows within a second.
-  Stored append(const ServedTopic& topic, const std::optional<Fence>& fence, std::span<char> batch, Done synced);
+  /// If the batch is not stored, it throws and does not call `synced`. Without one, the sync follows within a
+  /// second.
+  Stored append(const ServedTopic& topic, const std::optional<Fence>& fence, std::span<char> batch,
+                Done synced);
   /// Syncs all that the log holds.
   void sync_soon(const ServedTopic& topic, const Fence& fence, Done synced);
   void set_high_watermark(const ServedTopic& topic, const Fence& fence, Offset offset);

@@ -4,7 +4,8 @@
 
 namespace klog {
 
-Appenders::Appenders(const LogDirectory& directory, const WriteClaim& claim, const Notify& log, Latency& syncs, size_t max_open)
+Appenders::Appenders(const LogDirectory& directory, const WriteClaim& claim, const Notify& log,
+                     Latency& syncs, size_t max_open)
     : syncers_(log), context_{directory, claim, log, syncers_, syncs}, max_open_(max_open) {}
 
 Appenders::~Appenders() {
@@ -21,17 +22,23 @@ auto Appenders::with_appender(const ServedTopic& topic, int32_t partition, Use u
   return use(*appender_of(topic, id));
 }
 
-Appender::Stored Appenders::append(const ServedTopic& topic, int32_t partition, const std::optional<Fence>& fence,
-                                   std::span<char> batch, Appender::Done synced) {
-  return with_appender(topic, partition, [&](Appender& appender) { return appender.append(topic, fence, batch, std::move(synced)); });
+Appender::Stored Appenders::append(const ServedTopic& topic, int32_t partition,
+                                   const std::optional<Fence>& fence, std::span<char> batch,
+                                   Appender::Done synced) {
+  return with_appender(topic, partition, [&](Appender& appender) {
+    return appender.append(topic, fence, batch, std::move(synced));
+  });
 }
 
 void Appenders::sync(const ServedTopic& topic, int32_t partition, const Fence& fence, Appender::Done synced) {
-  with_appender(topic, partition, [&](Appender& appender) { appender.sync_soon(topic, fence, std::move(synced)); });
+  with_appender(topic, partition,
+                [&](Appender& appender) { appender.sync_soon(topic, fence, std::move(synced)); });
 }
 
-void Appenders::set_high_watermark(const ServedTopic& topic, int32_t partition, const Fence& fence, Offset offset) {
-  with_appender(topic, partition, [&](Appender& appender) { appender.set_high_watermark(topic, fence, offset); });
+void Appenders::set_high_watermark(const ServedTopic& topic, int32_t partition, const Fence& fence,
+                                   Offset offset) {
+  with_appender(topic, partition,
+                [&](Appender& appender) { appender.set_high_watermark(topic, fence, offset); });
 }
 
 void Appenders::close_soon(const TopicPartition& id) {

@@ -11,7 +11,8 @@ namespace klog {
 /// it.
 class Appenders {
  public:
-  Appenders(const LogDirectory& directory, const WriteClaim& claim, const Notify& log, Latency& syncs, size_t max_open);
+  Appenders(const LogDirectory& directory, const WriteClaim& claim, const Notify& log, Latency& syncs,
+            size_t max_open);
   /// Syncs all that was appended.
   ~Appenders();
 

@@ -30,7 +30,8 @@ Broker::Broker(const LogDirectory& its_directory, BrokerConfig its_config, const
       log(notify),
       claim(WriteClaim::creating(directory.fs(), directory.path())),
       serve_lock_(lock_for_serving(directory)),
-      access(directory, config.security, [this](const std::string& key) { return knows_broker(key); }, log),
+      access(
+          directory, config.security, [this](const std::string& key) { return knows_broker(key); }, log),
       workers(log),
       feeds(directory, log),
       appenders(directory, claim, log, meter.syncs(), max_open_partitions()),
@@ -54,7 +55,8 @@ void Broker::open(const std::vector<Endpoint>& advertised) {
   node = joining.get();
   catalog = std::move(joining);
   // A coordinator compacts as it writes, which its followers do not.
-  workers.run_at(deadline_after(std::chrono::minutes(1)), [this] { maintain_every(std::chrono::minutes(1), offsets_topic); });
+  workers.run_at(deadline_after(std::chrono::minutes(1)),
+                 [this] { maintain_every(std::chrono::minutes(1), offsets_topic); });
 }
 
 GroupHomes Broker::homes_of_groups() {
@@ -62,13 +64,15 @@ GroupHomes Broker::homes_of_groups() {
   return [this](const std::string& group) {
     const auto offsets = catalog->find(std::string(offsets_topic));
     if (!offsets) refuse(KafkaError::not_coordinator, "no group has been used yet");
-    return catalog->lead(*offsets, offsets_partition_of(group, offsets->topic.partition_count()), LeaderEpoch(-1));
+    return catalog->lead(*offsets, offsets_partition_of(group, offsets->topic.partition_count()),
+                         LeaderEpoch(-1));
   };
 }
 
 bool Broker::knows_broker(const std::string& public_key) const {
   const auto view = node != nullptr ? node->keeper().member().standing().view : nullptr;
-  return view && std::ranges::any_of(view->brokers, [&](const auto& entry) { return entry.second.public_key == public_key; });
+  return view && std::ranges::any_of(
+                     view->brokers, [&](const auto& entry) { return entry.second.public_key == public_key; });
 }
 
 void Broker::take(std::shared_ptr<Exchange> exchange) {
@@ -85,8 +89,8 @@ void Broker::maintain_every(Duration interval, std::optional<std::string_view> o
 void Broker::check_room_for(int64_t partitions) const {
   partitions += catalog->partition_count();
   if (partitions > config.max_partitions) {
-    refuse(KafkaError::policy_violation, "that would make {} partitions, and max.partitions is {}", partitions,
-           config.max_partitions);
+    refuse(KafkaError::policy_violation, "that would make {} partitions, and max.partitions is {}",
+           partitions, config.max_partitions);
   }
 }
 

@@ -15,7 +15,8 @@ struct Call {
   Request request;
   RequestHeader header;
   std::shared_ptr<Exchange> exchange;
-  /// What the access lists do to the response: they add what they have refused, and hide what may not be seen.
+  /// What the access lists do to the response: they add what they have refused, and hide what may not be
+  /// seen.
   std::vector<std::function<void(typename Request::Response&)>> amendments = {};
 
   int16_t version() const { return header.version; }

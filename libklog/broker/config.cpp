@@ -78,7 +78,8 @@ bool BrokerConfig::set(std::string_view name, std::string_view value) {
     return true;
   }
   if (name == "zookeeper.digest") {  // A secret, so it is not among those that are shown.
-    if (value.find(':') == std::string_view::npos) fail(ErrorCode::invalid_argument, "{} is USER:PASSWORD", name);
+    if (value.find(':') == std::string_view::npos)
+      fail(ErrorCode::invalid_argument, "{} is USER:PASSWORD", name);
     cluster.member.zookeeper.digest = value;
     return true;
   }

@@ -10,7 +10,8 @@ LogExtent find_extent(const Partition& partition) {
   const Offset start = find_log_start(partition);
   const LogEnd stable = VisibleReader(partition, Isolation::committed, {}).find_end();
   const Offset committed = partition.committed_below(partition.state());
-  const LogEnd found = committed != Offset::max() || may_hold_transactions(partition) ? find_log_end(partition) : stable;
+  const LogEnd found =
+      committed != Offset::max() || may_hold_transactions(partition) ? find_log_end(partition) : stable;
   const Offset end = std::max(start, found.offset);
   const Offset high_watermark = std::clamp(committed, start, end);
   return {start, std::clamp(stable.offset, start, high_watermark), high_watermark, end, found.damaged};

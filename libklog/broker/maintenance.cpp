@@ -1,9 +1,8 @@
 #include "libklog/broker/maintenance.h"
 
-#include "libklog/storage/topic/node_file.h"
-
 #include "libklog/storage/compaction/compaction.h"
 #include "libklog/storage/retention/retention.h"
+#include "libklog/storage/topic/node_file.h"
 
 namespace klog {
 namespace {
@@ -46,7 +45,8 @@ void maintain_topic(const LogDirectory& directory, const Topic& topic, const Not
 
 }  // namespace
 
-void maintain(const LogDirectory& directory, std::optional<std::string_view> only_topic, const Notify& log, const std::stop_token& stop) {
+void maintain(const LogDirectory& directory, std::optional<std::string_view> only_topic, const Notify& log,
+              const std::stop_token& stop) {
   try {
     logging_failure(log, [&] {
       for (const std::string& name : directory.topic_names()) {

@@ -7,6 +7,7 @@
 namespace klog {
 
 /// What `klog-retain DIR; klog-compact DIR` does. A partition's failure goes to `log`, and stops no other.
-void maintain(const LogDirectory& directory, std::optional<std::string_view> only_topic, const Notify& log, const std::stop_token& stop);
+void maintain(const LogDirectory& directory, std::optional<std::string_view> only_topic, const Notify& log,
+              const std::stop_token& stop);
 
 }  // namespace klog

@@ -68,7 +68,7 @@ struct ConsumerOptions {
   Isolation isolation = Isolation::committed;
   ReadEvents events = {};
   bool skips_internal_topics = false;  ///< Of a target that is a log directory.
-  Deadline deadline = no_deadline;  ///< From then on, having to wait for a server is a CutShort.
+  Deadline deadline = no_deadline;     ///< From then on, having to wait for a server is a CutShort.
 };
 
 std::unique_ptr<Consumer> make_consumer(FileSystem& fs, const std::vector<Target>& targets,

@@ -2,7 +2,8 @@
 
 namespace klog {
 
-void RecordRules::update(const Topic& topic, const TopicSettings& settings, size_t server_max_bytes, Timestamp now) {
+void RecordRules::update(const Topic& topic, const TopicSettings& settings, size_t server_max_bytes,
+                         Timestamp now) {
   max_bytes_ = std::min(std::min<size_t>(settings.max_message_bytes, max_batch_bytes), server_max_bytes);
   is_limit_of_server_ = max_bytes_ == server_max_bytes;
   needs_key_ = settings.compacts;
@@ -44,7 +45,9 @@ void RecordRules::refuse_size(const Record& record, size_t batch_bytes) const {
 
 std::string RecordRules::describe_size_limit() const {
   if (max_bytes_ >= max_batch_bytes) return "klog's limit of " + format_size(max_batch_bytes);
-  return fmt::format("the limit of {}; raise {}", max_bytes_, is_limit_of_server_ ? "the server's socket.request.max.bytes" : "the topic's max.message.bytes");
+  return fmt::format(
+      "the limit of {}; raise {}", max_bytes_,
+      is_limit_of_server_ ? "the server's socket.request.max.bytes" : "the topic's max.message.bytes");
 }
 
 }  // namespace klog

@@ -7,7 +7,8 @@ namespace {
 
 /// The broker's own words say more than Kafka's name for the code.
 void check(const OutcomeResponse& response, std::string_view subject) {
-  if (response.error == KafkaError::invalid_request || response.error == KafkaError::invalid_replica_assignment)
+  if (response.error == KafkaError::invalid_request ||
+      response.error == KafkaError::invalid_replica_assignment)
     fail(ErrorCode::io, "{}: {}", subject, printable(response.message.value_or("refused")));
   check_answer(response.error, subject, response.message);
 }
@@ -30,12 +31,14 @@ ClusterAdmin::State ClusterAdmin::state() {
   State state{{response.cluster_id}, response.reaches_zookeeper};
   if (response.controller != no_broker) state.view.controller = ControllerRecord{response.controller};
   for (const BrokerRecord& broker : response.brokers) state.view.brokers[broker.id] = broker;
-  for (const TopicRecord& topic : response.topics) state.view.topics[topic.name] = std::make_shared<TopicRecord>(topic);
+  for (const TopicRecord& topic : response.topics)
+    state.view.topics[topic.name] = std::make_shared<TopicRecord>(topic);
   return state;
 }
 
 Inventory ClusterAdmin::inventory_at(const Endpoint& endpoint) const {
-  InventoryResponse response = BrokerLink(endpoint, "a broker of the cluster", cluster_.options()).call(InventoryRequest());
+  InventoryResponse response =
+      BrokerLink(endpoint, "a broker of the cluster", cluster_.options()).call(InventoryRequest());
   check(response, endpoint.url());
   return std::move(response.inventory);
 }
@@ -65,11 +68,13 @@ ClusterAdmin::Survey ClusterAdmin::survey_for_recovery() {
     Inventory inventory = inventory_at(endpoint);
     if (!inventory.awaits_recovery) {
       fail(ErrorCode::condition_failed,
-           "broker {} has not found ZooKeeper empty; there is nothing to recover, or it does not reach ZooKeeper yet",
+           "broker {} has not found ZooKeeper empty; there is nothing to recover, or it does not reach "
+           "ZooKeeper yet",
            inventory.broker);
     }
     if (!survey.inventories.empty() && inventory.cluster_id != survey.inventories.front().cluster_id)
-      fail(ErrorCode::condition_failed, "{} is in another cluster than broker {}", endpoint.url(), survey.inventories.front().broker);
+      fail(ErrorCode::condition_failed, "{} is in another cluster than broker {}", endpoint.url(),
+           survey.inventories.front().broker);
     for (const BrokerRecord& peer : inventory.peers) known.emplace(peer.id, Endpoint::parse(peer.peer_url()));
     founder_ = founder_.value_or(endpoint);
     if (heard.insert(inventory.broker).second) survey.inventories.push_back(std::move(inventory));
@@ -87,7 +92,8 @@ ClusterAdmin::Survey ClusterAdmin::survey_for_recovery() {
 
 void ClusterAdmin::recover(std::vector<TopicRecord> topics) {
   const Endpoint& endpoint = founder_.value();
-  check(BrokerLink(endpoint, "given in the URL", cluster_.options()).call(RecoverRequest{std::move(topics)}), endpoint.url());
+  check(BrokerLink(endpoint, "given in the URL", cluster_.options()).call(RecoverRequest{std::move(topics)}),
+        endpoint.url());
 }
 
 }  // namespace klog

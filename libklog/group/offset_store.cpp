@@ -42,7 +42,8 @@ Partition make_home(const LogDirectory& directory, const Topic& topic, const std
 
 /// A member replays its group's partition when it starts, and only closed segments are compacted.
 TopicChange offsets_topic_settings() {
-  return {.partitions = offsets_partition_count, .set = {{"cleanup.policy", "compact"}, {"segment.bytes", "256K"}}};
+  return {.partitions = offsets_partition_count,
+          .set = {{"cleanup.policy", "compact"}, {"segment.bytes", "256K"}}};
 }
 
 OffsetStore::OffsetStore(LogDirectory directory, std::string group, Notify notify, std::optional<Fence> fence)

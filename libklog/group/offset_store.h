@@ -15,9 +15,11 @@ namespace klog {
 /// owns the partitions that it commits for. For one thread.
 class OffsetStore {
  public:
-  /// Creates __consumer_offsets if it is missing. On a cluster's node, only the coordinator may have one, with the
-  /// `fence` of the group's partition. It takes offsets on trust, as their partitions may lie elsewhere.
-  OffsetStore(LogDirectory directory, std::string group, Notify notify = ignore_notice, std::optional<Fence> fence = {});
+  /// Creates __consumer_offsets if it is missing. On a cluster's node, only the coordinator may have one,
+  /// with the `fence` of the group's partition. It takes offsets on trust, as their partitions may lie
+  /// elsewhere.
+  OffsetStore(LogDirectory directory, std::string group, Notify notify = ignore_notice,
+              std::optional<Fence> fence = {});
 
   const LogDirectory& directory() const { return directory_; }
   const std::string& group() const { return group_; }

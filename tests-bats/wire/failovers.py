@@ -157,7 +157,10 @@ def divergence():
             cluster.append(range(1000, 1000 + new_records))
         expect(reader.await_lines(len(before) + new_records), before + numbers(1000, 1000 + new_records))
         expect(reader.messages().count("\n"), 1)
-        assert "t-0: the log has diverged at offset 80: its leader no longer has offsets 80 to 99" in reader.messages()
+        assert (
+            "t-0: the log has diverged at offset 80: its leader no longer has offsets 80 to 99"
+            in reader.messages()
+        )
 
 
 def epoch_that_the_leader_never_had():

@@ -92,7 +92,9 @@ def endless_handshake(url, _):
     """One ClientHello of 100 KB, in records of the usual size."""
     hello = b"\x01" + (100_000).to_bytes(3, "big") + bytes(20_000)
     connection = connect(url)
-    connection.sendall(b"".join(b"\x16\x03\x03" + string(hello[at : at + 5000]) for at in range(0, 20_000, 5000)))
+    connection.sendall(
+        b"".join(b"\x16\x03\x03" + string(hello[at : at + 5000]) for at in range(0, 20_000, 5000))
+    )
     read_to_end(connection)
 
 

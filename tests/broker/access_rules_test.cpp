@@ -31,12 +31,15 @@ TEST(AccessRules, ARuleCoversOnlyItsUserKindAndNames) {
   EXPECT_FALSE(allows({allow(Operation::read, "t")}, Operation::read, "t", {"", {}, "alice2"}));
   EXPECT_TRUE(allows({allow(Operation::all, "*")}, Operation::write, "t"));
   for (const std::string_view name : {"sho", "shop", "shop.x", "ashop"})
-    EXPECT_EQ(allows({allow(Operation::read, "shop", NamePattern::prefix)}, Operation::read, name), name.starts_with("shop"));
-  EXPECT_FALSE(RuleIndex({allow(Operation::all, "*")}).allows(alice(), Operation::read, ResourceKind::group, "t"));
+    EXPECT_EQ(allows({allow(Operation::read, "shop", NamePattern::prefix)}, Operation::read, name),
+              name.starts_with("shop"));
+  EXPECT_FALSE(
+      RuleIndex({allow(Operation::all, "*")}).allows(alice(), Operation::read, ResourceKind::group, "t"));
 }
 
 TEST(AccessRules, ADenialWinsHoweverGeneral) {
-  for (const AccessRule& denial : {deny(Operation::read, "t1"), deny(Operation::all, "*"), deny(Operation::read, "t", NamePattern::prefix)})
+  for (const AccessRule& denial : {deny(Operation::read, "t1"), deny(Operation::all, "*"),
+                                   deny(Operation::read, "t", NamePattern::prefix)})
     EXPECT_FALSE(allows({allow(Operation::read, "t1"), denial}, Operation::read, "t1"));
 }
 
@@ -79,11 +82,11 @@ TEST(AccessRequests, AUsersChangesAreMadeAllOrNotAtAll) {
   const AccessFiles files{[&](std::string_view) { return file; },
                           [&](std::string_view, const AccessFiles::Edit& edit) { file = edit(file); }};
   const Blob salt{"salt"};
-  const auto response = answer(files, AlterUserScramCredentialsRequest{
-                                          .passwords = {{"a", 1, 4096, salt, {std::string(32, 'x')}},
-                                                        {"a", 2, 1, salt, {std::string(64, 'x')}},
-                                                        {"b", 1, 4096, salt, {std::string(32, 'x')}},
-                                                        {"c", 7, 4096, salt, {std::string(32, 'x')}}}});
+  const auto response = answer(
+      files, AlterUserScramCredentialsRequest{.passwords = {{"a", 1, 4096, salt, {std::string(32, 'x')}},
+                                                            {"a", 2, 1, salt, {std::string(64, 'x')}},
+                                                            {"b", 1, 4096, salt, {std::string(32, 'x')}},
+                                                            {"c", 7, 4096, salt, {std::string(32, 'x')}}}});
   ASSERT_EQ(response.results.size(), 3);
   EXPECT_EQ(response.results[0].error, KafkaError::unacceptable_credential);
   EXPECT_EQ(response.results[2].error, KafkaError::unsupported_sasl_mechanism);

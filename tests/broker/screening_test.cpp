@@ -69,8 +69,9 @@ KafkaError error_in(const Answer& answer) {
 
 template <typename Request>
 Sample sample(Request request, std::vector<Need> needs = {}) {
-  return {Request::api, std::move(needs),
-          [request](ClientConnection& connection, int16_t version) { return error_in(call(connection, request, version)); }};
+  return {Request::api, std::move(needs), [request](ClientConnection& connection, int16_t version) {
+            return error_in(call(connection, request, version));
+          }};
 }
 
 std::vector<Sample> samples() {
@@ -89,7 +90,8 @@ std::vector<Sample> samples() {
       sample(ProduceRequest{.topics = {{"t", {{}}}}}, {on_topic(write)}),
       sample(InitProducerIdRequest(), {{{write, Kind::topic}, {idempotent_write, Kind::cluster}}}),
       sample(FetchRequest{.topics = {{"t", {{}}}}}, {on_topic(read)}),
-      sample(FetchRequest{.replica_id = 1, .topics = {{"t", {{}}}}}, {on_topic(read), on_cluster(cluster_action)}),
+      sample(FetchRequest{.replica_id = 1, .topics = {{"t", {{}}}}},
+             {on_topic(read), on_cluster(cluster_action)}),
       sample(ListOffsetsRequest{.topics = {{"t", {{}}}}}, {on_topic(describe)}),
       sample(OffsetForLeaderEpochRequest{.topics = {{"t", {{}}}}}, {on_topic(describe)}),
       sample(DeleteRecordsRequest{{{"t", {{}}}}}, {on_topic(remove)}),
@@ -97,7 +99,8 @@ std::vector<Sample> samples() {
       sample(CreatePartitionsRequest{{{"t", 2}}}, {on_topic(alter)}),
       sample(DescribeConfigsRequest{{{.name = "t"}}}, {on_topic(describe_configs)}),
       sample(DescribeConfigsRequest{{{ResourceType::broker, "0"}}}, {on_cluster(describe_configs)}),
-      sample(AlterConfigsRequest{{{.name = "t", .settings = {{"retention.ms", "1"}}}}}, {on_topic(alter_configs)}),
+      sample(AlterConfigsRequest{{{.name = "t", .settings = {{"retention.ms", "1"}}}}},
+             {on_topic(alter_configs)}),
       sample(AlterConfigsRequest{{{ResourceType::broker}}}, {on_cluster(alter_configs)}),
       sample(IncrementalAlterConfigsRequest{{{.name = "t"}}}, {on_topic(alter_configs)}),
       sample(IncrementalAlterConfigsRequest{{{ResourceType::broker}}}, {on_cluster(alter_configs)}),
@@ -106,7 +109,8 @@ std::vector<Sample> samples() {
       sample(SyncGroupRequest{"g"}, {on_group(read)}),
       sample(HeartbeatRequest{"g"}, {on_group(read)}),
       sample(LeaveGroupRequest{"g"}, {on_group(read)}),
-      sample(OffsetCommitRequest{.group = "g", .topics = {{"t", {{0, Offset(0)}}}}}, {on_group(read), on_topic(read)}),
+      sample(OffsetCommitRequest{.group = "g", .topics = {{"t", {{0, Offset(0)}}}}},
+             {on_group(read), on_topic(read)}),
       sample(OffsetFetchRequest{"g", partition, {{.group = "g", .topics = partition}}},
              {on_group(describe), on_topic(describe)}),
       sample(DescribeGroupsRequest{{"g"}}, {on_group(describe)}),
@@ -140,7 +144,8 @@ bool is_denial(KafkaError error) {
 /// On the topics that begin with "t", the group "g", or the cluster.
 AccessRule rule_for(Operation operation, Kind kind, Permission permission = Permission::allow) {
   const std::string name(kind == Kind::topic ? "t" : kind == Kind::group ? "g" : cluster_resource);
-  return {kind, name, kind == Kind::topic ? NamePattern::prefix : NamePattern::literal, "User:alice", "*", operation,
+  return {kind,         name, kind == Kind::topic ? NamePattern::prefix : NamePattern::literal,
+          "User:alice", "*",  operation,
           permission};
 }
 
@@ -157,8 +162,9 @@ class Screening : public testing::TestWithParam<Transport> {
     config.security.listeners = {.mechanisms = {mechanism}, .curve = server_keys_, .login_timeout = patience};
     UserList users;
     users.add_key("alice", keys_.public_key);
-    users.set_password("alice", mechanism,
-                       ScramCredential::of(mechanism, salt_password(mechanism, "secret", "salt", 4096), "salt", 4096));
+    users.set_password(
+        "alice", mechanism,
+        ScramCredential::of(mechanism, salt_password(mechanism, "secret", "salt", 4096), "salt", 4096));
     replace(file_name::users, users.encode());
     server_.emplace(config.server, ignore_notice, config.security.listeners);
     broker_.emplace(LogDirectory(real_file_system(), directory_), config, ignore_notice);
@@ -167,7 +173,8 @@ class Screening : public testing::TestWithParam<Transport> {
     broker_->open({endpoint_});
     catalog().create("t", {}, {});
     thread_ = std::jthread([this] {
-      server_->run([this](std::shared_ptr<Exchange> exchange) { broker_->take(std::move(exchange)); }, stop_.get());
+      server_->run([this](std::shared_ptr<Exchange> exchange) { broker_->take(std::move(exchange)); },
+                   stop_.get());
     });
   }
 
@@ -226,7 +233,8 @@ class Screening : public testing::TestWithParam<Transport> {
 TEST_P(Screening, EachAdvertisedRequestHasASample) {
   const std::vector<Sample> all = samples();
   for (const auto& offered : call(*connect_as_alice(), ApiVersionsRequest()).apis)
-    EXPECT_TRUE(std::ranges::any_of(all, [&](const Sample& one) { return one.api.key == offered.key; })) << offered.key;
+    EXPECT_TRUE(std::ranges::any_of(all, [&](const Sample& one) { return one.api.key == offered.key; }))
+        << offered.key;
 }
 
 TEST_P(Screening, AStrangerIsAnsweredOnlyWhatALoginNeeds) {
@@ -253,7 +261,8 @@ TEST_P(Screening, EachRequestIsRefusedWithoutAnyOneOfItsPermissions) {
     expect_denied(!one.needs.empty(), one, *connection);
     for (const Need& need : one.needs) {
       AccessRules rules;
-      for (const Kind kind : {Kind::topic, Kind::group, Kind::cluster}) rules.insert(rule_for(Operation::all, kind));
+      for (const Kind kind : {Kind::topic, Kind::group, Kind::cluster})
+        rules.insert(rule_for(Operation::all, kind));
       for (const auto& [operation, kind] : need) rules.insert(rule_for(operation, kind, Permission::deny));
       set_rules(rules);
       expect_denied(true, one, *connection);
@@ -283,9 +292,11 @@ TEST_P(Screening, NoAnswerRevealsWhatMayNotBeDescribed) {
   catalog().create("hidden", {}, {});
   const Uuid id = Uuid::parse(catalog().get("hidden")->topic.id);
   const auto connection = connect_as_alice();
-  set_rules({{Kind::topic, "*", NamePattern::literal, "User:*"}, {Kind::group, "*", NamePattern::literal, "User:*"}});
+  set_rules({{Kind::topic, "*", NamePattern::literal, "User:*"},
+             {Kind::group, "*", NamePattern::literal, "User:*"}});
   for (const char* group : {"g", "hidden"})
-    call(*connection, OffsetCommitRequest{.group = group, .topics = {{"t", {{0, Offset(0)}}}, {"hidden", {{0, Offset(0)}}}}});
+    call(*connection, OffsetCommitRequest{.group = group,
+                                          .topics = {{"t", {{0, Offset(0)}}}, {"hidden", {{0, Offset(0)}}}}});
   ASSERT_EQ(call(*connection, ListGroupsRequest()).groups.size(), 2);
 
   set_rules({rule_for(Operation::read, Kind::topic), rule_for(Operation::read, Kind::group)});
@@ -299,10 +310,12 @@ TEST_P(Screening, NoAnswerRevealsWhatMayNotBeDescribed) {
   const auto topic_name = &PerTopic<OffsetFetchResponse::Partition>::name;
   expect_only(call(*connection, OffsetFetchRequest{"g"}, 7).topics, topic_name, "t");
   expect_only(call(*connection, OffsetFetchRequest{.groups = {{"g"}}}).groups.at(0).topics, topic_name, "t");
-  const OffsetFetchRequest both_ways{.groups = {{"g"}, {.group = "g", .topics = ByTopic<int32_t>{{"t", {0}}}}}};
+  const OffsetFetchRequest both_ways{
+      .groups = {{"g"}, {.group = "g", .topics = ByTopic<int32_t>{{"t", {0}}}}}};
   expect_only(call(*connection, both_ways).groups.at(0).topics, topic_name, "t");
 
-  const auto named = call(*connection, MetadataRequest{{{{.name = "hidden"}, {.name = "missing"}, {.id = id}}}}).topics;
+  const auto named =
+      call(*connection, MetadataRequest{{{{.name = "hidden"}, {.name = "missing"}, {.id = id}}}}).topics;
   ASSERT_EQ(named.size(), 3);
   for (const auto& topic : named) {
     EXPECT_EQ(topic.error, KafkaError::topic_authorization_failed);

@@ -98,13 +98,15 @@ TEST(Leadership, AFollowerCountsFromItsProposalUntilZooKeeperHasRecordedItsLeavi
 
 ClusterView cluster_of(BrokerId brokers) {
   ClusterView view;
-  for (BrokerId id = 1; id <= brokers; ++id) view.brokers[id] = {.id = id, .phase = BrokerRecord::Phase::serving};
+  for (BrokerId id = 1; id <= brokers; ++id)
+    view.brokers[id] = {.id = id, .phase = BrokerRecord::Phase::serving};
   return view;
 }
 
 void add_topic(ClusterView& view, int32_t partitions, int32_t replicas) {
   TopicRecord topic{"t"};
-  for (const BrokerIds& brokers : place_partitions(view, partitions, replicas)) topic.partitions.push_back(fresh_partition(brokers, {}));
+  for (const BrokerIds& brokers : place_partitions(view, partitions, replicas))
+    topic.partitions.push_back(fresh_partition(brokers, {}));
   view.topics["t"] = std::make_shared<TopicRecord>(topic);
 }
 
@@ -132,7 +134,9 @@ TEST(Placement, SpreadsReplicasAndLeadersAndMovesNoMoreThanItMust) {
     EXPECT_EQ(load.first, 6);
     EXPECT_NEAR(load.second, 3, 1);
   }
-  EXPECT_EQ(std::ranges::count_if(moves, [](const Move& move) { return !std::ranges::is_permutation(move.from, move.to); }), 6);
+  EXPECT_EQ(std::ranges::count_if(
+                moves, [](const Move& move) { return !std::ranges::is_permutation(move.from, move.to); }),
+            6);
   EXPECT_FALSE(load_after(view, plan_drain(view, 1)).contains(1));
 }
 
@@ -148,8 +152,9 @@ Inventory holding(BrokerId broker, const Inventory::Replica& replica) {
 }
 
 TEST(Recovery, TrustsTheLastLeaderBeforeALongerLog) {
-  const auto topics = plan_recovery({holding(1, {.epoch = LeaderEpoch(2), .reach = {LeaderEpoch(2), Offset(9)}}),
-                                     holding(2, {.was_leader = true, .epoch = LeaderEpoch(3), .reach = {LeaderEpoch(1), Offset(8)}})});
+  const auto topics = plan_recovery(
+      {holding(1, {.epoch = LeaderEpoch(2), .reach = {LeaderEpoch(2), Offset(9)}}),
+       holding(2, {.was_leader = true, .epoch = LeaderEpoch(3), .reach = {LeaderEpoch(1), Offset(8)}})});
   const std::vector<PartitionRecord>& partitions = topics.at(0).partitions;
   EXPECT_EQ(partitions.at(0).eligible, BrokerIds{2});
   EXPECT_EQ(partitions.at(0).epoch, LeaderEpoch(4));
@@ -160,8 +165,10 @@ TEST(Election, SaysWhatForceWouldLose) {
   PartitionRecord record = running_partition();
   reconcile(record, up({1, 2}), {});
   reconcile(record, {}, {});
-  const Election election =
-      plan_election({"t", 0}, record, 3, {{1, holding(1, {.reach = {.end = Offset(100)}})}, {3, holding(3, {.reach = {.end = Offset(80)}})}}).value();
+  const Election election = plan_election({"t", 0}, record, 3,
+                                          {{1, holding(1, {.reach = {.end = Offset(100)}})},
+                                           {3, holding(3, {.reach = {.end = Offset(80)}})}})
+                                .value();
   EXPECT_TRUE(election.needs_force);
   EXPECT_EQ(election.lost, (OffsetRange{Offset(80), Offset(100)}));
   EXPECT_EQ(election.unheard, BrokerIds{2});
@@ -173,7 +180,8 @@ TEST(Znodes, TheLargestTopicFitsAndANewerVersionIsRefused) {
   const auto decoded = znode::decode<TopicRecord>("/t", znode::encode(topic));
   EXPECT_EQ(decoded.settings, topic.settings);
   EXPECT_EQ(decoded.partitions, topic.partitions);
-  EXPECT_FALSE(unless_error(ErrorCode::unsupported, [] { znode::decode<TopicRecord>("/t", Envelope{"KLGZ", 2}.wrap("")); }));
+  EXPECT_FALSE(unless_error(ErrorCode::unsupported,
+                            [] { znode::decode<TopicRecord>("/t", Envelope{"KLGZ", 2}.wrap("")); }));
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ Offset end_of(const Log& log) { return Offset(std::ssize(log)); }
 
 EpochHistory history_of(const Log& log) {
   EpochHistory history;
-  for (int64_t offset = 0; offset < std::ssize(log); ++offset) history.note(log[offset].epoch, Offset(offset));
+  for (int64_t offset = 0; offset < std::ssize(log); ++offset)
+    history.note(log[offset].epoch, Offset(offset));
   return history;
 }
 
@@ -108,7 +109,8 @@ class Simulation {
   void work(BrokerId id) {
     now_ += Duration(1);
     // Mostly the oldest, so that there is progress; now and then any.
-    while (!in_flight_.empty() && chance(60)) deliver(chance(80) ? 0 : below(static_cast<int>(in_flight_.size())));
+    while (!in_flight_.empty() && chance(60))
+      deliver(chance(80) ? 0 : below(static_cast<int>(in_flight_.size())));
     Node& node = nodes_[id];
     if (!node.is_running || !node.has_joined) return chance(30) ? start(id) : void();
     switch (below(8)) {
@@ -170,7 +172,8 @@ class Simulation {
     kill(id);
     Disk& disk = nodes_[id].disk;
     disk.log.resize(disk.synced.value + below(static_cast<int>(end_of(disk.log) - disk.synced) + 1));
-    disk.high_watermark = Offset(below(static_cast<int>(std::min(disk.high_watermark, disk.synced).value) + 1));
+    disk.high_watermark =
+        Offset(below(static_cast<int>(std::min(disk.high_watermark, disk.synced).value) + 1));
   }
 
   void wipe(BrokerId id) {
@@ -182,7 +185,8 @@ class Simulation {
 
   void lose_hint(BrokerId id) {
     cut_power(id);
-    if (nodes_[id].condition == ReplicaCondition::Kind::whole) nodes_[id].condition = ReplicaCondition::Kind::unsure;
+    if (nodes_[id].condition == ReplicaCondition::Kind::whole)
+      nodes_[id].condition = ReplicaCondition::Kind::unsure;
   }
 
   /// A broker that is cut off does not hear of it, and goes on.
@@ -231,7 +235,8 @@ class Simulation {
     node.leadership.reset();
     if (!record.is_holder(id)) node.disk = {};
     if (!record.is_holder(id) || record.leader == no_broker) return;
-    if (record.leader == id && record.epoch <= node.disk.epoch) throw Violation{"a broker leads twice in one epoch"};
+    if (record.leader == id && record.epoch <= node.disk.epoch)
+      throw Violation{"a broker leads twice in one epoch"};
     node.disk.epoch = record.epoch;
     node.disk.leader = record.leader;
     if (record.leader == id) lead(id);
@@ -239,7 +244,8 @@ class Simulation {
 
   void lead(BrokerId id) {
     Node& node = nodes_[id];
-    node.leadership.emplace(node.view.record, OffsetRange{node.disk.high_watermark, end_of(node.disk.log)}, max_lag, now_);
+    node.leadership.emplace(node.view.record, OffsetRange{node.disk.high_watermark, end_of(node.disk.log)},
+                            max_lag, now_);
     node.leaders_history = history_of(node.disk.log);
     node.leaders_history.note(node.disk.epoch, end_of(node.disk.log));
     ++result_.elections;
@@ -255,7 +261,8 @@ class Simulation {
     PartitionRecord record = node.view.record;
     if (node.view.controller != id || !reconcile(record, node.view.live, rules_)) return;
     send([this, record, seen = node.view] {
-      if (zookeeper_.controller_epoch == seen.controller_epoch && zookeeper_.record.revision == seen.record.revision)
+      if (zookeeper_.controller_epoch == seen.controller_epoch &&
+          zookeeper_.record.revision == seen.record.revision)
         zookeeper_.record = record;
     });
   }
@@ -263,8 +270,10 @@ class Simulation {
   void propose(BrokerId id) {
     Node& node = nodes_[id];
     if (!node.leadership) return;
-    const auto proposal = node.leadership->propose([&](BrokerId other) { return node.view.live.contains(other); }, now_);
-    if (proposal && node.reaches_zookeeper) send([this, wish = *proposal] { wish.apply_to(zookeeper_.record); });
+    const auto proposal =
+        node.leadership->propose([&](BrokerId other) { return node.view.live.contains(other); }, now_);
+    if (proposal && node.reaches_zookeeper)
+      send([this, wish = *proposal] { wish.apply_to(zookeeper_.record); });
   }
 
   void produce(BrokerId id) {
@@ -299,33 +308,46 @@ class Simulation {
     const Disk& disk = nodes_[id].disk;
     if (disk.leader == no_broker || disk.leader == id || !nodes_[id].reaches_peers) return;
     const Offset end = end_of(disk.log);
-    const Fetch request{id, disk.leader, disk.epoch, {history_of(disk.log).last_epoch(), end},
+    const Fetch request{id,
+                        disk.leader,
+                        disk.epoch,
+                        {history_of(disk.log).last_epoch(), end},
                         sabotage_ == Sabotage::confirm_unsynced ? end : disk.synced};
     send([this, request] { answer(request); });
   }
 
   void answer(const Fetch& request) {
     Node& leader = nodes_[request.leader];
-    if (!leader.leadership || !leader.reaches_peers || !leader.leadership->record().is_holder(request.follower)) return;
+    if (!leader.leadership || !leader.reaches_peers ||
+        !leader.leadership->record().is_holder(request.follower))
+      return;
     if (request.epoch != leader.disk.epoch && sabotage_ != Sabotage::ignore_epochs) return;
-    auto diverging = leader.leaders_history.divergence(request.reach.last_epoch, request.reach.end, end_of(leader.disk.log));
-    if (sabotage_ == Sabotage::skip_truncation && request.reach.end <= end_of(leader.disk.log)) diverging.reset();
+    auto diverging = leader.leaders_history.divergence(request.reach.last_epoch, request.reach.end,
+                                                       end_of(leader.disk.log));
+    if (sabotage_ == Sabotage::skip_truncation && request.reach.end <= end_of(leader.disk.log))
+      diverging.reset();
     Log news;
     if (!diverging) {
       leader.leadership->fetched(request.follower, request.synced, request.reach.end, now_);
       commit(request.leader);
       const int64_t count = std::min<int64_t>(end_of(leader.disk.log) - request.reach.end, 1 + below(20));
-      news.assign(leader.disk.log.begin() + request.reach.end.value, leader.disk.log.begin() + request.reach.end.value + count);
+      news.assign(leader.disk.log.begin() + request.reach.end.value,
+                  leader.disk.log.begin() + request.reach.end.value + count);
     }
-    send([this, request, diverging, news, watermark = leader.disk.high_watermark] { follow(request, diverging, news, watermark); });
+    send([this, request, diverging, news, watermark = leader.disk.high_watermark] {
+      follow(request, diverging, news, watermark);
+    });
   }
 
-  void follow(const Fetch& request, const std::optional<EpochEnd>& diverging, const Log& news, Offset watermark) {
+  void follow(const Fetch& request, const std::optional<EpochEnd>& diverging, const Log& news,
+              Offset watermark) {
     Node& node = nodes_[request.follower];
     Disk& disk = node.disk;
     const bool is_fenced = disk.epoch != request.epoch && sabotage_ != Sabotage::ignore_epochs;
     const EpochHistory history = history_of(disk.log);
-    if (!node.is_running || node.leadership || is_fenced || request.reach != LogReach{history.last_epoch(), end_of(disk.log)}) return;
+    if (!node.is_running || node.leadership || is_fenced ||
+        request.reach != LogReach{history.last_epoch(), end_of(disk.log)})
+      return;
     if (diverging) {
       disk.log.resize(truncation_point(history, end_of(disk.log), *diverging).value);
       disk.synced = end_of(disk.log);
@@ -341,23 +363,28 @@ class Simulation {
 
   void check_contract() const {
     const PartitionRecord& record = zookeeper_.record;
-    if (record.leader != no_broker && !has(record.in_sync, record.leader)) throw Violation{"the leader is not in sync"};
+    if (record.leader != no_broker && !has(record.in_sync, record.leader))
+      throw Violation{"the leader is not in sync"};
     for (BrokerId id = 0; id < broker_count; ++id) {
       const Node& node = nodes_[id];
       if (!record.is_candidate(id)) continue;
       if (!record.is_holder(id)) throw Violation{"a candidate holds no replica"};
-      if (node.condition != ReplicaCondition::Kind::unfit && !begins_with(node.disk.log, node.disk.synced, committed_))
+      if (node.condition != ReplicaCondition::Kind::unfit &&
+          !begins_with(node.disk.log, node.disk.synced, committed_))
         throw Violation{"a broker that may lead does not have all committed records on its disk"};
     }
   }
 
   bool has_converged() const {
     const PartitionRecord& record = zookeeper_.record;
-    return record.leader != no_broker && record.target.empty() && record.in_sync.size() == record.replicas.size() &&
-           std::ranges::all_of(record.replicas, [&](BrokerId id) { return nodes_[id].disk.log == committed_; });
+    return record.leader != no_broker && record.target.empty() &&
+           record.in_sync.size() == record.replicas.size() &&
+           std::ranges::all_of(record.replicas,
+                               [&](BrokerId id) { return nodes_[id].disk.log == committed_; });
   }
 
-  /// Without faults, all replicas come to hold the committed records, unless every candidate has lost its disk.
+  /// Without faults, all replicas come to hold the committed records, unless every candidate has lost its
+  /// disk.
   void converge() {
     takes_writes_ = false;
     for (BrokerId id = 0; id < broker_count; ++id) {
@@ -368,7 +395,9 @@ class Simulation {
       work(below(broker_count));
       check_contract();
       const PartitionRecord& record = zookeeper_.record;
-      if (has_converged() || (has_wiped_ && record.in_sync.empty() && record.eligible.empty() && record.unsure.empty())) return;
+      if (has_converged() ||
+          (has_wiped_ && record.in_sync.empty() && record.eligible.empty() && record.unsure.empty()))
+        return;
     }
     throw Violation{"the replicas do not converge"};
   }

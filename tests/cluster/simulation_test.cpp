@@ -39,8 +39,8 @@ TEST(Simulation, NoCommittedRecordIsLostAndReplicasConverge) {
 }
 
 TEST(Simulation, NoticesEachBrokenRule) {
-  for (const Sabotage sabotage :
-       {Sabotage::confirm_unsynced, Sabotage::ignore_epochs, Sabotage::hide_wiped_disk, Sabotage::skip_truncation}) {
+  for (const Sabotage sabotage : {Sabotage::confirm_unsynced, Sabotage::ignore_epochs,
+                                  Sabotage::hide_wiped_disk, Sabotage::skip_truncation}) {
     uint32_t seed = 0;
     while (seed < 3000 && simulate(seed, sabotage).violation.empty()) ++seed;
     EXPECT_LT(seed, 3000) << "sabotage " << static_cast<int>(sabotage);

@@ -1,6 +1,5 @@
 #include "tools/cluster/access_target.h"
 
-
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/topic/document.h"
 #include "libklog/storage/topic/node_file.h"
@@ -11,7 +10,8 @@
 namespace klog {
 
 void AccessTarget::declare(Command& command) {
-  command.argument("TARGET", "A log directory, or the URL of a server.", store(text_)).completes(complete_file);
+  command.argument("TARGET", "A log directory, or the URL of a server.", store(text_))
+      .completes(complete_file);
   urls_.declare(command);
 }
 

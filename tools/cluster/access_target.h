@@ -6,7 +6,8 @@
 
 namespace klog {
 
-/// Whose users and access lists a command is about: a log directory's, or a server's. Both take the same requests.
+/// Whose users and access lists a command is about: a log directory's, or a server's. Both take the same
+/// requests.
 class AccessTarget {
  public:
   void declare(Command& command);

@@ -29,18 +29,21 @@ void multiply(std::vector<RuleFilter>& filters, const std::vector<Value>& values
 
 /// Every combination of what was given. What was not given matches anything.
 std::vector<RuleFilter> filters_of(const AclOptions& options) {
-  std::vector<RuleFilter> filters = options.resources.empty() ? std::vector<RuleFilter>(1) : options.resources;
-  multiply(filters, options.principals, [](RuleFilter& filter, const auto& user) { filter.principal = user; });
+  std::vector<RuleFilter> filters =
+      options.resources.empty() ? std::vector<RuleFilter>(1) : options.resources;
+  multiply(filters, options.principals,
+           [](RuleFilter& filter, const auto& user) { filter.principal = user; });
   multiply(filters, options.hosts, [](RuleFilter& filter, const auto& host) { filter.host = host; });
-  multiply(filters, options.grants,
-           [](RuleFilter& filter, const auto& grant) { std::tie(filter.permission, filter.operation) = grant; });
+  multiply(filters, options.grants, [](RuleFilter& filter, const auto& grant) {
+    std::tie(filter.permission, filter.operation) = grant;
+  });
   return filters;
 }
 
 void print(const AccessRules& rules, bool json) {
   Output output;
-  Report report(output, {{"permission"}, {"user"}, {"host"}, {"operation"}, {"resource"}, {"pattern"}, {"name"}},
-                json);
+  Report report(
+      output, {{"permission"}, {"user"}, {"host"}, {"operation"}, {"resource"}, {"pattern"}, {"name"}}, json);
   for (const AccessRule& rule : rules) {
     std::string_view user = rule.principal;
     take_prefix(user, principal_prefix);
@@ -54,7 +57,8 @@ ExitStatus add_rules(AclOptions& options) {
   if (options.principals.empty()) fail(ErrorCode::invalid_argument, "a rule needs --user");
   if (options.grants.empty()) fail(ErrorCode::invalid_argument, "a rule needs --allow or --deny");
   if (options.resources.empty())
-    fail(ErrorCode::invalid_argument, "a rule needs --topic, --topic-prefix, --group, --group-prefix or --cluster");
+    fail(ErrorCode::invalid_argument,
+         "a rule needs --topic, --topic-prefix, --group, --group-prefix or --cluster");
   CreateAclsRequest request;
   for (const RuleFilter& given : filters_of(options)) {
     request.rules.push_back(checked({given.kind, given.name.value(), given.pattern, given.principal.value(),
@@ -66,7 +70,8 @@ ExitStatus add_rules(AclOptions& options) {
 
 ExitStatus remove_rules(AclOptions& options) {
   if (options.principals.empty() && options.resources.empty())
-    fail(ErrorCode::invalid_argument, "say whose rules to remove, or those of which topic, group or --cluster");
+    fail(ErrorCode::invalid_argument,
+         "say whose rules to remove, or those of which topic, group or --cluster");
   AccessRules removed;
   for (const auto& result : options.target.ask(DeleteAclsRequest{filters_of(options)}).results) {
     options.target.check(result);
@@ -109,7 +114,9 @@ void declare_parts(Command& command, AclOptions& options) {
   const auto resource = [&](std::string_view name, ResourceKind kind, NamePattern pattern, std::string help) {
     command
         .option(name, "NAME", std::move(help),
-                [&options, kind, pattern](const std::string& text) { options.resources.push_back({kind, text, pattern}); })
+                [&options, kind, pattern](const std::string& text) {
+                  options.resources.push_back({kind, text, pattern});
+                })
         .repeatable();
   };
   command
@@ -119,16 +126,20 @@ void declare_parts(Command& command, AclOptions& options) {
                 options.principals.push_back(fmt::format("{}{}", principal_prefix, user));
               })
       .repeatable();
-  grant("--allow", Permission::allow, fmt::format("With commas, of: {}.", fmt::join(operation_words(), ", ")));
+  grant("--allow", Permission::allow,
+        fmt::format("With commas, of: {}.", fmt::join(operation_words(), ", ")));
   grant("--deny", Permission::deny, "The same, to forbid them whatever else allows them.");
   resource("--topic", ResourceKind::topic, NamePattern::literal, "A topic, or * for all. Repeatable.");
-  resource("--topic-prefix", ResourceKind::topic, NamePattern::prefix, "The topics that begin so. Repeatable.");
+  resource("--topic-prefix", ResourceKind::topic, NamePattern::prefix,
+           "The topics that begin so. Repeatable.");
   resource("--group", ResourceKind::group, NamePattern::literal, "A group, or * for all. Repeatable.");
-  resource("--group-prefix", ResourceKind::group, NamePattern::prefix, "The groups that begin so. Repeatable.");
+  resource("--group-prefix", ResourceKind::group, NamePattern::prefix,
+           "The groups that begin so. Repeatable.");
   command.flag("--cluster", "The cluster itself.", [&options] {
     options.resources.push_back({ResourceKind::cluster, std::string(cluster_resource), NamePattern::literal});
   });
-  command.option("--host", "ADDRESS", "Only for clients at this IP address. Repeatable.", collect(options.hosts))
+  command
+      .option("--host", "ADDRESS", "Only for clients at this IP address. Repeatable.", collect(options.hosts))
       .repeatable();
 }
 

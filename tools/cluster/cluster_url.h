@@ -19,7 +19,8 @@ class ClusterUrl {
 
   Target resolve() const {
     auto target = urls_.resolve(text_);
-    if (!target) fail(ErrorCode::invalid_argument, "{} is not the URL of a broker, such as tcp://127.0.0.1:7450", text_);
+    if (!target)
+      fail(ErrorCode::invalid_argument, "{} is not the URL of a broker, such as tcp://127.0.0.1:7450", text_);
     if (partition_) target->select_partition(*partition_);
     return *target;
   }
@@ -27,7 +28,8 @@ class ClusterUrl {
   /// For what concerns all topics.
   Target resolve_whole() const {
     Target target = resolve();
-    if (!target.selects_all()) fail(ErrorCode::invalid_argument, "this is for a whole cluster; give {}", target.log_directory);
+    if (!target.selects_all())
+      fail(ErrorCode::invalid_argument, "this is for a whole cluster; give {}", target.log_directory);
     return target;
   }
 
@@ -43,10 +45,12 @@ using SelectedPartitions = std::vector<std::pair<TopicPartition, PartitionRecord
 inline SelectedPartitions select_partitions(const ClusterView& view, const Target& target) {
   SelectedPartitions selected;
   view.for_each_partition([&](const TopicRecord& topic, int32_t number, const PartitionRecord& record) {
-    if (target.selects({topic.name, number})) selected.emplace_back(TopicPartition{topic.name, number}, record);
+    if (target.selects({topic.name, number}))
+      selected.emplace_back(TopicPartition{topic.name, number}, record);
   });
   if (selected.empty() && !target.selects_all())
-    fail(ErrorCode::not_found, "{} has no such {}", target.log_directory, view.topics.contains(target.topic) ? "partition" : "topic");
+    fail(ErrorCode::not_found, "{} has no such {}", target.log_directory,
+         view.topics.contains(target.topic) ? "partition" : "topic");
   return selected;
 }
 

@@ -18,7 +18,8 @@ struct ElectOptions {
 std::string describe_loss(const Election& election) {
   if (!election.needs_force) return "nothing";
   if (!election.unheard.empty())
-    return fmt::format("whatever broker {} has from offset {} on", fmt::join(election.unheard, " or "), election.lost.start);
+    return fmt::format("whatever broker {} has from offset {} on", fmt::join(election.unheard, " or "),
+                       election.lost.start);
   return election.lost.empty() ? "nothing that another broker has" : fmt::format("{}", election.lost);
 }
 
@@ -29,7 +30,14 @@ ExitStatus elect(const ElectOptions& options) {
   const auto inventories = admin.inventories(view);
 
   Output output;
-  Report report(output, {{"topic"}, {"partition"}, {"from"}, {"to"}, {"forced"}, {"lost_from", false}, {.name = "loses", .is_prose = true}},
+  Report report(output,
+                {{"topic"},
+                 {"partition"},
+                 {"from"},
+                 {"to"},
+                 {"forced"},
+                 {"lost_from", false},
+                 {.name = "loses", .is_prose = true}},
                 options.json);
   ElectRequest request;
   bool needs_force = false;
@@ -37,15 +45,19 @@ ExitStatus elect(const ElectOptions& options) {
     if (options.broker && !has(record.replicas, *options.broker) && !target.partition) continue;
     const auto election = plan_election(id, record, options.broker, inventories);
     if (!election) continue;
-    report.add({id.topic, id.partition, record.leader == no_broker ? Cell() : Cell(record.leader), election->broker,
-                election->needs_force, election->needs_force ? Cell(election->lost.start) : Cell(), describe_loss(*election)});
-    add_partition(request.topics, id.topic, {id.partition, election->broker, election->needs_force, record.epoch});
+    report.add({id.topic, id.partition, record.leader == no_broker ? Cell() : Cell(record.leader),
+                election->broker, election->needs_force,
+                election->needs_force ? Cell(election->lost.start) : Cell(), describe_loss(*election)});
+    add_partition(request.topics, id.topic,
+                  {id.partition, election->broker, election->needs_force, record.epoch});
     needs_force = needs_force || election->needs_force;
   }
   report.finish();
   if (options.dry_run) return ExitStatus::done;
   if (needs_force && !options.force) {
-    warn("a replica that is not in sync may lack acknowledged records, so nothing was changed; to lose them, add --force");
+    warn(
+        "a replica that is not in sync may lack acknowledged records, so nothing was changed; to lose them, "
+        "add --force");
     return ExitStatus::condition_failed;
   }
   admin.elect(request);
@@ -55,14 +67,16 @@ ExitStatus elect(const ElectOptions& options) {
 }  // namespace
 
 void declare_elect(Command& tool) {
-  Command& command = tool.subcommand("elect", "Give partitions another leader, saying first what would be lost.");
+  Command& command =
+      tool.subcommand("elect", "Give partitions another leader, saying first what would be lost.");
   const auto options = std::make_shared<ElectOptions>();
   options->url.declare(command, "Any broker, or one topic there.");
   options->url.declare_partition(command);
-  command.option("--broker", "N",
-                 "The new leader, which is preferred from then on. Default: the preferred one if it is in sync; for a "
-                 "partition without a leader, the one that has most.",
-                 store(options->broker, parse_partition_number));
+  command.option(
+      "--broker", "N",
+      "The new leader, which is preferred from then on. Default: the preferred one if it is in sync; for a "
+      "partition without a leader, the one that has most.",
+      store(options->broker, parse_partition_number));
   command.flag("--force", "Also elect a replica that is not in sync.", options->force);
   command.flag("--dry-run", "Only print what it would do.", options->dry_run);
   declare_json(command, options->json);

@@ -15,7 +15,8 @@ void write_new_file(const Path& path, Bytes content, mode_t mode) {
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   if (!file) fail_system(errno, "create", path);
   errno = ENOSPC;  // For a short write.
-  if (::write(file.get(), content.data(), content.size()) == std::ssize(content) && ::fsync(file.get()) == 0) return;
+  if (::write(file.get(), content.data(), content.size()) == std::ssize(content) && ::fsync(file.get()) == 0)
+    return;
   const int reason = errno;
   ::unlink(path.c_str());
   fail_system(reason, "write", path);
@@ -23,7 +24,8 @@ void write_new_file(const Path& path, Bytes content, mode_t mode) {
 
 ExitStatus generate(std::string name) {
   if (name.ends_with(".key") || name.ends_with(".pub")) name.resize(name.rfind('.'));
-  if (Path(name).filename().empty()) fail(ErrorCode::invalid_argument, "give the files a name, such as {}alice", name);
+  if (Path(name).filename().empty())
+    fail(ErrorCode::invalid_argument, "give the files a name, such as {}alice", name);
   FileSystem& fs = real_file_system();
   for (const std::string& path : {name + ".key", name + ".pub"}) {
     if (fs.exists(path)) fail(ErrorCode::already_exists, "{} exists, and no key is overwritten", path);
@@ -40,7 +42,9 @@ ExitStatus generate(std::string name) {
 void declare_keygen(Command& tool) {
   Command& command = tool.subcommand("keygen", "Make a pair of keys for CURVE, for a server or a user.");
   const auto name = std::make_shared<std::string>();
-  command.argument("NAME", "Writes the secret NAME.key, for its owner alone, and the public NAME.pub.", store(*name))
+  command
+      .argument("NAME", "Writes the secret NAME.key, for its owner alone, and the public NAME.pub.",
+                store(*name))
       .completes(complete_file);
   command.run = [name] { return generate(*name); };
 }

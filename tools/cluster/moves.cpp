@@ -46,20 +46,23 @@ Progress measure(const SelectedPartitions& moving, const std::map<BrokerId, Inve
       if (source == nullptr || has(record.replicas, broker)) continue;
       const Inventory::Replica* copy = replica_on(broker);
       progress.total += source->reach.end - source->start;
-      if (copy != nullptr) progress.copied += OffsetRange{source->start, std::min(copy->reach.end, source->reach.end)}.size();
+      if (copy != nullptr)
+        progress.copied += OffsetRange{source->start, std::min(copy->reach.end, source->reach.end)}.size();
     }
   }
   return progress;
 }
 
-void await_moves(ClusterAdmin& admin, const std::function<bool(const TopicPartition&, const PartitionRecord&)>& is_ours) {
+void await_moves(ClusterAdmin& admin,
+                 const std::function<bool(const TopicPartition&, const PartitionRecord&)>& is_ours) {
   ProgressBar bar;
   std::set<BrokerId> named;
   for (Deadline next_measure = deadline_after(Duration(500));; std::this_thread::sleep_for(Duration(100))) {
     const ClusterView view = admin.state().view;
     SelectedPartitions moving;
     view.for_each_partition([&](const TopicRecord& topic, int32_t number, const PartitionRecord& record) {
-      if (!record.target.empty() && is_ours({topic.name, number}, record)) moving.emplace_back(TopicPartition{topic.name, number}, record);
+      if (!record.target.empty() && is_ours({topic.name, number}, record))
+        moving.emplace_back(TopicPartition{topic.name, number}, record);
     });
     if (moving.empty()) return;
     if (!has_passed(next_measure)) continue;
@@ -72,15 +75,18 @@ void await_moves(ClusterAdmin& admin, const std::function<bool(const TopicPartit
     for (const auto& [id, record] : moving) {
       for (const BrokerId broker : record.target) {
         const bool is_up = view.brokers.contains(broker);
-        if (!has(record.in_sync, broker) && (!is_up || !view.brokers.at(broker).replicates) && named.insert(broker).second)
-          warn(fmt::format("waiting for broker {}, {}", broker, is_up ? "on which klog-replicate is not running" : "which is down"));
+        if (!has(record.in_sync, broker) && (!is_up || !view.brokers.at(broker).replicates) &&
+            named.insert(broker).second)
+          warn(fmt::format("waiting for broker {}, {}", broker,
+                           is_up ? "on which klog-replicate is not running" : "which is down"));
       }
     }
   }
 }
 
 /// It also waits for the moves off `leaving` that were under way before.
-ExitStatus carry_out(ClusterAdmin& admin, const std::vector<Move>& moves, const MoveOptions& options, BrokerId leaving = no_broker) {
+ExitStatus carry_out(ClusterAdmin& admin, const std::vector<Move>& moves, const MoveOptions& options,
+                     BrokerId leaving = no_broker) {
   if (options.dry_run || options.json) {
     Output output;
     Report report(output, {{"topic"}, {"partition"}, {"from"}, {"to"}}, options.json);
@@ -101,7 +107,8 @@ ExitStatus carry_out(ClusterAdmin& admin, const std::vector<Move>& moves, const 
 
 BrokerIds parse_brokers(const std::string& text) {
   BrokerIds brokers;
-  for (const std::string_view id : split(text, ',')) brokers.push_back(parse_partition_number(std::string(trim(id))));
+  for (const std::string_view id : split(text, ','))
+    brokers.push_back(parse_partition_number(std::string(trim(id))));
   return brokers;
 }
 
@@ -128,19 +135,24 @@ ExitStatus reassign(const ReassignOptions& options) {
 }  // namespace
 
 void declare_reassign(Command& tool) {
-  Command& command = tool.subcommand("reassign", "Move a topic's partitions, or change their number of replicas.");
+  Command& command =
+      tool.subcommand("reassign", "Move a topic's partitions, or change their number of replicas.");
   const auto options = std::make_shared<ReassignOptions>();
   options->url.declare(command, "A topic on any broker.");
   options->url.declare_partition(command);
-  command.option("--to", "N,N...", "The brokers to hold them. The first is the preferred leader.", store(options->to, parse_brokers));
-  command.option("--replicas", "N", "So many replicas, on the brokers that hold least.", store(options->replicas, parse_partition_number))
+  command.option("--to", "N,N...", "The brokers to hold them. The first is the preferred leader.",
+                 store(options->to, parse_brokers));
+  command
+      .option("--replicas", "N", "So many replicas, on the brokers that hold least.",
+              store(options->replicas, parse_partition_number))
       .excludes({"--to"});
   options->declare(command);
   command.run = [options] { return reassign(*options); };
 }
 
 void declare_rebalance(Command& tool) {
-  Command& command = tool.subcommand("rebalance", "Spread replicas and leaders evenly over the brokers that are up.");
+  Command& command =
+      tool.subcommand("rebalance", "Spread replicas and leaders evenly over the brokers that are up.");
   const auto options = std::make_shared<MoveOptions>();
   options->url.declare(command, "Any broker.");
   options->declare(command);
@@ -155,13 +167,15 @@ void declare_drain(Command& tool) {
   const auto options = std::make_shared<MoveOptions>();
   const auto broker = std::make_shared<BrokerId>();
   options->url.declare(command, "Any broker.");
-  command.argument("BROKER", "The id of the one to empty. It may be down.", store(*broker, parse_partition_number));
+  command.argument("BROKER", "The id of the one to empty. It may be down.",
+                   store(*broker, parse_partition_number));
   options->declare(command);
   command.run = [options, broker] {
     ClusterAdmin admin(options->url.resolve_whole());
     const ClusterView view = admin.state().view;
     const std::vector<Move> moves = plan_drain(view, *broker);
-    if (moves.empty() && !view.brokers.contains(*broker)) warn(fmt::format("broker {} is not up, and holds nothing", *broker));
+    if (moves.empty() && !view.brokers.contains(*broker))
+      warn(fmt::format("broker {} is not up, and holds nothing", *broker));
     return carry_out(admin, moves, *options, *broker);
   };
 }

@@ -32,10 +32,13 @@ ExitStatus recover(const RecoverOptions& options) {
   if (options.dry_run || options.json) print_plan(topics, options.json);
 
   bool is_whole = survey.unreachable.empty();
-  for (const auto& [id, why] : survey.unreachable) warn(fmt::format("broker {} does not answer: {}", id, why));
+  for (const auto& [id, why] : survey.unreachable)
+    warn(fmt::format("broker {} does not answer: {}", id, why));
   for (const TopicRecord& topic : topics) {
     const auto missing = std::ranges::count_if(topic.partitions, &PartitionRecord::is_new);
-    if (missing > 0) warn(fmt::format("no broker that answers has {} of the partitions of {}; they would begin empty", missing, topic.name));
+    if (missing > 0)
+      warn(fmt::format("no broker that answers has {} of the partitions of {}; they would begin empty",
+                       missing, topic.name));
     is_whole = is_whole && missing == 0;
   }
   if (options.dry_run) return ExitStatus::done;

@@ -46,10 +46,12 @@ std::map<BrokerId, std::pair<int64_t, int64_t>> count_held_and_led(const Cluster
 }
 
 /// Nothing if all is well. A fault of a broker is named only as the cause of another.
-std::vector<std::string> find_faults(const ClusterAdmin::State& state, const Target& target, int64_t wanted_brokers) {
+std::vector<std::string> find_faults(const ClusterAdmin::State& state, const Target& target,
+                                     int64_t wanted_brokers) {
   const ClusterView& view = state.view;
   std::vector<std::string> faults;
-  if (!state.reaches_zookeeper) faults.emplace_back("the broker does not reach ZooKeeper, so what it tells may be out of date");
+  if (!state.reaches_zookeeper)
+    faults.emplace_back("the broker does not reach ZooKeeper, so what it tells may be out of date");
   if (const int64_t up = std::ssize(view.serving_brokers()); up < wanted_brokers)
     faults.push_back(fmt::format("{} of {} are up", up, count_of(wanted_brokers, "broker")));
   std::map<std::string_view, int64_t> states;
@@ -60,7 +62,8 @@ std::vector<std::string> find_faults(const ClusterAdmin::State& state, const Tar
       if (!has(record.in_sync, broker) || !view.brokers.contains(broker)) missed.insert(broker);
     }
   }
-  for (const auto& [name, count] : states) faults.push_back(fmt::format("{}: {}", name, count_of(count, "partition")));
+  for (const auto& [name, count] : states)
+    faults.push_back(fmt::format("{}: {}", name, count_of(count, "partition")));
   for (const BrokerId id : missed) {
     if (!view.brokers.contains(id)) {
       faults.push_back(fmt::format("broker {} is down", id));
@@ -72,28 +75,41 @@ std::vector<std::string> find_faults(const ClusterAdmin::State& state, const Tar
 }
 
 void print_brokers(Output& output, const ClusterView& view, bool json) {
-  Report report(output, {{"broker"}, {"state"}, {"controller"}, {"replicas"}, {"leads"}, {.name = "url", .is_prose = true}}, json);
+  Report report(
+      output,
+      {{"broker"}, {"state"}, {"controller"}, {"replicas"}, {"leads"}, {.name = "url", .is_prose = true}},
+      json);
   for (const auto& [id, counts] : count_held_and_led(view)) {
     const auto broker = view.brokers.find(id);
     const bool is_up = broker != view.brokers.end();
-    report.add({id, is_up ? state_of(broker->second) : "down", view.controller && view.controller->broker == id,
-                counts.first, counts.second, is_up ? Cell(broker->second.peer_url()) : Cell()});
+    report.add({id, is_up ? state_of(broker->second) : "down",
+                view.controller && view.controller->broker == id, counts.first, counts.second,
+                is_up ? Cell(broker->second.peer_url()) : Cell()});
   }
   report.finish();
 }
 
 void print_partitions(Output& output, const ClusterView& view, const Target& target, bool json) {
   Report report(output,
-                {{"topic"}, {"partition"}, {"state"}, {"leader"}, {"epoch"}, {"replicas"}, {"isr"}, {"eligible", false},
-                 {"min_isr", false}, {"moving_to"}},
+                {{"topic"},
+                 {"partition"},
+                 {"state"},
+                 {"leader"},
+                 {"epoch"},
+                 {"replicas"},
+                 {"isr"},
+                 {"eligible", false},
+                 {"min_isr", false},
+                 {"moving_to"}},
                 json);
   bool has_rows = false;
   for (const auto& [id, record] : select_partitions(view, target)) {
     // Fifty rows that nobody has asked for would hide the others.
     if (!json && target.selects_all() && id.topic == offsets_topic && state_of(record) == "ok") continue;
     if (!json && !std::exchange(has_rows, true)) output.write("\n");
-    report.add({id.topic, id.partition, state_of(record), record.leader == no_broker ? Cell() : Cell(record.leader),
-                record.epoch, record.replicas, record.in_sync, record.eligible, record.min_in_sync,
+    report.add({id.topic, id.partition, state_of(record),
+                record.leader == no_broker ? Cell() : Cell(record.leader), record.epoch, record.replicas,
+                record.in_sync, record.eligible, record.min_in_sync,
                 record.target.empty() ? Cell() : Cell(record.target)});
   }
   report.finish();
@@ -124,9 +140,12 @@ void declare_status(Command& tool) {
   Command& command = tool.subcommand("status", "Show a cluster's brokers, controller and partitions.");
   const auto options = std::make_shared<StatusOptions>();
   options->url.declare(command, "Any broker, or one topic there.");
-  command.flag("--check", "Print only faults, and exit 4 unless every partition has a leader and all its replicas in sync.",
-               options->check);
-  command.option("--wait", "DURATION", "Wait up to this long for that to hold.", store(options->wait, parse_duration));
+  command.flag(
+      "--check",
+      "Print only faults, and exit 4 unless every partition has a leader and all its replicas in sync.",
+      options->check);
+  command.option("--wait", "DURATION", "Wait up to this long for that to hold.",
+                 store(options->wait, parse_duration));
   command.option("--brokers", "N", "Fewer brokers up are a fault too.", store(options->brokers, parse_count));
   declare_json(command, options->json);
   command.run = [options] { return show_status(*options); };

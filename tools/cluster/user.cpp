@@ -102,7 +102,10 @@ ExitStatus add(UserOptions& options) {
     const std::string password = read_password(options.password_file);
     for (const SaslMechanism mechanism : scram_mechanisms) {
       const std::string salt = new_salt();
-      change.passwords.push_back({options.user, static_cast<int8_t>(mechanism), options.iterations, {salt},
+      change.passwords.push_back({options.user,
+                                  static_cast<int8_t>(mechanism),
+                                  options.iterations,
+                                  {salt},
                                   {salt_password(mechanism, password, salt, options.iterations)}});
     }
   }
@@ -130,7 +133,8 @@ ExitStatus remove_user(UserOptions& options) {
   PasswordChange change;
   for (const SaslMechanism mechanism : user.mechanisms)
     change.removals.push_back({options.user, static_cast<int8_t>(mechanism)});
-  if ((removes_all || options.only_password) && !change.removals.empty()) change_passwords(options.target, change);
+  if ((removes_all || options.only_password) && !change.removals.empty())
+    change_passwords(options.target, change);
   return ExitStatus::done;
 }
 
@@ -191,7 +195,8 @@ void declare_user(Command& tool) {
       .repeatable()
       .completes(complete_file);
 
-  declare_json(declare("list", "Print the users, with their mechanisms and public keys.", list), options->json);
+  declare_json(declare("list", "Print the users, with their mechanisms and public keys.", list),
+               options->json);
   user.epilogue = R"(
 Examples:
   klog-cluster user add data shop --password-file shop.password

@@ -34,8 +34,8 @@ class Printer final : public RecordSink {
   int64_t count_ = 0;
 };
 
-void print_records(const ReadOptions& options, const std::vector<Target>& targets,
-                      const ConsumerOptions& how, Printer& printer, Interrupt& interrupt) {
+void print_records(const ReadOptions& options, const std::vector<Target>& targets, const ConsumerOptions& how,
+                   Printer& printer, Interrupt& interrupt) {
   const WaitLimit limit{how.deadline, interrupt.descriptor()};
   if (options.group.name.empty()) {
     scan(*make_consumer(real_file_system(), targets, how), options.selection, printer, limit);
@@ -75,7 +75,8 @@ ExitStatus read(const ReadOptions& options) {
   interrupt.on_closed_output();
   const Deadline deadline = options.timeout ? deadline_after(*options.timeout) : no_deadline;
   try {
-    print_records(options, targets, {.isolation = options.isolation, .events = events, .deadline = deadline}, printer, interrupt);
+    print_records(options, targets, {.isolation = options.isolation, .events = events, .deadline = deadline},
+                  printer, interrupt);
   } catch (const CutShort& error) {
     notice(fmt::format("stopped waiting: {}", error.what()));
   } catch (const Error& error) {

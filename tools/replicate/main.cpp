@@ -19,8 +19,10 @@ BrokerLink connect_to_leader(const UrlOptions& urls, const LeaderAddress& leader
   ClusterAddress address = *urls.existing(leader.url).cluster;
   if (!leader.key.empty()) {
     if (leader.own_key_file.empty())
-      fail(ErrorCode::not_permitted, "{} uses CURVE, and this node's klog-serve has no curve.key.location", leader.url);
-    address.options.security = {.curve = CurveKeyPair::load(leader.own_key_file), .server_keys = {leader.key}};
+      fail(ErrorCode::not_permitted, "{} uses CURVE, and this node's klog-serve has no curve.key.location",
+           leader.url);
+    address.options.security = {.curve = CurveKeyPair::load(leader.own_key_file),
+                                .server_keys = {leader.key}};
   }
   return {address.endpoints.front(), "a leader's address", address.options};
 }
@@ -32,8 +34,8 @@ void show_copy(const CopyMeter& meter, MetricsPage& page) {
   for (const CopyProgress& progress : partitions) {
     const MetricsPage::Labels labels{{"topic", progress.id.topic}};
     page.gauge({"copy_end_offset", "The sum over a topic's partitions."}, labels, progress.end.value);
-    page.gauge({"copy_lag_records", "Offsets that the source was last heard to have, and the copy lacks."}, labels,
-               progress.lag().value_or(0));
+    page.gauge({"copy_lag_records", "Offsets that the source was last heard to have, and the copy lacks."},
+               labels, progress.lag().value_or(0));
   }
 }
 

@@ -1,9 +1,9 @@
 #include "tools/replicate/options.h"
 
 #include "tools/shared/cli/common_options.h"
-#include "tools/shared/cli/metrics_option.h"
 #include "tools/shared/cli/completion.h"
 #include "tools/shared/cli/each_partition.h"
+#include "tools/shared/cli/metrics_option.h"
 
 namespace klog {
 namespace {

@@ -42,7 +42,8 @@ class Serving {
  public:
   Serving(Server& server, Broker& broker)
       : end_(::eventfd(0, EFD_CLOEXEC)), thread_([&] {
-          server.run([&](std::shared_ptr<Exchange> exchange) { broker.take(std::move(exchange)); }, end_.get());
+          server.run([&](std::shared_ptr<Exchange> exchange) { broker.take(std::move(exchange)); },
+                     end_.get());
         }) {}
   ~Serving() { ::eventfd_write(end_.get(), 1); }
 

@@ -22,7 +22,8 @@ Duration parse_interval(const std::string& text) {
 }
 
 /// As in Kafka's file: PLAINTEXT://host:9092 is kafka://, and its controller's listener is of no use here.
-void take_listeners(Properties& settings, const std::string& name, std::string_view protocol, std::vector<Endpoint>& unless_given) {
+void take_listeners(Properties& settings, const std::string& name, std::string_view protocol,
+                    std::vector<Endpoint>& unless_given) {
   const auto setting = settings.extract(name);
   if (!setting || !unless_given.empty()) return;
   for (std::string_view url : split(setting.mapped(), ',')) {
@@ -31,7 +32,8 @@ void take_listeners(Properties& settings, const std::string& name, std::string_v
     const std::string_view scheme = url.substr(0, url.find("://"));
     const bool is_kafkas = scheme.ends_with("PLAINTEXT") || scheme.ends_with("SSL");
     if (is_kafkas && !take_prefix(url, fmt::format("{}://", protocol)))
-      fail(ErrorCode::invalid_argument, "{} has {}, but the other settings make it {}", name, quote(url), protocol);
+      fail(ErrorCode::invalid_argument, "{} has {}, but the other settings make it {}", name, quote(url),
+           protocol);
     unless_given.push_back(Endpoint::parse(
         fmt::format("{}{}{}", is_kafkas ? "kafka://" : "", url.starts_with(':') ? "0.0.0.0" : "", url)));
   }
@@ -62,7 +64,8 @@ void ServeOptions::declare(Command& command) {
       .repeatable();
   command.flag("--insecure", "Listen beyond loopback, also where there is no authentication.", insecure);
   command.option("--id", "N", "This broker's id. Default: 0.", store(id, parse_partition_number));
-  command.option("--zookeeper", "HOSTS", "Be a node of the cluster that is kept there: HOST:PORT[,HOST:PORT]...[/CHROOT].",
+  command.option("--zookeeper", "HOSTS",
+                 "Be a node of the cluster that is kept there: HOST:PORT[,HOST:PORT]...[/CHROOT].",
                  [this](const std::string& hosts) {
                    ZooKeeperAddress().parse(hosts);
                    settings["zookeeper.connect"] = hosts;

@@ -102,8 +102,8 @@ ExitStatus describe(const DescribeOptions& options) {
       }
       const auto known = [&](const Cell& cell) { return partition.is_offline ? Cell() : cell; };
       report.add({topic.name, number, known(partition.offsets.start), known(partition.offsets.end),
-                  known(Cell::size(partition.bytes)), partition.segments, partition.leader, partition.replicas,
-                  partition.in_sync, Cell::of("", settings_as_json(settings))});
+                  known(Cell::size(partition.bytes)), partition.segments, partition.leader,
+                  partition.replicas, partition.in_sync, Cell::of("", settings_as_json(settings))});
     }
     report.finish();
   }

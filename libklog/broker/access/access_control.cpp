@@ -12,7 +12,8 @@ constexpr Duration age_for_requests{10};
 
 }  // namespace
 
-AccessControl::AccessControl(LogDirectory directory, SecurityConfig config, KnowsBroker knows_broker, Notify log)
+AccessControl::AccessControl(LogDirectory directory, SecurityConfig config, KnowsBroker knows_broker,
+                             Notify log)
     : directory_(std::move(directory)),
       config_(std::move(config)),
       knows_broker_(std::move(knows_broker)),
@@ -83,7 +84,8 @@ void AccessControl::read_if_changed(std::string_view name, Stamp& stamp,
   const auto info = directory_.fs().info(path);
   const Stamp fresh = info ? Stamp(info->id, info->modified, info->size) : Stamp();
   if (fresh == stamp) return;
-  const std::string content = read_whole_file(directory_.fs(), path, OpenMode::read_through_link).value_or("");
+  const std::string content =
+      read_whole_file(directory_.fs(), path, OpenMode::read_through_link).value_or("");
   // Only now, since a failure to read may pass, while the same content would fail again.
   stamp = fresh;
   parse_file(path, [&] { take(content); });

@@ -15,7 +15,8 @@ class AccessControl final : public Credentials {
   /// Whether a broker of the cluster has this public key.
   using KnowsBroker = std::function<bool(const std::string& public_key)>;
 
-  /// If it is on, a file that cannot be read is thrown. Later, the log hears of that, and the old content holds.
+  /// If it is on, a file that cannot be read is thrown. Later, the log hears of that, and the old content
+  /// holds.
   AccessControl(LogDirectory directory, SecurityConfig config, KnowsBroker knows_broker, Notify log);
 
   /// Otherwise, anybody may do anything.

@@ -34,9 +34,9 @@ void carry_out(const AlterUserScramCredentialsRequest::Password& password, UserL
   try {
     if (password.salted_password.bytes.size() != digest_bytes(mechanism))
       fail(ErrorCode::invalid_argument, "the salted password does not fit the mechanism");
-    users.set_password(
-        password.user, mechanism,
-        ScramCredential::of(mechanism, password.salted_password.bytes, password.salt.bytes, password.iterations));
+    users.set_password(password.user, mechanism,
+                       ScramCredential::of(mechanism, password.salted_password.bytes, password.salt.bytes,
+                                           password.iterations));
   } catch (const Error& error) {
     throw Refusal(unacceptable_credential, error.what());
   }
@@ -161,7 +161,8 @@ DeleteAclsResponse refusal_of(const DeleteAclsRequest& request, const Outcome& w
   return {.results = {request.filters.size(), {why.error, why.message}}};
 }
 
-AlterUserScramCredentialsResponse refusal_of(const AlterUserScramCredentialsRequest& request, const Outcome& why) {
+AlterUserScramCredentialsResponse refusal_of(const AlterUserScramCredentialsRequest& request,
+                                             const Outcome& why) {
   std::set<std::string> users;
   for (const auto& removal : request.removals) users.insert(removal.user);
   for (const auto& password : request.passwords) users.insert(password.user);

@@ -7,8 +7,8 @@
 #include "libklog/protocol/messages/user_keys.h"
 #include "libklog/protocol/messages/user_passwords.h"
 
-// What the requests about users and access lists do. A server answers them with this, and so does klog-cluster
-// on a directory.
+// What the requests about users and access lists do. A server answers them with this, and so does
+// klog-cluster on a directory.
 
 namespace klog {
 
@@ -42,6 +42,7 @@ typename Request::Response refusal_of(const Request& /*request*/, const Outcome&
 // These have no error for the whole.
 CreateAclsResponse refusal_of(const CreateAclsRequest& request, const Outcome& why);
 DeleteAclsResponse refusal_of(const DeleteAclsRequest& request, const Outcome& why);
-AlterUserScramCredentialsResponse refusal_of(const AlterUserScramCredentialsRequest& request, const Outcome& why);
+AlterUserScramCredentialsResponse refusal_of(const AlterUserScramCredentialsRequest& request,
+                                             const Outcome& why);
 
 }  // namespace klog

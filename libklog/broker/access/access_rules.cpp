@@ -14,7 +14,8 @@ namespace {
 TableFile table() { return {"klog-acls", 1}; }
 
 bool applies_to(const AccessRule& rule, const std::string& name) {
-  return rule.pattern == NamePattern::prefix ? name.starts_with(rule.name) : rule.name == name || rule.name == "*";
+  return rule.pattern == NamePattern::prefix ? name.starts_with(rule.name)
+                                             : rule.name == name || rule.name == "*";
 }
 
 bool matches_name(const RuleFilter& filter, const AccessRule& rule) {
@@ -60,14 +61,16 @@ AccessRule checked(AccessRule rule) {
   for (const std::string_view word :
        {word_for(rule.kind), word_for(rule.pattern), word_for(rule.operation), word_for(rule.permission)}) {
     if (word == unknown_word)
-      fail(ErrorCode::invalid_argument, "klog has no such kind of resource, pattern, operation or permission");
+      fail(ErrorCode::invalid_argument,
+           "klog has no such kind of resource, pattern, operation or permission");
   }
   check_name(rule);
   if (!rule.principal.starts_with(principal_prefix) || rule.principal == principal_prefix)
     fail(ErrorCode::invalid_argument, "{} is not {}NAME", quote(rule.principal), principal_prefix);
   if (rule.host == "*") return rule;
   const auto address = canonical_address(rule.host);
-  if (!address) fail(ErrorCode::invalid_argument, "the host {} is neither an IP address nor *", quote(rule.host));
+  if (!address)
+    fail(ErrorCode::invalid_argument, "the host {} is neither an IP address nor *", quote(rule.host));
   rule.host = *address;
   return rule;
 }

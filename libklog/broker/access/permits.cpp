@@ -18,8 +18,9 @@ std::vector<AccessOperation> operations_for(ResourceKind kind) {
 
 bool Permits::grant(AccessOperation operation, ResourceKind kind, std::string_view name) const {
   if (has(operation, kind, name)) return true;
-  (*log_)(fmt::format("denied {} from {} {} on the {}{}", quote(peer_->user), peer_->host, word_for(operation),
-                      word_for(kind), kind == ResourceKind::cluster ? "" : " " + quote(name)));
+  (*log_)(fmt::format("denied {} from {} {} on the {}{}", quote(peer_->user), peer_->host,
+                      word_for(operation), word_for(kind),
+                      kind == ResourceKind::cluster ? "" : " " + quote(name)));
   return false;
 }
 

@@ -7,7 +7,8 @@
 
 namespace klog {
 
-/// What one peer may do, by the rules as they were when its request began. The peer and the log must outlive it.
+/// What one peer may do, by the rules as they were when its request began. The peer and the log must outlive
+/// it.
 class Permits {
  public:
   /// Without rules, everything.

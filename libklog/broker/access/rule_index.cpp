@@ -5,7 +5,8 @@ namespace {
 
 bool is_about(const AccessRule& rule, const Peer& peer) {
   const std::string_view user = std::string_view(rule.principal).substr(principal_prefix.size());
-  return (user == peer.user || user == "*") && (rule.host == "*" || rule.host == canonical_address(peer.host));
+  return (user == peer.user || user == "*") &&
+         (rule.host == "*" || rule.host == canonical_address(peer.host));
 }
 
 bool covers(const AccessRule& rule, AccessOperation operation) {

@@ -16,8 +16,8 @@ class RuleIndex {
   RuleIndex(const RuleIndex&) = delete;
   RuleIndex& operator=(const RuleIndex&) = delete;
 
-  /// Only if some rule allows it and none denies it. As in Kafka, whoever may read, write, delete or alter may
-  /// describe, and whoever may alter settings may describe them.
+  /// Only if some rule allows it and none denies it. As in Kafka, whoever may read, write, delete or alter
+  /// may describe, and whoever may alter settings may describe them.
   bool allows(const Peer& peer, AccessOperation operation, ResourceKind kind, std::string_view name) const;
   /// Whether it allows that for a name which some rule has.
   bool allows_any(const Peer& peer, AccessOperation operation, ResourceKind kind) const;

@@ -20,7 +20,8 @@ struct Vocabulary {
 
   Enum parse(std::string_view word) const {
     for (size_t i = 0; i < count; ++i) {
-      if (letters_of(word) == letters_of(words.at(i))) return static_cast<Enum>(static_cast<size_t>(first) + i);
+      if (letters_of(word) == letters_of(words.at(i)))
+        return static_cast<Enum>(static_cast<size_t>(first) + i);
     }
     fail(ErrorCode::invalid_argument, "{} is none of {}", quote(word), fmt::join(words, ", "));
   }

@@ -29,7 +29,8 @@ Verdict<DescribeLogDirsRequest> screen(const Screen& by, Call<DescribeLogDirsReq
   return DescribeLogDirsResponse{.error = denied};
 }
 
-Verdict<ListPartitionReassignmentsRequest> screen(const Screen& by, Call<ListPartitionReassignmentsRequest>& call) {
+Verdict<ListPartitionReassignmentsRequest> screen(const Screen& by,
+                                                  Call<ListPartitionReassignmentsRequest>& call) {
   return require(by, Operation::describe, call);
 }
 
@@ -65,11 +66,13 @@ Verdict<DeleteAclsRequest> screen(const Screen& by, Call<DeleteAclsRequest>& cal
   return require(by, Operation::alter, call);
 }
 
-Verdict<DescribeUserScramCredentialsRequest> screen(const Screen& by, Call<DescribeUserScramCredentialsRequest>& call) {
+Verdict<DescribeUserScramCredentialsRequest> screen(const Screen& by,
+                                                    Call<DescribeUserScramCredentialsRequest>& call) {
   return require(by, Operation::describe, call);
 }
 
-Verdict<AlterUserScramCredentialsRequest> screen(const Screen& by, Call<AlterUserScramCredentialsRequest>& call) {
+Verdict<AlterUserScramCredentialsRequest> screen(const Screen& by,
+                                                 Call<AlterUserScramCredentialsRequest>& call) {
   return require(by, Operation::alter, call);
 }
 

@@ -21,7 +21,8 @@ void hide_offsets(const Permits& permits, bool are_named, ByTopic<OffsetFetchRes
       topics, [&](const auto& topic) { return permits.has(Operation::describe, Kind::topic, topic.name); });
   if (!are_named) return;
   for (const auto& topic : hidden)
-    topics.push_back(refuse_partitions<OffsetFetchResponse::Partition>(topic, KafkaError::topic_authorization_failed));
+    topics.push_back(
+        refuse_partitions<OffsetFetchResponse::Partition>(topic, KafkaError::topic_authorization_failed));
 }
 
 Verdict<OffsetFetchRequest> screen_one_group(const Permits& permits, Call<OffsetFetchRequest>& call) {
@@ -31,9 +32,10 @@ Verdict<OffsetFetchRequest> screen_one_group(const Permits& permits, Call<Offset
       response.topics.push_back(refuse_partitions<OffsetFetchResponse::Partition>(topic, denied));
     return response;
   }
-  call.amendments.emplace_back([permits, are_named = call.request.topics.has_value()](OffsetFetchResponse& response) {
-    hide_offsets(permits, are_named, response.topics);
-  });
+  call.amendments.emplace_back(
+      [permits, are_named = call.request.topics.has_value()](OffsetFetchResponse& response) {
+        hide_offsets(permits, are_named, response.topics);
+      });
   return {};
 }
 
@@ -46,7 +48,9 @@ Verdict<FindCoordinatorRequest> screen(const Screen& by, Call<FindCoordinatorReq
   };
   if (call.version() < 4 && !is_allowed(call.request.key)) return FindCoordinatorResponse{.error = denied};
   sift(call, call.request.keys, &FindCoordinatorResponse::coordinators, is_allowed,
-       [](const std::string& group) { return FindCoordinatorResponse::Coordinator{.key = group, .error = denied}; });
+       [](const std::string& group) {
+         return FindCoordinatorResponse::Coordinator{.key = group, .error = denied};
+       });
   return {};
 }
 
@@ -84,7 +88,8 @@ Verdict<OffsetFetchRequest> screen(const Screen& by, Call<OffsetFetchRequest>& c
     if (asked.topics) naming_topics.insert(asked.group);
   }
   // A group that is asked for twice is answered once, and must not pass one form off as the other.
-  std::erase_if(call.request.groups, [&](const auto& asked) { return !asked.topics && naming_topics.contains(asked.group); });
+  std::erase_if(call.request.groups,
+                [&](const auto& asked) { return !asked.topics && naming_topics.contains(asked.group); });
   call.amendments.emplace_back([permits = by.permits, naming_topics](OffsetFetchResponse& response) {
     for (OffsetFetchResponse::Group& group : response.groups)
       hide_offsets(permits, naming_topics.contains(group.group), group.topics);
@@ -118,8 +123,9 @@ Verdict<DescribeGroupsRequest> screen(const Screen& by, Call<DescribeGroupsReque
 Verdict<ListGroupsRequest> screen(const Screen& by, Call<ListGroupsRequest>& call) {
   if (by.permits.has(Operation::describe, Kind::cluster)) return {};
   call.amendments.emplace_back([permits = by.permits](ListGroupsResponse& response) {
-    std::erase_if(response.groups,
-                  [&](const auto& group) { return !permits.has(Operation::describe, Kind::group, group.group); });
+    std::erase_if(response.groups, [&](const auto& group) {
+      return !permits.has(Operation::describe, Kind::group, group.group);
+    });
   });
   return {};
 }

@@ -10,7 +10,8 @@ using Kind = ResourceKind;
 constexpr KafkaError denied = KafkaError::topic_authorization_failed;
 
 bool grant_creation(const Permits& permits, const std::string& topic) {
-  return permits.has(Operation::create, Kind::cluster) || permits.grant(Operation::create, Kind::topic, topic);
+  return permits.has(Operation::create, Kind::cluster) ||
+         permits.grant(Operation::create, Kind::topic, topic);
 }
 
 /// A topic that cannot be read is left to the handler, which says so.
@@ -32,7 +33,7 @@ class TopicNames {
   /// Empty if there is none.
   std::string of(const Uuid& id) {
     if (!names_) {
-      topics_.catch_up();  
+      topics_.catch_up();
       names_ = topics_.names_by_id();
     }
     const auto found = names_->find(id.text());
@@ -79,9 +80,10 @@ Verdict<Request> screen_settings(const Permits& permits, Operation operation, Ca
       },
       [](const auto& resource) {
         const bool is_topic = resource.type == ResourceType::topic;
-        return typename Response::Resource{.error = is_topic ? denied : KafkaError::cluster_authorization_failed,
-                                           .type = resource.type,
-                                           .name = resource.name};
+        return
+            typename Response::Resource{.error = is_topic ? denied : KafkaError::cluster_authorization_failed,
+                                        .type = resource.type,
+                                        .name = resource.name};
       });
   return {};
 }
@@ -92,17 +94,18 @@ Verdict<MetadataRequest> screen(const Screen& by, Call<MetadataRequest>& call) {
   auto& asked = call.request.topics;
   const bool is_by_name = asked && (!asked->empty() || call.version() > 0);
   // This comes before the refusals are added. In version 0, a list that sifting has emptied asks for all.
-  call.amendments.emplace_back([permits = by.permits, wants_topics = call.request.wants_topic_operations,
-                                wants_cluster = call.request.wants_cluster_operations](MetadataResponse& response) {
-    std::erase_if(response.topics, [&](const MetadataResponse::Topic& topic) {
-      return topic.error != KafkaError::unknown_topic_id &&
-             !permits.has(Operation::describe, Kind::topic, topic.name.value_or(""));
-    });
-    for (MetadataResponse::Topic& topic : response.topics) {
-      if (wants_topics) topic.operations = permits.operations_on(Kind::topic, topic.name.value_or(""));
-    }
-    if (wants_cluster) response.cluster_operations = permits.operations_on(Kind::cluster);
-  });
+  call.amendments.emplace_back(
+      [permits = by.permits, wants_topics = call.request.wants_topic_operations,
+       wants_cluster = call.request.wants_cluster_operations](MetadataResponse& response) {
+        std::erase_if(response.topics, [&](const MetadataResponse::Topic& topic) {
+          return topic.error != KafkaError::unknown_topic_id &&
+                 !permits.has(Operation::describe, Kind::topic, topic.name.value_or(""));
+        });
+        for (MetadataResponse::Topic& topic : response.topics) {
+          if (wants_topics) topic.operations = permits.operations_on(Kind::topic, topic.name.value_or(""));
+        }
+        if (wants_cluster) response.cluster_operations = permits.operations_on(Kind::cluster);
+      });
   if (is_by_name) sift_named(by, call, *asked);
   return {};
 }
@@ -158,7 +161,8 @@ Verdict<DeleteRecordsRequest> screen(const Screen& by, Call<DeleteRecordsRequest
 Verdict<CreateTopicsRequest> screen(const Screen& by, Call<CreateTopicsRequest>& call) {
   call.amendments.emplace_back([permits = by.permits](CreateTopicsResponse& response) {
     for (CreateTopicsResponse::Topic& topic : response.topics) {
-      if (topic.settings && !permits.has(Operation::describe_configs, Kind::topic, topic.name)) topic.settings->clear();
+      if (topic.settings && !permits.has(Operation::describe_configs, Kind::topic, topic.name))
+        topic.settings->clear();
     }
   });
   sift(
@@ -189,10 +193,13 @@ Verdict<DeleteTopicsRequest> screen(const Screen& by, Call<DeleteTopicsRequest>&
   // An id that is unknown here goes no further, or the handler might find a topic that was not checked.
   sift(
       call, call.request.topics, &DeleteTopicsResponse::topics,
-      [&](const auto& topic) { return (topic.name || !name_of(topic).empty()) && may_delete(name_of(topic)); },
+      [&](const auto& topic) {
+        return (topic.name || !name_of(topic).empty()) && may_delete(name_of(topic));
+      },
       [&](const auto& topic) {
         const bool is_unknown = !topic.name && name_of(topic).empty();
-        return DeleteTopicsResponse::Topic{topic.name, topic.id, is_unknown ? KafkaError::unknown_topic_id : denied};
+        return DeleteTopicsResponse::Topic{topic.name, topic.id,
+                                           is_unknown ? KafkaError::unknown_topic_id : denied};
       });
   return {};
 }

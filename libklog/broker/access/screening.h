@@ -20,14 +20,21 @@ using Verdict = std::optional<typename Request::Response>;
 
 struct Screen {
   Permits permits;
-  Catalog& topics;  ///< Only to find out whether one exists, and which has an id.
+  Catalog& topics;      ///< Only to find out whether one exists, and which has an id.
   bool creates_topics;  ///< On first use.
 };
 
 // For anybody who may connect.
-inline Verdict<ApiVersionsRequest> screen(const Screen& /*by*/, Call<ApiVersionsRequest>& /*call*/) { return {}; }
-inline Verdict<SaslHandshakeRequest> screen(const Screen& /*by*/, Call<SaslHandshakeRequest>& /*call*/) { return {}; }
-inline Verdict<SaslAuthenticateRequest> screen(const Screen& /*by*/, Call<SaslAuthenticateRequest>& /*call*/) { return {}; }
+inline Verdict<ApiVersionsRequest> screen(const Screen& /*by*/, Call<ApiVersionsRequest>& /*call*/) {
+  return {};
+}
+inline Verdict<SaslHandshakeRequest> screen(const Screen& /*by*/, Call<SaslHandshakeRequest>& /*call*/) {
+  return {};
+}
+inline Verdict<SaslAuthenticateRequest> screen(const Screen& /*by*/,
+                                               Call<SaslAuthenticateRequest>& /*call*/) {
+  return {};
+}
 
 // In screen_topics.cpp.
 Verdict<MetadataRequest> screen(const Screen& by, Call<MetadataRequest>& call);
@@ -61,7 +68,8 @@ Verdict<DeleteGroupsRequest> screen(const Screen& by, Call<DeleteGroupsRequest>&
 // In screen_cluster.cpp.
 Verdict<DescribeClusterRequest> screen(const Screen& by, Call<DescribeClusterRequest>& call);
 Verdict<DescribeLogDirsRequest> screen(const Screen& by, Call<DescribeLogDirsRequest>& call);
-Verdict<ListPartitionReassignmentsRequest> screen(const Screen& by, Call<ListPartitionReassignmentsRequest>& call);
+Verdict<ListPartitionReassignmentsRequest> screen(const Screen& by,
+                                                  Call<ListPartitionReassignmentsRequest>& call);
 Verdict<ClusterStateRequest> screen(const Screen& by, Call<ClusterStateRequest>& call);
 Verdict<InventoryRequest> screen(const Screen& by, Call<InventoryRequest>& call);
 Verdict<MovePartitionsRequest> screen(const Screen& by, Call<MovePartitionsRequest>& call);
@@ -70,8 +78,10 @@ Verdict<RecoverRequest> screen(const Screen& by, Call<RecoverRequest>& call);
 Verdict<DescribeAclsRequest> screen(const Screen& by, Call<DescribeAclsRequest>& call);
 Verdict<CreateAclsRequest> screen(const Screen& by, Call<CreateAclsRequest>& call);
 Verdict<DeleteAclsRequest> screen(const Screen& by, Call<DeleteAclsRequest>& call);
-Verdict<DescribeUserScramCredentialsRequest> screen(const Screen& by, Call<DescribeUserScramCredentialsRequest>& call);
-Verdict<AlterUserScramCredentialsRequest> screen(const Screen& by, Call<AlterUserScramCredentialsRequest>& call);
+Verdict<DescribeUserScramCredentialsRequest> screen(const Screen& by,
+                                                    Call<DescribeUserScramCredentialsRequest>& call);
+Verdict<AlterUserScramCredentialsRequest> screen(const Screen& by,
+                                                 Call<AlterUserScramCredentialsRequest>& call);
 Verdict<DescribeUserKeysRequest> screen(const Screen& by, Call<DescribeUserKeysRequest>& call);
 Verdict<AlterUserKeysRequest> screen(const Screen& by, Call<AlterUserKeysRequest>& call);
 

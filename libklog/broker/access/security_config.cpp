@@ -18,7 +18,8 @@ void expect_pem(SecurityConfig& /*config*/, Text type) {
 void set_client_auth(SecurityConfig& config, Text value) {
   const std::map<std::string, PeerCheck> checks{
       {"none", PeerCheck::none}, {"requested", PeerCheck::if_offered}, {"required", PeerCheck::required}};
-  if (!checks.contains(to_lower(value))) fail(ErrorCode::invalid_argument, "it is none, requested or required");
+  if (!checks.contains(to_lower(value)))
+    fail(ErrorCode::invalid_argument, "it is none, requested or required");
   config.listeners.tls.peer_check = checks.at(to_lower(value));
 }
 
@@ -61,9 +62,11 @@ constexpr auto known = std::to_array<Setting>({
     {"ssl.client.auth", set_client_auth},
     {"ssl.key.location", [](SecurityConfig& config, Text path) { config.listeners.tls.key = path; }},
     {"ssl.key.password", [](SecurityConfig& config, Text word) { config.listeners.tls.key_password = word; }},
-    {"ssl.keystore.location", [](SecurityConfig& config, Text path) { config.listeners.tls.certificate = path; }},
+    {"ssl.keystore.location",
+     [](SecurityConfig& config, Text path) { config.listeners.tls.certificate = path; }},
     {"ssl.keystore.type", expect_pem},
-    {"ssl.truststore.location", [](SecurityConfig& config, Text path) { config.listeners.tls.authorities = path; }},
+    {"ssl.truststore.location",
+     [](SecurityConfig& config, Text path) { config.listeners.tls.authorities = path; }},
     {"ssl.truststore.type", expect_pem},
     {"super.users", set_super_users},
 });
@@ -74,19 +77,23 @@ void check_whole(const SecurityConfig& config) {
   const auto need = [](bool is_met, std::string_view complaint) {
     if (!is_met) throw Error(ErrorCode::invalid_argument, std::string(complaint));
   };
-  need(security.has_tls() || (tls.key.empty() && tls.authorities.empty() && tls.peer_check == PeerCheck::none),
-       "TLS needs the server's certificate, in ssl.keystore.location");
+  need(
+      security.has_tls() || (tls.key.empty() && tls.authorities.empty() && tls.peer_check == PeerCheck::none),
+      "TLS needs the server's certificate, in ssl.keystore.location");
   need(tls.peer_check == PeerCheck::none || !tls.authorities.empty(),
        "ssl.client.auth needs the authorities that sign for clients, in ssl.truststore.location");
   need(security.has_tls() || std::ranges::count(security.mechanisms, SaslMechanism::plain) == 0,
        "PLAIN sends passwords as they are, so it needs ssl.keystore.location");
   need(security.tells_users_apart() || config.super_users.empty(),
-       "super.users needs sasl.enabled.mechanisms, ssl.client.auth or curve.key.location; without, all may do all");
+       "super.users needs sasl.enabled.mechanisms, ssl.client.auth or curve.key.location; without, all may "
+       "do all");
 }
 
 }  // namespace
 
-bool SecurityConfig::is_setting(std::string_view name) { return std::ranges::count(known, name, &Setting::name) > 0; }
+bool SecurityConfig::is_setting(std::string_view name) {
+  return std::ranges::count(known, name, &Setting::name) > 0;
+}
 
 SecurityConfig SecurityConfig::take_from(Properties& settings) {
   SecurityConfig config;

@@ -70,7 +70,9 @@ bool sift_topics(const Permits& permits, AccessOperation operation, Call<Request
   return sift(
       call, call.request.topics, &Response::topics,
       [&](const auto& topic) { return permits.grant(operation, ResourceKind::topic, topic.name); },
-      [](const auto& topic) { return refuse_partitions<Answer>(topic, KafkaError::topic_authorization_failed); });
+      [](const auto& topic) {
+        return refuse_partitions<Answer>(topic, KafkaError::topic_authorization_failed);
+      });
 }
 
 }  // namespace klog

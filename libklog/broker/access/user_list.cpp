@@ -50,8 +50,8 @@ UserList UserList::decode(Bytes file) {
     } else if (row[0] == "password") {
       expect_fields(row, 7);
       users.set_password(row[1], parse_sasl_mechanism(row[2]),
-                         {parse_integer<int32_t>(row[3]).value_or(0), from_base64(row[4]), from_base64(row[5]),
-                          from_base64(row[6])});
+                         {parse_integer<int32_t>(row[3]).value_or(0), from_base64(row[4]),
+                          from_base64(row[5]), from_base64(row[6])});
     } else {
       fail(ErrorCode::bad_input, "it begins with none of password, key and decoy-seed");
     }
@@ -60,7 +60,8 @@ UserList UserList::decode(Bytes file) {
 }
 
 std::string UserList::encode() const {
-  std::vector<TableFile::Row> rows{{"decoy-seed", to_base64(decoy_seed_.empty() ? random_bytes(32) : decoy_seed_)}};
+  std::vector<TableFile::Row> rows{
+      {"decoy-seed", to_base64(decoy_seed_.empty() ? random_bytes(32) : decoy_seed_)}};
   for (const auto& [user, passwords] : passwords_) {
     for (const auto& [mechanism, hashed] : passwords) {
       rows.push_back({"password", user, std::string(name_of(mechanism)), std::to_string(hashed.iterations),
@@ -76,8 +77,10 @@ ScramCredential UserList::credential_of(const std::string& user, SaslMechanism m
   const std::string noise = hmac(mechanism, decoy_seed_, user);
   ScramCredential decoy{default_scram_iterations, spell_salt(noise), random_bytes(noise.size()), noise};
   if (!passwords_.empty()) {
-    const size_t model = load_big_endian<uint32_t>(&noise[noise.size() - sizeof(uint32_t)]) % passwords_.size();
-    decoy.iterations = std::next(passwords_.begin(), static_cast<int64_t>(model))->second.begin()->second.iterations;
+    const size_t model =
+        load_big_endian<uint32_t>(&noise[noise.size() - sizeof(uint32_t)]) % passwords_.size();
+    decoy.iterations =
+        std::next(passwords_.begin(), static_cast<int64_t>(model))->second.begin()->second.iterations;
   }
   const auto found = passwords_.find(user);
   return found != passwords_.end() && found->second.contains(mechanism) ? found->second.at(mechanism) : decoy;
@@ -112,7 +115,8 @@ bool UserList::remove_password(const std::string& user, SaslMechanism mechanism)
 }
 
 void UserList::remove_key(const std::string& user, const std::string& key) {
-  if (const auto found = owners_.find(key); found != owners_.end() && found->second == user) owners_.erase(found);
+  if (const auto found = owners_.find(key); found != owners_.end() && found->second == user)
+    owners_.erase(found);
 }
 
 }  // namespace klog

@@ -22,8 +22,8 @@ struct BrokerRoster {
 /// The brokers that a client has asked for, for each new partition. Empty leaves the choice to the catalog.
 using Placements = std::vector<std::vector<int32_t>>;
 
-/// What topics there are, who leads them, and the way to change that: all in which a lone broker and a node of a
-/// cluster differ. Any thread may call it.
+/// What topics there are, who leads them, and the way to change that: all in which a lone broker and a node
+/// of a cluster differ. Any thread may call it.
 class Catalog {
  public:
   using DocumentEdit = std::function<std::string(const std::string& content)>;
@@ -44,9 +44,10 @@ class Catalog {
   virtual std::vector<MetadataResponse::Partition> placements(const ServedTopic& topic) = 0;
   virtual int32_t coordinator_of(const std::string& group) = 0;
 
-  /// Refuses unless this broker leads the partition, in the epoch that the client knows, if that is not -1. Returns
-  /// what replicates it: null outside a cluster.
-  virtual std::shared_ptr<LedPartition> lead(const ServedTopic& topic, int32_t partition, LeaderEpoch known) = 0;
+  /// Refuses unless this broker leads the partition, in the epoch that the client knows, if that is not -1.
+  /// Returns what replicates it: null outside a cluster.
+  virtual std::shared_ptr<LedPartition> lead(const ServedTopic& topic, int32_t partition,
+                                             LeaderEpoch known) = 0;
 
   /// How many replicas a new topic would get. What cannot be had is a Refusal.
   virtual int16_t check_replicas(std::optional<int16_t> replicas, const Placements& placements) = 0;
@@ -56,8 +57,8 @@ class Catalog {
   virtual void alter(const std::string& name, const TopicChange& change, const Placements& placements) = 0;
   virtual void alter_defaults(const TopicChange& change) = 0;
   virtual void remove(const std::string& name) = 0;
-  /// Changes a small file of the log directory, such as its access lists, on every broker. A missing one is empty.
-  /// `edit` may be called more than once.
+  /// Changes a small file of the log directory, such as its access lists, on every broker. A missing one is
+  /// empty. `edit` may be called more than once.
   virtual void edit_document(std::string_view name, const DocumentEdit& edit) = 0;
 };
 

@@ -33,7 +33,8 @@ class LoneCatalog final : public Catalog {
   std::vector<std::string> topic_names() override { return directory_.topic_names(); }
 
   int64_t partition_count() override {
-    return std::ranges::count(directory_.fs().list(directory_.path()), FileType::directory, &DirectoryEntry::type);
+    return std::ranges::count(directory_.fs().list(directory_.path()), FileType::directory,
+                              &DirectoryEntry::type);
   }
 
   BrokerRoster roster(const Peer& peer) override { return {cluster_id_, self_, {{self_, peer.advertised}}}; }
@@ -47,7 +48,8 @@ class LoneCatalog final : public Catalog {
 
   int32_t coordinator_of(const std::string& /*group*/) override { return self_; }
 
-  std::shared_ptr<LedPartition> lead(const ServedTopic& topic, int32_t partition, LeaderEpoch known) override {
+  std::shared_ptr<LedPartition> lead(const ServedTopic& topic, int32_t partition,
+                                     LeaderEpoch known) override {
     check_partition(topic, partition);
     check_leader_epoch(topic.leader_epoch, known);
     return nullptr;
@@ -55,9 +57,11 @@ class LoneCatalog final : public Catalog {
 
   int16_t check_replicas(std::optional<int16_t> replicas, const Placements& placements) override {
     if (replicas.value_or(1) != 1)
-      refuse(KafkaError::invalid_replication_factor, "{} replicas were asked for, and there is 1 broker", *replicas);
+      refuse(KafkaError::invalid_replication_factor, "{} replicas were asked for, and there is 1 broker",
+             *replicas);
     for (const std::vector<int32_t>& brokers : placements) {
-      if (brokers != std::vector{self_}) refuse(KafkaError::invalid_replica_assignment, "the only broker is {}", self_);
+      if (brokers != std::vector{self_})
+        refuse(KafkaError::invalid_replica_assignment, "the only broker is {}", self_);
     }
     return 1;
   }
@@ -81,7 +85,8 @@ class LoneCatalog final : public Catalog {
 
   void edit_document(std::string_view name, const DocumentEdit& edit) override {
     const TopicEditor excluding_others(directory_, broker_.log);
-    store_document(directory_, name, edit(read_whole_file(directory_.fs(), directory_.entry(name)).value_or("")));
+    store_document(directory_, name,
+                   edit(read_whole_file(directory_.fs(), directory_.entry(name)).value_or("")));
   }
 
  private:
@@ -109,7 +114,8 @@ std::unique_ptr<Catalog> make_lone_catalog(Broker& broker) {
   auto catalog = std::make_unique<LoneCatalog>(broker);
   // Only where they differ, so that a server starts on a full disk.
   const Properties& configured = broker.config.topic_defaults;
-  if (!std::ranges::includes(broker.directory.defaults(), configured)) catalog->alter_defaults({.set = configured});
+  if (!std::ranges::includes(broker.directory.defaults(), configured))
+    catalog->alter_defaults({.set = configured});
   return catalog;
 }
 

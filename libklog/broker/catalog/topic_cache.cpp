@@ -37,8 +37,8 @@ std::shared_ptr<const ServedTopic> TopicCache::find(const std::string& name) {
 
   const auto topic = directory_.find_topic(name);
   if (!topic) return nullptr;
-  const auto served = std::make_shared<ServedTopic>(
-      ServedTopic{*topic, directory_.settings_of(*topic), LeaderEpoch(has_foreign_epochs(*topic, first) ? -1 : 0)});
+  const auto served = std::make_shared<ServedTopic>(ServedTopic{
+      *topic, directory_.settings_of(*topic), LeaderEpoch(has_foreign_epochs(*topic, first) ? -1 : 0)});
   const std::lock_guard guard(mutex_);
   entries_.insert_or_assign(name, Entry{stamps, served});
   return served;

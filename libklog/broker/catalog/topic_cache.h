@@ -9,8 +9,8 @@
 
 namespace klog {
 
-/// Keeps a directory's topics parsed. It looks at their files' times on every call, so what a local tool changes
-/// counts at once. Any thread may call it.
+/// Keeps a directory's topics parsed. It looks at their files' times on every call, so what a local tool
+/// changes counts at once. Any thread may call it.
 class TopicCache {
  public:
   explicit TopicCache(LogDirectory directory) : directory_(std::move(directory)) {}

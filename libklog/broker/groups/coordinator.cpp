@@ -53,8 +53,10 @@ std::optional<std::set<std::string>> subscribed_topics(const GroupMetadata& grou
 
 }  // namespace
 
-GroupCoordinator::GroupCoordinator(LogDirectory directory, Workers& workers, Notify log, GroupLimits limits, GroupHomes homes)
-    : limits_(limits), homes_(std::move(homes)),
+GroupCoordinator::GroupCoordinator(LogDirectory directory, Workers& workers, Notify log, GroupLimits limits,
+                                   GroupHomes homes)
+    : limits_(limits),
+      homes_(std::move(homes)),
       surroundings_{GroupDisk(std::move(directory), std::move(log)),
                     workers,
                     {limits.initial_rebalance_delay, limits.max_members}} {}
@@ -104,7 +106,8 @@ GroupCoordinator::Visit GroupCoordinator::visit(const Key& key) {
   const std::scoped_lock guard(mutex_);
   Entry& entry = groups_[key];
   if (!entry.group)
-    entry.group = std::make_unique<ServedGroup>(surroundings_, key.first, key.second, [this, key] { visit(key)->advance(); });
+    entry.group = std::make_unique<ServedGroup>(surroundings_, key.first, key.second,
+                                                [this, key] { visit(key)->advance(); });
   ++entry.visitors;
   return {entry.group.get(), [this, key](ServedGroup* /*visited*/) { end_visit(key); }};
 }
@@ -118,7 +121,9 @@ void GroupCoordinator::end_visit(const Key& key) {
 
 void GroupCoordinator::drop_moved_groups() {
   const std::scoped_lock guard(mutex_);
-  std::erase_if(groups_, [](const auto& entry) { return entry.second.visitors == 0 && entry.first.second->has_resigned(); });
+  std::erase_if(groups_, [](const auto& entry) {
+    return entry.second.visitors == 0 && entry.first.second->has_resigned();
+  });
 }
 
 void GroupCoordinator::check_room(const std::string& group, int64_t more_bytes) {

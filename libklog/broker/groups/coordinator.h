@@ -16,10 +16,11 @@ inline KafkaError kafka_error_of(GroupError error) { return static_cast<KafkaErr
 /// throws has not taken its reply. Stop the workers before destroying it.
 class GroupCoordinator {
  public:
-  GroupCoordinator(LogDirectory directory, Workers& workers, Notify log, GroupLimits limits, GroupHomes homes = {});
+  GroupCoordinator(LogDirectory directory, Workers& workers, Notify log, GroupLimits limits,
+                   GroupHomes homes = {});
 
-  /// Outside a cluster: takes back the members that the last server left behind. In one, a group's members are taken
-  /// back when its new coordinator first hears of it.
+  /// Outside a cluster: takes back the members that the last server left behind. In one, a group's members
+  /// are taken back when its new coordinator first hears of it.
   void restore_members();
   /// Sends the members of groups whose partition this broker no longer leads to their new coordinator.
   void drop_moved_groups();

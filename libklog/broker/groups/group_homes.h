@@ -8,8 +8,8 @@ namespace klog {
 
 class LedPartition;
 
-/// In a cluster, the coordinator of a group is the leader of its partition of __consumer_offsets. This gives that
-/// partition, or throws a Refusal if another broker leads it. Outside a cluster it is empty.
+/// In a cluster, the coordinator of a group is the leader of its partition of __consumer_offsets. This gives
+/// that partition, or throws a Refusal if another broker leads it. Outside a cluster it is empty.
 using GroupHomes = std::function<std::shared_ptr<LedPartition>(const std::string& group)>;
 
 }  // namespace klog

@@ -1,8 +1,7 @@
 #include "libklog/broker/groups/served_group.h"
 
-#include "libklog/broker/node/led_partition.h"
-
 #include "libklog/base/escape.h"
+#include "libklog/broker/node/led_partition.h"
 
 namespace klog {
 namespace {
@@ -21,7 +20,8 @@ auto take_replies(std::vector<std::pair<Ticket, Result>>& results, std::map<Tick
 
 }  // namespace
 
-ServedGroup::ServedGroup(Surroundings& surroundings, std::string name, std::shared_ptr<LedPartition> home, Workers::Task wake)
+ServedGroup::ServedGroup(Surroundings& surroundings, std::string name, std::shared_ptr<LedPartition> home,
+                         Workers::Task wake)
     : surroundings_(surroundings),
       name_(std::move(name)),
       home_(std::move(home)),

@@ -25,7 +25,8 @@ class ServedGroup {
   };
 
   /// `home` is its partition in a cluster, and otherwise null. `wake` runs on a worker when advance() is due.
-  ServedGroup(Surroundings& surroundings, std::string name, std::shared_ptr<LedPartition> home, Workers::Task wake);
+  ServedGroup(Surroundings& surroundings, std::string name, std::shared_ptr<LedPartition> home,
+              Workers::Task wake);
   ServedGroup(const ServedGroup&) = delete;
   ServedGroup& operator=(const ServedGroup&) = delete;
   /// Whoever still waits is told to look for the coordinator again.
@@ -41,7 +42,8 @@ class ServedGroup {
   GroupError leave(const Caller& caller);
   void advance();
 
-  /// Calls `admit`, and unless that throws, `write`; then it waits until that is synced, and in a cluster committed. Writes happen in the order in which they were admitted.
+  /// Calls `admit`, and unless that throws, `write`; then it waits until that is synced, and in a cluster
+  /// committed. Writes happen in the order in which they were admitted.
   void write(const std::function<void()>& admit, const std::function<void(GroupDisk::Store&)>& write);
   GroupError admit_commit(const Caller& caller);
   /// Returns once each write that has been admitted can be read.

@@ -9,7 +9,8 @@ namespace {
 AccessFiles files_of(Broker& broker) {
   return {[&broker](std::string_view name) {
             const LogDirectory& directory = broker.directory;
-            return read_whole_file(directory.fs(), directory.entry(name), OpenMode::read_through_link).value_or("");
+            return read_whole_file(directory.fs(), directory.entry(name), OpenMode::read_through_link)
+                .value_or("");
           },
           [&broker](std::string_view name, const AccessFiles::Edit& edit) {
             broker.catalog->edit_document(name, edit);
@@ -22,10 +23,12 @@ typename Request::Response carry_out(Broker& broker, const Request& request) {
   try {
     return answer(files_of(broker), request);
   } catch (const Error& error) {
-    const bool is_clients_fault = error.code() == ErrorCode::invalid_argument || error.code() == ErrorCode::too_large;
+    const bool is_clients_fault =
+        error.code() == ErrorCode::invalid_argument || error.code() == ErrorCode::too_large;
     if (!is_clients_fault) broker.log(error.what());
-    return refusal_of(request, {is_clients_fault ? KafkaError::invalid_request : KafkaError::unknown_server_error,
-                                error.what()});
+    return refusal_of(
+        request,
+        {is_clients_fault ? KafkaError::invalid_request : KafkaError::unknown_server_error, error.what()});
   }
 }
 
@@ -33,7 +36,8 @@ typename Request::Response carry_out(Broker& broker, const Request& request) {
 template <typename Request>
 typename Request::Response carry_out_if_on(Broker& broker, const Request& request) {
   if (broker.access.is_on()) return carry_out(broker, request);
-  return refusal_of(request, {KafkaError::security_disabled, "the server has no authentication, so no access lists"});
+  return refusal_of(request,
+                    {KafkaError::security_disabled, "the server has no authentication, so no access lists"});
 }
 
 }  // namespace
@@ -59,7 +63,8 @@ DeleteAclsResponse handle(Broker& broker, const Call<DeleteAclsRequest>& call) {
   return carry_out_if_on(broker, call.request);
 }
 
-DescribeUserScramCredentialsResponse handle(Broker& broker, const Call<DescribeUserScramCredentialsRequest>& call) {
+DescribeUserScramCredentialsResponse handle(Broker& broker,
+                                            const Call<DescribeUserScramCredentialsRequest>& call) {
   return carry_out(broker, call.request);
 }
 

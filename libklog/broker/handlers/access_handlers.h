@@ -15,7 +15,8 @@ SaslAuthenticateResponse handle(Broker& broker, const Call<SaslAuthenticateReque
 DescribeAclsResponse handle(Broker& broker, const Call<DescribeAclsRequest>& call);
 CreateAclsResponse handle(Broker& broker, const Call<CreateAclsRequest>& call);
 DeleteAclsResponse handle(Broker& broker, const Call<DeleteAclsRequest>& call);
-DescribeUserScramCredentialsResponse handle(Broker& broker, const Call<DescribeUserScramCredentialsRequest>& call);
+DescribeUserScramCredentialsResponse handle(Broker& broker,
+                                            const Call<DescribeUserScramCredentialsRequest>& call);
 AlterUserScramCredentialsResponse handle(Broker& broker, const Call<AlterUserScramCredentialsRequest>& call);
 UserKeysResponse handle(Broker& broker, const Call<DescribeUserKeysRequest>& call);
 UserKeysResponse handle(Broker& broker, const Call<AlterUserKeysRequest>& call);

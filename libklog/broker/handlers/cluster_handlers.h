@@ -19,7 +19,8 @@ OutcomeResponse handle(Broker& broker, const Call<RecoverRequest>& call);
 
 /// A broker outside any cluster is a Refusal.
 inline ClusterNode& node_of(const Broker& broker) {
-  if (broker.node == nullptr) refuse(KafkaError::invalid_request, "this broker is in no cluster; it runs without --zookeeper");
+  if (broker.node == nullptr)
+    refuse(KafkaError::invalid_request, "this broker is in no cluster; it runs without --zookeeper");
   return *broker.node;
 }
 

@@ -27,7 +27,8 @@ void create(Broker& broker, const CreateTopicsRequest::Topic& asked, bool valida
   if (asked.partitions != -1) change.partitions = asked.partitions;
   if (!placements.empty()) change.partitions = static_cast<int32_t>(placements.size());
   broker.catalog->catch_up();
-  change.replicas = broker.catalog->check_replicas(asked.replicas == -1 ? std::nullopt : std::optional(asked.replicas), placements);
+  change.replicas = broker.catalog->check_replicas(
+      asked.replicas == -1 ? std::nullopt : std::optional(asked.replicas), placements);
   check_new_topic(broker, asked.name, change);
   for (const auto& [name, value] : asked.settings)
     change.set[name] = checked_setting(name, value, SettingScope::topic);

@@ -7,7 +7,8 @@ DescribeClusterResponse handle(Broker& broker, const Call<DescribeClusterRequest
     return {.error = KafkaError::unsupported_endpoint_type, .message = "this is a broker"};
   const BrokerRoster roster = broker.catalog->roster(call.peer());
   DescribeClusterResponse response{.cluster_id = roster.cluster_id, .controller = roster.controller};
-  for (const auto& [id, address] : roster.brokers) response.brokers.push_back({id, address.host, address.port});
+  for (const auto& [id, address] : roster.brokers)
+    response.brokers.push_back({id, address.host, address.port});
   return response;
 }
 

@@ -16,7 +16,9 @@ DescribeLogDirsResponse handle(Broker& broker, const Call<DescribeLogDirsRequest
                                                 std::filesystem::absolute(broker.directory.path(), ignored)};
   answer.error = attempt(broker.log, [&] {
                    const Path& path = broker.directory.path();
-const auto admin = make_admin(broker.directory.fs(), {.kind = Target::Kind::directory, .path = path, .log_directory = path}, broker.log);
+                   const auto admin = make_admin(
+                       broker.directory.fs(),
+                       {.kind = Target::Kind::directory, .path = path, .log_directory = path}, broker.log);
                    for (const Topic& topic : admin->topics()) {
                      PerTopic<DescribeLogDirsResponse::Partition> sizes{topic.name};
                      for (const int32_t number : topic.partitions) {

@@ -9,14 +9,17 @@ using enum KafkaError;
 
 /// The broker also becomes the preferred leader, or the controller would soon undo this.
 bool elect(PartitionRecord& record, const TopicPartition& id, const ElectRequest::Partition& asked) {
-  if (!has(record.replicas, asked.broker)) refuse(invalid_request, "broker {} has no replica of {}", asked.broker, id);
+  if (!has(record.replicas, asked.broker))
+    refuse(invalid_request, "broker {} has no replica of {}", asked.broker, id);
   const bool needs_force = !record.is_candidate(asked.broker);
-  if (needs_force && !asked.by_force) refuse(invalid_request, "broker {} is not in sync with {}", asked.broker, id);
+  if (needs_force && !asked.by_force)
+    refuse(invalid_request, "broker {} is not in sync with {}", asked.broker, id);
   if (needs_force && record.epoch != asked.epoch)
     refuse(invalid_request, "{} has changed meanwhile, and so has what would be lost; look again", id);
   return record.change([&] {
     std::ranges::stable_partition(record.replicas, [&](BrokerId broker) { return broker == asked.broker; });
-    if (record.leader != asked.broker) needs_force ? record.elect_by_force(asked.broker) : record.elect(asked.broker);
+    if (record.leader != asked.broker)
+      needs_force ? record.elect_by_force(asked.broker) : record.elect(asked.broker);
   });
 }
 
@@ -34,8 +37,9 @@ OutcomeResponse handle(Broker& broker, const Call<ElectRequest>& call) {
       for (const ElectRequest::Partition& asked : wanted.partitions) {
         check_partition(*topic, asked.partition);
         check_placement({asked.broker}, serving);
-        edits.add(topic->topic.id, asked.partition,
-                  [&](PartitionRecord& record) { return elect(record, {wanted.name, asked.partition}, asked); });
+        edits.add(topic->topic.id, asked.partition, [&](PartitionRecord& record) {
+          return elect(record, {wanted.name, asked.partition}, asked);
+        });
       }
     }
     node.change([by_topic = edits.take()](const ClusterStore& store) { store.edit_topics(by_topic); });

@@ -36,7 +36,8 @@ class FetchPass {
     for (const auto& [name, partitions] : response.topics) {
       for (const FetchResponse::Partition& partition : partitions) {
         int64_t records = 0;
-        for_each_batch(partition.records.bytes, [&](const Batch& batch) { records += batch.record_count().value_or(1); });
+        for_each_batch(partition.records.bytes,
+                       [&](const Batch& batch) { records += batch.record_count().value_or(1); });
         if (records > 0) broker_.meter.note_fetched(name, std::ssize(partition.records.bytes), records);
       }
     }
@@ -53,7 +54,8 @@ class FetchPass {
     guarded(led, [&] { fetch_from(broker_.feeds.of(*topic_, asked.partition), asked, answer); });
   }
 
-  void fetch_from(const std::shared_ptr<LogFeed>& feed, const FetchRequest::Partition& asked, FetchResponse::Partition& answer) {
+  void fetch_from(const std::shared_ptr<LogFeed>& feed, const FetchRequest::Partition& asked,
+                  FetchResponse::Partition& answer) {
     feed->listen(listener_);
 
     LogExtent extent = feed->extent();

@@ -19,7 +19,8 @@ Coordinator find(Broker& broker, const Call<FindCoordinatorRequest>& call, const
   const Outcome outcome = attempt(broker.log, [&] { coordinator = broker.catalog->coordinator_of(key); });
   const BrokerRoster roster = broker.catalog->roster(call.peer());
   const auto found = roster.brokers.find(coordinator);
-  if (found == roster.brokers.end()) return {.key = key, .error = coordinator_not_available, .message = outcome.message};
+  if (found == roster.brokers.end())
+    return {.key = key, .error = coordinator_not_available, .message = outcome.message};
   return {key, coordinator, found->second.host, found->second.port};
 }
 

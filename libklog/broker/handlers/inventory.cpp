@@ -24,9 +24,11 @@ std::optional<Inventory::Replica> look_at(const Partition& partition, const std:
 }
 
 Inventory::Topic look_at(const LogDirectory& directory, const Topic& topic) {
-  Inventory::Topic found{{topic.name, topic.id, topic.settings, std::vector<PartitionRecord>(topic.partitions.size())}};
+  Inventory::Topic found{
+      {topic.name, topic.id, topic.settings, std::vector<PartitionRecord>(topic.partitions.size())}};
   for (const int32_t number : topic.partitions) {
-    if (const auto replica = look_at(directory.partition({topic.name, number}), topic.id)) found.replicas.push_back(*replica);
+    if (const auto replica = look_at(directory.partition({topic.name, number}), topic.id))
+      found.replicas.push_back(*replica);
   }
   return found;
 }
@@ -39,7 +41,8 @@ InventoryResponse handle(Broker& broker, const Call<InventoryRequest>& /*call*/)
     Keeper& keeper = node_of(broker).keeper();
     Inventory& inventory = response.inventory;
     // Only once it has resigned do its logs stand still.
-    inventory.awaits_recovery = keeper.member().standing().awaits_recovery && keeper.replicas().all_led().empty();
+    inventory.awaits_recovery =
+        keeper.member().standing().awaits_recovery && keeper.replicas().all_led().empty();
     inventory.broker = broker.config.node_id;
     const NodeFile node = NodeFile::read(broker.directory).value_or(NodeFile());
     inventory.cluster_id = node.cluster_id;

@@ -38,12 +38,16 @@ MetadataResponse::Topic describe_topic(Broker& broker, const std::string& name, 
 
 MetadataResponse handle(Broker& broker, const Call<MetadataRequest>& call) {
   const auto& asked = call.request.topics;
-  const auto is_unknown = [&](const MetadataRequest::Topic& topic) { return !broker.catalog->find(topic.name.value_or("")); };
-  if (broker.node != nullptr && (!asked || std::ranges::any_of(*asked, is_unknown))) broker.catalog->catch_up();
+  const auto is_unknown = [&](const MetadataRequest::Topic& topic) {
+    return !broker.catalog->find(topic.name.value_or(""));
+  };
+  if (broker.node != nullptr && (!asked || std::ranges::any_of(*asked, is_unknown)))
+    broker.catalog->catch_up();
 
   const BrokerRoster roster = broker.catalog->roster(call.peer());
   MetadataResponse response{.cluster_id = roster.cluster_id, .controller = roster.controller};
-  for (const auto& [id, address] : roster.brokers) response.brokers.push_back({id, address.host, address.port});
+  for (const auto& [id, address] : roster.brokers)
+    response.brokers.push_back({id, address.host, address.port});
   if (!asked || (asked->empty() && call.version() == 0)) {
     for (const std::string& name : broker.catalog->topic_names())
       response.topics.push_back(describe_topic(broker, name, false));

@@ -17,7 +17,8 @@ OutcomeResponse handle(Broker& broker, const Call<MovePartitionsRequest>& call) 
       const auto topic = node.get(name);
       for (const MovePartitionsRequest::Partition& asked : partitions) {
         check_partition(*topic, asked.partition);
-        BrokerIds allowed = topic->record->partitions[asked.partition].holders();  // They may stay while they are down.
+        BrokerIds allowed =
+            topic->record->partitions[asked.partition].holders();  // They may stay while they are down.
         allowed.insert(allowed.end(), serving.begin(), serving.end());
         check_placement(asked.to, allowed);
         edits.add(topic->topic.id, asked.partition, [&](PartitionRecord& record) {
@@ -30,7 +31,8 @@ OutcomeResponse handle(Broker& broker, const Call<MovePartitionsRequest>& call) 
   return response;
 }
 
-ListPartitionReassignmentsResponse handle(Broker& broker, const Call<ListPartitionReassignmentsRequest>& call) {
+ListPartitionReassignmentsResponse handle(Broker& broker,
+                                          const Call<ListPartitionReassignmentsRequest>& call) {
   ListPartitionReassignmentsResponse response;
   if (broker.node == nullptr) return response;
   std::set<TopicPartition> asked;
@@ -45,7 +47,8 @@ ListPartitionReassignmentsResponse handle(Broker& broker, const Call<ListPartiti
       if (!has(record.replicas, holder)) moving.adding.push_back(holder);
       if (!has(record.target, holder)) moving.removing.push_back(holder);
     }
-    if (response.topics.empty() || response.topics.back().name != topic.name) response.topics.push_back({topic.name});
+    if (response.topics.empty() || response.topics.back().name != topic.name)
+      response.topics.push_back({topic.name});
     response.topics.back().partitions.push_back(std::move(moving));
   });
   return response;

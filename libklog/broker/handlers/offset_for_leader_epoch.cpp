@@ -11,7 +11,8 @@ EpochEnd end_of_epoch(Broker& broker, const std::string& name, const Asked& aske
   const auto topic = broker.catalog->get(name);
   const auto led = broker.catalog->lead(*topic, asked.partition, asked.current_leader_epoch);
   const LeaderEpoch current = led ? led->fence().epoch : topic->leader_epoch;
-  if (asked.leader_epoch < LeaderEpoch(0) || (current >= LeaderEpoch(0) && asked.leader_epoch > current)) return unknown;
+  if (asked.leader_epoch < LeaderEpoch(0) || (current >= LeaderEpoch(0) && asked.leader_epoch > current))
+    return unknown;
   const Offset end = find_extent(broker.directory.partition({name, asked.partition})).end;
   // A lone broker has only ever had its present epoch, which ends where the log does.
   if (!led) return {asked.leader_epoch, end};

@@ -57,8 +57,8 @@ void fill_in(ProduceResponse::Partition& answer, const Outcome& outcome, const A
             outcome.message};
 }
 
-void store_alone(Broker& broker, const ServedTopic& topic, int32_t partition, std::span<char> batch, bool awaits_sync,
-                 const Appender::Done& done) {
+void store_alone(Broker& broker, const ServedTopic& topic, int32_t partition, std::span<char> batch,
+                 bool awaits_sync, const Appender::Done& done) {
   try {
     const auto stored = broker.appenders.append(topic, partition, {}, batch, awaits_sync ? done : nullptr);
     if (!awaits_sync) done({}, stored);
@@ -67,13 +67,14 @@ void store_alone(Broker& broker, const ServedTopic& topic, int32_t partition, st
   }
 }
 
-/// With `commit_by`, `done` waits for the high watermark. The sync begins at once whatever the producer waits for, as
-/// consumers see nothing before it.
-void store_as_leader(Broker& broker, const std::shared_ptr<LedPartition>& led, const ServedTopic& topic, int32_t partition,
-                     std::span<char> batch, std::optional<Deadline> commit_by, const Appender::Done& done) {
+/// With `commit_by`, `done` waits for the high watermark. The sync begins at once whatever the producer waits
+/// for, as consumers see nothing before it.
+void store_as_leader(Broker& broker, const std::shared_ptr<LedPartition>& led, const ServedTopic& topic,
+                     int32_t partition, std::span<char> batch, std::optional<Deadline> commit_by,
+                     const Appender::Done& done) {
   led->admit(/*needs_replicas=*/commit_by.has_value());
-  const Appender::Done counted = [led, commit_by, done = commit_by ? done : nullptr](const Outcome& outcome,
-                                                                                   const Appender::Stored& stored) {
+  const Appender::Done counted = [led, commit_by, done = commit_by ? done : nullptr](
+                                     const Outcome& outcome, const Appender::Stored& stored) {
     if (outcome.error == none) led->synced(stored.end);
     if (!commit_by) return;
     if (outcome.error != none) return done({kafka_storage_error, outcome.message}, {});
@@ -83,7 +84,8 @@ void store_as_leader(Broker& broker, const std::shared_ptr<LedPartition>& led, c
   };
   guarded(led, [&] {
     const bool syncs = topic.settings.flush_on_ack;
-    const auto stored = broker.appenders.append(topic, partition, led->fence(), batch, syncs ? counted : nullptr);
+    const auto stored =
+        broker.appenders.append(topic, partition, led->fence(), batch, syncs ? counted : nullptr);
     syncs ? led->appended(stored.end) : counted({}, stored);
     if (!commit_by) done({}, stored);
   });
@@ -108,8 +110,10 @@ void produce_to(Broker& broker, const std::shared_ptr<PendingReply>& pending, co
   };
   const bool wants_all = call.request.acks == -1;
   if (led) {
-    const Deadline commit_by = deadline_after(std::min<Duration>(Duration(call.request.timeout_ms), std::chrono::minutes(2)));
-    store_as_leader(broker, led, *topic, id.partition, batch, wants_all ? std::optional(commit_by) : std::nullopt, done);
+    const Deadline commit_by =
+        deadline_after(std::min<Duration>(Duration(call.request.timeout_ms), std::chrono::minutes(2)));
+    store_as_leader(broker, led, *topic, id.partition, batch,
+                    wants_all ? std::optional(commit_by) : std::nullopt, done);
   } else {
     store_alone(broker, *topic, id.partition, batch, wants_all && topic->settings.flush_on_ack, done);
   }

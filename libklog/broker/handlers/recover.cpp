@@ -10,10 +10,12 @@ using enum KafkaError;
 /// Every broker will act on it.
 void check_topic(const TopicRecord& topic) {
   TopicEditor::check(topic.name, {static_cast<int32_t>(topic.partitions.size()), topic.settings});
-  if (Uuid::parse(topic.id) == Uuid() || topic.is_deleted || normalize_settings(topic.settings) != topic.settings)
+  if (Uuid::parse(topic.id) == Uuid() || topic.is_deleted ||
+      normalize_settings(topic.settings) != topic.settings)
     refuse(invalid_request, "the topic {} is not as a broker would have stored it", topic.name);
   for (const PartitionRecord& record : topic.partitions) {
-    if (record.replicas.empty()) refuse(invalid_replica_assignment, "a partition of {} has no replica", topic.name);
+    if (record.replicas.empty())
+      refuse(invalid_replica_assignment, "a partition of {} has no replica", topic.name);
   }
 }
 

@@ -41,7 +41,8 @@ class ReplicaPass {
   void count_as_sent() const {
     for (const auto& [name, partitions] : response.topics) {
       for (const Answer& answer : partitions) {
-        if (!answer.records.bytes.empty()) broker_.meter.note_replicated(name, std::ssize(answer.records.bytes));
+        if (!answer.records.bytes.empty())
+          broker_.meter.note_replicated(name, std::ssize(answer.records.bytes));
       }
     }
   }
@@ -78,7 +79,8 @@ class ReplicaPass {
 
   void read(const Partition& partition, const Asked& asked, Offset below, Answer& answer) {
     const int64_t max_bytes = std::clamp<int64_t>(room_, 0, std::max(asked.max_bytes, 0));
-    const ReplicaNews& news = news_.emplace_back(read_for_replica(partition, position_of(asked), below, max_bytes));
+    const ReplicaNews& news =
+        news_.emplace_back(read_for_replica(partition, position_of(asked), below, max_bytes));
     room_ -= std::ssize(news.batches);
     fill_in(answer, news);
   }

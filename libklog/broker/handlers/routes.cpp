@@ -25,10 +25,11 @@ ApiVersionsResponse handle(Broker& broker, const Call<ApiVersionsRequest>& call)
 /// After the screen, so that it also counts what that adds to the response.
 template <typename Request>
 void meter(BrokerMeter& meter, Call<Request>& call) {
-  call.amendments.push_back([&meter, began = Latency::Clock::now()](const typename Request::Response& response) {
-    meter.note_request(Request::api.name, began);
-    for_each_error(response, [&](KafkaError error) { meter.note_error(Request::api.name, error); });
-  });
+  call.amendments.push_back(
+      [&meter, began = Latency::Clock::now()](const typename Request::Response& response) {
+        meter.note_request(Request::api.name, began);
+        for_each_error(response, [&](KafkaError error) { meter.note_error(Request::api.name, error); });
+      });
 }
 
 /// `part` is what of the broker the handler takes.
@@ -37,11 +38,12 @@ constexpr Route route_of() {
   return {Request::api, [](Broker& broker, const RequestHeader& header, Bytes rest, Exchanged exchange) {
             Call<Request> call{decode_request<Request>(rest, header.version), header, exchange};
             if (broker.access.is_on()) {
-              const Screen by{broker.access.permits_of(call.peer()), *broker.catalog, broker.config.creates_topics};
+              const Screen by{broker.access.permits_of(call.peer()), *broker.catalog,
+                              broker.config.creates_topics};
               if (auto refusal = screen(by, call)) {
-  meter(broker.meter, call);
-  return call.reply(std::move(*refusal));
-}
+                meter(broker.meter, call);
+                return call.reply(std::move(*refusal));
+              }
             }
             meter(broker.meter, call);
             auto& handler = std::invoke(part, broker);
@@ -105,7 +107,8 @@ ApiVersionsResponse::Range range_of(const Api& api) {
 }
 
 ApiVersionsResponse handle(Broker& broker, const Call<ApiVersionsRequest>& /*call*/) {
-  broker.access.look_again();  // Each client asks this first, and so finds what was changed before it started.
+  broker.access
+      .look_again();  // Each client asks this first, and so finds what was changed before it started.
   ApiVersionsResponse response;
   for (const Route& known : routes) response.apis.push_back(range_of(known.api));
   std::ranges::sort(response.apis, {}, &ApiVersionsResponse::Range::key);

@@ -7,12 +7,14 @@
 
 namespace klog {
 
-/// A long poll. It makes another Pass over its partitions whenever one of them changes, until a pass has enough or
-/// the time is up. Its timer owns it.
+/// A long poll. It makes another Pass over its partitions whenever one of them changes, until a pass has
+/// enough or the time is up. Its timer owns it.
 ///
-/// A Pass is made from the broker, the call and a FeedListener, and has is_enough(), count_as_sent() and a `response`.
+/// A Pass is made from the broker, the call and a FeedListener, and has is_enough(), count_as_sent() and a
+/// `response`.
 template <typename Request, typename Pass>
-class WaitingCall final : public FeedListener, public std::enable_shared_from_this<WaitingCall<Request, Pass>> {
+class WaitingCall final : public FeedListener,
+                          public std::enable_shared_from_this<WaitingCall<Request, Pass>> {
  public:
   static void begin(Broker& broker, Call<Request> call, Duration wait) {
     // Longer than any client waits for a reply. It bounds what a peer that has left can leave behind.
@@ -68,7 +70,8 @@ class WaitingCall final : public FeedListener, public std::enable_shared_from_th
   Call<Request> call_;
   Deadline deadline_;
   std::optional<Workers::Timer> timer_;
-  std::atomic<int> wakes_ = 1;  ///< Whoever raises it from 0 does the looking, so only one thread does at a time.
+  std::atomic<int> wakes_ =
+      1;  ///< Whoever raises it from 0 does the looking, so only one thread does at a time.
 };
 
 }  // namespace klog

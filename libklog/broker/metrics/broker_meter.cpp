@@ -42,20 +42,24 @@ void BrokerMeter::show(MetricsPage& page) {
   const std::lock_guard guard(mutex_);
   page.histogram({"sync_duration_seconds", "How long the syncs of produced batches take."}, {}, syncs_);
   for (const auto& [api, latency] : requests_) {
-    page.histogram({"request_duration_seconds", "From a request's beginning to its reply, with the wait of a long poll."},
+    page.histogram({"request_duration_seconds",
+                    "From a request's beginning to its reply, with the wait of a long poll."},
                    {{"api", std::string(api)}}, latency);
   }
   for (const auto& [key, count] : errors_) {
     page.counter({"request_errors_total", "Errors in replies, by their code in Kafka's protocol."},
-                 {{"api", std::string(key.first)}, {"code", std::to_string(static_cast<int>(key.second))}}, count);
+                 {{"api", std::string(key.first)}, {"code", std::to_string(static_cast<int>(key.second))}},
+                 count);
   }
   for (const auto& [topic, traffic] : topics_) {
     const MetricsPage::Labels labels{{"topic", topic}};
     page.counter({"produced_bytes_total", "Batches that clients have stored."}, labels, traffic.stored_bytes);
-    page.counter({"produced_records_total", "Records that clients have stored."}, labels, traffic.stored_records);
+    page.counter({"produced_records_total", "Records that clients have stored."}, labels,
+                 traffic.stored_records);
     page.counter({"fetched_bytes_total", "Batches sent to consumers."}, labels, traffic.fetched_bytes);
     page.counter({"fetched_records_total", "Records sent to consumers."}, labels, traffic.fetched_records);
-    page.counter({"replica_fetched_bytes_total", "Batches sent to followers and copies."}, labels, traffic.replicated_bytes);
+    page.counter({"replica_fetched_bytes_total", "Batches sent to followers and copies."}, labels,
+                 traffic.replicated_bytes);
   }
 }
 

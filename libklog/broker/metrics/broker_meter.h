@@ -44,7 +44,8 @@ class BrokerMeter {
   Latency syncs_;
 };
 
-/// Calls `note` with each error code in a response: its own, and those of its topics, partitions, groups and resources.
+/// Calls `note` with each error code in a response: its own, and those of its topics, partitions, groups and
+/// resources.
 template <typename Part, typename Note>
 void for_each_error(const Part& part, const Note& note) {
   const auto descend = [&](const auto& parts) {

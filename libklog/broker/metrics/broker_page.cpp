@@ -16,7 +16,8 @@ int64_t one_if(bool holds) { return holds ? 1 : 0; }
 Extents show_disk(const Broker& broker, MetricsPage& page) {
   FileSystem& fs = broker.directory.fs();
   std::error_code unknown;
-  page.gauge({"disk_free_bytes", "Room left on the log directory's file system."}, {}, fs.free_bytes(broker.directory.path()));
+  page.gauge({"disk_free_bytes", "Room left on the log directory's file system."}, {},
+             fs.free_bytes(broker.directory.path()));
   page.gauge({"disk_size_bytes", "The size of that file system."}, {},
              static_cast<int64_t>(std::filesystem::space(broker.directory.path(), unknown).capacity));
   Extents extents;
@@ -27,11 +28,13 @@ Extents show_disk(const Broker& broker, MetricsPage& page) {
     const Partition partition = broker.directory.partition(*id);
     int64_t bytes = 0;
     const bool is_readable = succeeds([&] {
-      for (const Segment& segment : partition.segments()) bytes += fs.info(segment.log).value_or(FileInfo()).size;
+      for (const Segment& segment : partition.segments())
+        bytes += fs.info(segment.log).value_or(FileInfo()).size;
       extents[*id] = find_extent(partition);
     });
     damaged += one_if(!is_readable || extents[*id].is_damaged);
-    page.gauge({"log_bytes", "The segments of a topic that this broker holds."}, {{"topic", id->topic}}, bytes);
+    page.gauge({"log_bytes", "The segments of a topic that this broker holds."}, {{"topic", id->topic}},
+               bytes);
   }
   page.gauge({"partitions", "Partitions that this broker holds."}, {}, std::ssize(extents));
   page.gauge({"damaged_partitions", "Partitions whose end cannot be read."}, {}, damaged);
@@ -53,39 +56,49 @@ void show_cluster(Broker& broker, MetricsPage& page) {
     });
     page.gauge({"cluster_joined", "1 while this broker is registered, and reaches ZooKeeper."}, {},
                one_if(standing.has_joined && standing.is_connected));
-    page.gauge({"controller", "1 on the controller."}, {}, one_if(view->controller && view->controller->broker == self));
+    page.gauge({"controller", "1 on the controller."}, {},
+               one_if(view->controller && view->controller->broker == self));
     page.gauge({"replicator_running", "1 while klog-replicate runs on this node."}, {},
                one_if(view->brokers.contains(self) && view->brokers.at(self).replicates));
     for (const auto& [id, led] : broker.node->keeper().replicas().all_led()) {
       for (const auto& [follower, lag] : led->lags()) {
-        page.gauge({"replica_lag_records", "Offsets that a follower has yet to confirm, in the partitions that this broker leads."},
+        page.gauge({"replica_lag_records",
+                    "Offsets that a follower has yet to confirm, in the partitions that this broker leads."},
                    {{"topic", id.topic}, {"follower", std::to_string(follower)}}, lag);
       }
     }
   }
-  page.gauge({"under_replicated_partitions", "Partitions that this broker leads, with a replica out of sync."}, {}, under_replicated);
-  page.gauge({"below_minimum_partitions", "Partitions that this broker leads, with fewer in sync than min.insync.replicas."}, {},
-             below_minimum);
+  page.gauge(
+      {"under_replicated_partitions", "Partitions that this broker leads, with a replica out of sync."}, {},
+      under_replicated);
+  page.gauge({"below_minimum_partitions",
+              "Partitions that this broker leads, with fewer in sync than min.insync.replicas."},
+             {}, below_minimum);
   page.gauge({"offline_partitions", "Partitions of the cluster that have no leader."}, {}, offline);
 }
 
-/// A group's coordinator may lack a partition that the group reads. The two sums then give its lag across brokers.
+/// A group's coordinator may lack a partition that the group reads. The two sums then give its lag across
+/// brokers.
 void show_groups(Broker& broker, const Extents& extents, MetricsPage& page) {
   for (const auto& [id, extent] : extents) {
     if (broker.node == nullptr || broker.node->keeper().replicas().find_led(id)) {
-      page.gauge({"high_watermark", "The sum over a topic's partitions that this broker leads."}, {{"topic", id.topic}},
-                 extent.high_watermark.value);
+      page.gauge({"high_watermark", "The sum over a topic's partitions that this broker leads."},
+                 {{"topic", id.topic}}, extent.high_watermark.value);
     }
   }
   for (const auto& [name, group] : read_groups(broker.directory)) {
     if (!broker.groups.coordinates(name)) continue;
     for (const auto& [id, commit] : group.offsets) {
       const MetricsPage::Labels labels{{"group", name}, {"topic", id.topic}};
-      page.gauge({"group_committed_offset", "The sum over a topic's partitions."}, labels, commit.offset.value);
+      page.gauge({"group_committed_offset", "The sum over a topic's partitions."}, labels,
+                 commit.offset.value);
       const auto extent = extents.find(id);
       if (extent == extents.end()) continue;
-      page.gauge({"group_lag_records", "Offsets that a group has yet to read, in the partitions that its coordinator holds."}, labels,
-                 OffsetRange{std::max(commit.offset, extent->second.start), extent->second.high_watermark}.size());
+      page.gauge(
+          {"group_lag_records",
+           "Offsets that a group has yet to read, in the partitions that its coordinator holds."},
+          labels,
+          OffsetRange{std::max(commit.offset, extent->second.start), extent->second.high_watermark}.size());
     }
   }
 }

@@ -4,10 +4,10 @@
 #include "libklog/broker/broker.h"
 #include "libklog/format/file_names.h"
 #include "libklog/storage/fs/whole_files.h"
-#include "libklog/storage/topic/document.h"
 #include "libklog/storage/partition/partition_writer.h"
-#include "libklog/storage/replica/role.h"
 #include "libklog/storage/replica/replica_standing.h"
+#include "libklog/storage/replica/role.h"
+#include "libklog/storage/topic/document.h"
 #include "libklog/storage/topic/topic_file.h"
 
 namespace klog {
@@ -23,21 +23,28 @@ std::vector<Topic> topics_to_import(const LogDirectory& directory, const Cluster
     Topic topic = directory.topic(name);
     const auto known = view.topics.find(name);
     if (known != view.topics.end() && known->second->id == topic.id) continue;
-    if (std::ranges::any_of(view.deleted_topics, [&](const auto& deleted) { return deleted->id == topic.id; })) continue;
+    if (std::ranges::any_of(view.deleted_topics,
+                            [&](const auto& deleted) { return deleted->id == topic.id; }))
+      continue;
     if (known != view.topics.end()) {
-      fail(ErrorCode::already_exists, "{} and the cluster each have a topic {}; move or delete one, or join with an empty directory",
+      fail(ErrorCode::already_exists,
+           "{} and the cluster each have a topic {}; move or delete one, or join with an empty directory",
            directory.path(), name);
     }
     if (!topic.has_policy) {
-      fail(ErrorCode::unsupported, "{} has no klog settings; give it some with klog-topic alter before it joins a cluster",
+      fail(ErrorCode::unsupported,
+           "{} has no klog settings; give it some with klog-topic alter before it joins a cluster",
            directory.entry(name));
     }
     if (topic.partition_count() > max_cluster_partitions)
-      fail(ErrorCode::too_large, "{} has more than the {} partitions of a cluster's topic", name, max_cluster_partitions);
+      fail(ErrorCode::too_large, "{} has more than the {} partitions of a cluster's topic", name,
+           max_cluster_partitions);
     for (const int32_t number : topic.partitions) {
-      if (const PartitionState state = directory.partition({name, number}).state(); state.role == Role::follower) {
-        fail(ErrorCode::not_permitted, "{} is a copy of {}; run klog-cluster promote before it joins a cluster",
-             directory.entry(name), state.leader);
+      if (const PartitionState state = directory.partition({name, number}).state();
+          state.role == Role::follower) {
+        fail(ErrorCode::not_permitted,
+             "{} is a copy of {}; run klog-cluster promote before it joins a cluster", directory.entry(name),
+             state.leader);
       }
     }
     topics.push_back(std::move(topic));
@@ -48,7 +55,8 @@ std::vector<Topic> topics_to_import(const LogDirectory& directory, const Cluster
 /// All that it holds counts as committed.
 PartitionRecord import_partition(Broker& broker, const Topic& topic, int32_t number) {
   const Partition partition = broker.directory.partition({topic.name, number});
-  const LeaderEpoch epoch = std::max(inspect_replica(partition, topic.id).last_epoch + 1, partition.state().leader_epoch);
+  const LeaderEpoch epoch =
+      std::max(inspect_replica(partition, topic.id).last_epoch + 1, partition.state().leader_epoch);
   assign_role(partition, broker.claim, {topic.id, Role::leader, epoch, "", /*in_cluster=*/true}, broker.log);
   PartitionWriter writer(PartitionAccess(partition, broker.claim, broker.log), TopicSettings());
   writer.lead_under(Fence{topic.id, epoch});
@@ -59,8 +67,10 @@ PartitionRecord import_partition(Broker& broker, const Topic& topic, int32_t num
 }
 
 void import_topic(Broker& broker, const ClusterStore& store, const Topic& topic, Arrival& arrival) {
-  TopicRecord record{topic.name, topic.id, topic.settings, std::vector<PartitionRecord>(topic.partitions.size())};
-  in_parallel(topic.partitions, [&](int32_t number) { record.partitions[number] = import_partition(broker, topic, number); });
+  TopicRecord record{topic.name, topic.id, topic.settings,
+                     std::vector<PartitionRecord>(topic.partitions.size())};
+  in_parallel(topic.partitions,
+              [&](int32_t number) { record.partitions[number] = import_partition(broker, topic, number); });
   store.create_topic(record);
   for (const int32_t number : topic.partitions) arrival.fit.insert({topic.name, number});
   broker.log(fmt::format("brought the topic {} into the cluster, with 1 replica", topic.name));
@@ -72,15 +82,17 @@ struct DiskHistory {
   bool has_kept_cache;
 };
 
-ReplicaCondition condition_of(const ReplicaStanding& standing, const DiskHistory& disk, bool syncs_before_ack) {
+ReplicaCondition condition_of(const ReplicaStanding& standing, const DiskHistory& disk,
+                              bool syncs_before_ack) {
   const LogReach reach{standing.last_epoch, standing.end};
-  if (!disk.is_same_disk || (standing.kind != Found::intact && standing.kind != Found::unsure)) return {Condition::unfit};
+  if (!disk.is_same_disk || (standing.kind != Found::intact && standing.kind != Found::unsure))
+    return {Condition::unfit};
   const bool is_whole = standing.kind == Found::intact && (syncs_before_ack || disk.has_kept_cache);
   return {is_whole ? Condition::whole : Condition::unsure, reach};
 }
 
-ClusterStore::TopicEdit examine_topic(const Broker& broker, const TopicRecord& topic, const Properties& defaults,
-                                      const DiskHistory& disk, Arrival& arrival) {
+ClusterStore::TopicEdit examine_topic(const Broker& broker, const TopicRecord& topic,
+                                      const Properties& defaults, const DiskHistory& disk, Arrival& arrival) {
   const BrokerId self = broker.config.node_id;
   const bool syncs = TopicSettings(topic.all_settings(defaults)).flush_on_ack;
   std::map<int32_t, ReplicaCondition> conditions;
@@ -111,19 +123,22 @@ ClusterStore::TopicEdit examine_topic(const Broker& broker, const TopicRecord& t
 std::string check_directory_for_cluster(const Broker& broker) {
   const LogDirectory& directory = broker.directory;
   if (directory.fs().exists(directory.entry(file_name::kafka_meta)))
-    fail(ErrorCode::unsupported, "{} is a Kafka broker's; copy it with klog-replicate, and promote the copy", directory.path());
+    fail(ErrorCode::unsupported, "{} is a Kafka broker's; copy it with klog-replicate, and promote the copy",
+         directory.path());
   const auto node = NodeFile::read(directory);
   if (node && node->broker != broker.config.node_id) {
-    fail(ErrorCode::invalid_argument, "{} is the directory of broker {}, not of {}", directory.path(), node->broker,
-         broker.config.node_id);
+    fail(ErrorCode::invalid_argument, "{} is the directory of broker {}, not of {}", directory.path(),
+         node->broker, broker.config.node_id);
   }
   return node ? node->cluster_id : "";
 }
 
 void offer_documents(const Broker& broker, const ClusterStore& store) {
   for (const std::string_view name : document_names) {
-    const auto own = read_whole_file(broker.directory.fs(), broker.directory.entry(name), OpenMode::read_through_link);
-    if (own) store.edit_document(name, [&](const std::string& stored) { return stored.empty() ? *own : stored; });
+    const auto own =
+        read_whole_file(broker.directory.fs(), broker.directory.entry(name), OpenMode::read_through_link);
+    if (own)
+      store.edit_document(name, [&](const std::string& stored) { return stored.empty() ? *own : stored; });
   }
 }
 
@@ -140,18 +155,22 @@ Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& vie
   const uint64_t cache_stamp = directory.fs().info(directory.path()).value_or(FileInfo()).cache_stamp;
   const auto last_disk = store.disk_of(self);
   const DiskHistory disk{last_disk.value_or(node.disk_id) == node.disk_id, node.cache_stamp == cache_stamp};
-  if (!disk.is_same_disk) broker.log(fmt::format("broker {} had another directory; this one will be filled from the others", self));
+  if (!disk.is_same_disk)
+    broker.log(fmt::format("broker {} had another directory; this one will be filled from the others", self));
   const Properties defaults = view.defaults();
   std::map<std::string, ClusterStore::TopicEdit> edits;
-  for (const auto& [name, topic] : view.topics) edits[topic->id] = examine_topic(broker, *topic, defaults, disk, arrival);
+  for (const auto& [name, topic] : view.topics)
+    edits[topic->id] = examine_topic(broker, *topic, defaults, disk, arrival);
   store.edit_topics(std::move(edits));
   store.set_disk(self, node.disk_id);
 
   if (node.is_importing) offer_documents(broker, store);
   for (const Topic& topic : own) import_topic(broker, store, topic, arrival);
-  if (const Properties& configured = broker.config.topic_defaults; !std::ranges::includes(defaults, configured)) {
-    store.edit_document(file_name::defaults,
-                        [&](const std::string& stored) { return edit_defaults_file(stored, {.set = configured}); });
+  if (const Properties& configured = broker.config.topic_defaults;
+      !std::ranges::includes(defaults, configured)) {
+    store.edit_document(file_name::defaults, [&](const std::string& stored) {
+      return edit_defaults_file(stored, {.set = configured});
+    });
   }
   node.is_importing = false;
   node.cache_stamp = cache_stamp;

@@ -16,12 +16,13 @@ struct Arrival {
   std::set<TopicPartition> damaged = {};
 };
 
-/// A registered broker's steps before it counts as live. It marks its directory as the cluster's, gives up each claim
-/// that its disk does not bear out, and the first time brings its topics and documents into the cluster. A crash or a
-/// Setback at any point is mended by calling it again.
+/// A registered broker's steps before it counts as live. It marks its directory as the cluster's, gives up
+/// each claim that its disk does not bear out, and the first time brings its topics and documents into the
+/// cluster. A crash or a Setback at any point is mended by calling it again.
 Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& view);
 
-/// Returns the id of the cluster that the directory is in, if any. One that cannot be this broker's is an Error.
+/// Returns the id of the cluster that the directory is in, if any. One that cannot be this broker's is an
+/// Error.
 std::string check_directory_for_cluster(const Broker& broker);
 
 /// Those of the directory's documents that the cluster lacks become the cluster's.

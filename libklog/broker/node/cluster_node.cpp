@@ -16,11 +16,13 @@ constexpr Duration change_patience{5000};
 
 BrokerRecord with_incarnation(BrokerRecord self) {
   if (self.peer_url().empty())
-    fail(ErrorCode::invalid_argument, "brokers talk over ZeroMQ, so a node of a cluster needs a tcp:// listener");
+    fail(ErrorCode::invalid_argument,
+         "brokers talk over ZeroMQ, so a node of a cluster needs a tcp:// listener");
   for (const std::string& url : self.urls) {
     const Endpoint endpoint = Endpoint::parse(url);
     if (const std::string_view host = endpoint.host; host == "*" || host == "0.0.0.0" || host == "::")
-      fail(ErrorCode::invalid_argument, "other brokers cannot tell their clients {}; add --advertise with this host's name", url);
+      fail(ErrorCode::invalid_argument,
+           "other brokers cannot tell their clients {}; add --advertise with this host's name", url);
   }
   self.incarnation = new_topic_id();
   return self;
@@ -33,16 +35,20 @@ void check_placement(const BrokerIds& replicas, const BrokerIds& known) {
     refuse(invalid_replica_assignment, "a partition has 1 to {} replicas", max_replicas);
   for (const BrokerId broker : replicas) {
     if (!has(known, broker)) refuse(invalid_replica_assignment, "broker {} is not up", broker);
-    if (std::ranges::count(replicas, broker) > 1) refuse(invalid_replica_assignment, "broker {} is named twice", broker);
+    if (std::ranges::count(replicas, broker) > 1)
+      refuse(invalid_replica_assignment, "broker {} is named twice", broker);
   }
 }
 
 ClusterNode::ClusterNode(Broker& broker, BrokerRecord self)
-    : broker_(broker), self_(with_incarnation(std::move(self))), keeper_(broker, self_, check_directory_for_cluster(broker)) {}
+    : broker_(broker),
+      self_(with_incarnation(std::move(self))),
+      keeper_(broker, self_, check_directory_for_cluster(broker)) {}
 
 bool ClusterNode::await_arrival(Duration at_most) {
   const auto has_arrived = [&](const ClusterMember::Standing& now) {
-    return now.failure || now.awaits_recovery || (now.has_joined && has(now.view->serving_brokers(), self_.id));
+    return now.failure || now.awaits_recovery ||
+           (now.has_joined && has(now.view->serving_brokers(), self_.id));
   };
   if (!keeper_.member().await(has_arrived, deadline_after(at_most))) return false;
   if (const auto failure = keeper_.member().standing().failure) throw Error(*failure);
@@ -54,7 +60,8 @@ void ClusterNode::change(const std::function<void(const ClusterStore&)>& change)
   const Deadline deadline = deadline_after(change_patience);
   while (true) {
     try {
-      if (!keeper_.member().standing().has_joined) throw Setback(fmt::format("broker {} is not in its cluster now", self_.id));
+      if (!keeper_.member().standing().has_joined)
+        throw Setback(fmt::format("broker {} is not in its cluster now", self_.id));
       change(keeper_.member().store());
       break;
     } catch (const Setback&) {
@@ -66,7 +73,9 @@ void ClusterNode::change(const std::function<void(const ClusterStore&)>& change)
   keeper_.await_applied(deadline_after(change_patience));
 }
 
-std::shared_ptr<const ServedTopic> ClusterNode::find(const std::string& name) { return keeper_.view()->find(name); }
+std::shared_ptr<const ServedTopic> ClusterNode::find(const std::string& name) {
+  return keeper_.view()->find(name);
+}
 
 std::vector<std::string> ClusterNode::topic_names() {
   std::vector<std::string> names;
@@ -93,7 +102,8 @@ BrokerRoster ClusterNode::roster(const Peer& peer) {
     if (const auto endpoint = broker.endpoint(transport, number)) roster.brokers[id] = *endpoint;
   }
   roster.brokers[self_.id] = peer.advertised;
-  // Clients send their changes to the controller. Any broker takes them, so they need not wait for an election.
+  // Clients send their changes to the controller. Any broker takes them, so they need not wait for an
+  // election.
   if (!roster.brokers.contains(roster.controller)) roster.controller = self_.id;
   return roster;
 }
@@ -103,9 +113,12 @@ std::vector<MetadataResponse::Partition> ClusterNode::placements(const ServedTop
   std::vector<MetadataResponse::Partition> all;
   for (const PartitionRecord& record : topic.record->partitions) {
     const bool is_led = view->brokers.contains(record.leader);
-    MetadataResponse::Partition shown{is_led ? none : leader_not_available, static_cast<int32_t>(all.size()),
-                                      is_led ? record.leader : no_broker,   record.epoch,
-                                      record.holders(),                     record.in_sync};
+    MetadataResponse::Partition shown{is_led ? none : leader_not_available,
+                                      static_cast<int32_t>(all.size()),
+                                      is_led ? record.leader : no_broker,
+                                      record.epoch,
+                                      record.holders(),
+                                      record.in_sync};
     for (const BrokerId broker : shown.replicas) {
       if (!view->brokers.contains(broker)) shown.offline.push_back(broker);
     }
@@ -118,20 +131,23 @@ int32_t ClusterNode::coordinator_of(const std::string& group) {
   const std::string name(offsets_topic);
   if (!find(name)) {
     TopicChange change = offsets_topic_settings();
-    change.replicas = static_cast<int16_t>(std::clamp<int64_t>(std::ssize(keeper_.view()->cluster->serving_brokers()), 1, usual_replicas));
+    change.replicas = static_cast<int16_t>(
+        std::clamp<int64_t>(std::ssize(keeper_.view()->cluster->serving_brokers()), 1, usual_replicas));
     if (!unless_error(ErrorCode::already_exists, [&] { create(name, change, {}); })) catch_up();
   }
   const auto topic = get(name);
   return topic->record->partitions[offsets_partition_of(group, topic->topic.partition_count())].leader;
 }
 
-std::shared_ptr<LedPartition> ClusterNode::lead(const ServedTopic& topic, int32_t partition, LeaderEpoch known) {
+std::shared_ptr<LedPartition> ClusterNode::lead(const ServedTopic& topic, int32_t partition,
+                                                LeaderEpoch known) {
   check_partition(topic, partition);
   const PartitionRecord& record = topic.record->partitions[partition];
   check_leader_epoch(record.epoch, known);
   const TopicPartition id{topic.topic.name, partition};
   auto led = keeper_.replicas().find_led(id);
-  if (!led || record.leader != self_.id || led->fence().epoch != record.epoch || led->fence().topic_id != topic.topic.id)
+  if (!led || record.leader != self_.id || led->fence().epoch != record.epoch ||
+      led->fence().topic_id != topic.topic.id)
     refuse(not_leader_or_follower, "broker {} does not lead {}", self_.id, id);
   return led;
 }
@@ -142,7 +158,8 @@ int16_t ClusterNode::check_replicas(std::optional<int16_t> replicas, const Place
   if (!placements.empty()) return static_cast<int16_t>(placements.front().size());
 
   const int32_t configured = broker_.config.cluster.default_replicas;
-  const int64_t count = replicas.value_or(configured > 0 ? configured : std::clamp<int64_t>(std::ssize(serving), 1, usual_replicas));
+  const int64_t count = replicas.value_or(
+      configured > 0 ? configured : std::clamp<int64_t>(std::ssize(serving), 1, usual_replicas));
   try {
     check_replica_count(count, serving);
   } catch (const Error& error) {
@@ -180,7 +197,8 @@ void ClusterNode::await_leaders(const std::string& name) {
   keeper_.member().await(
       [&](const ClusterMember::Standing& now) {
         const auto topic = now.view->topics.find(name);
-        return topic == now.view->topics.end() || std::ranges::none_of(topic->second->partitions, &PartitionRecord::is_new);
+        return topic == now.view->topics.end() ||
+               std::ranges::none_of(topic->second->partitions, &PartitionRecord::is_new);
       },
       deadline_after(change_patience));
 }
@@ -202,7 +220,8 @@ void ClusterNode::alter(const std::string& name, const TopicChange& change, cons
 }
 
 void ClusterNode::alter_defaults(const TopicChange& change) {
-  edit_document(file_name::defaults, [&](const std::string& stored) { return edit_defaults_file(stored, change); });
+  edit_document(file_name::defaults,
+                [&](const std::string& stored) { return edit_defaults_file(stored, change); });
 }
 
 void ClusterNode::remove(const std::string& name) {

@@ -5,8 +5,8 @@
 
 namespace klog {
 
-/// The catalog of a broker that is a node of a cluster. It answers from its view, and changes ZooKeeper itself:
-/// there is no need to find the controller.
+/// The catalog of a broker that is a node of a cluster. It answers from its view, and changes ZooKeeper
+/// itself: there is no need to find the controller.
 class ClusterNode final : public Catalog {
  public:
   /// It begins to join at once. `self` has its addresses.

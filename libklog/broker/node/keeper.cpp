@@ -22,7 +22,8 @@ bool is_needed_elsewhere(const ClusterView& view, BrokerId self) {
   const BrokerIds others = view.serving_brokers();
   bool is_needed = false;
   view.for_each_partition([&](const TopicRecord&, int32_t, const PartitionRecord& record) {
-    const bool has_heir = std::ranges::any_of(record.in_sync, [&](BrokerId other) { return other != self && has(others, other); });
+    const bool has_heir = std::ranges::any_of(
+        record.in_sync, [&](BrokerId other) { return other != self && has(others, other); });
     is_needed = is_needed || (has(record.in_sync, self) && has_heir);
   });
   return is_needed;
@@ -39,7 +40,8 @@ Keeper::Keeper(Broker& broker, BrokerRecord self, std::string cluster_id)
                 doorbell_->ring();
               }),
       replicas_(broker, doorbell_) {
-  member_.emplace(broker.config.cluster.member, std::move(self), std::move(cluster_id), static_cast<Host&>(*this), broker.log);
+  member_.emplace(broker.config.cluster.member, std::move(self), std::move(cluster_id),
+                  static_cast<Host&>(*this), broker.log);
   thread_ = std::jthread([this](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       keep();
@@ -89,7 +91,8 @@ void Keeper::rejoin(const ClusterStore& store, const ClusterView& view) {
 }
 
 bool Keeper::has_replicator() {
-  const auto lock = broker_.directory.fs().try_open(broker_.directory.entry(file_name::replicate_lock), OpenMode::read);
+  const auto lock =
+      broker_.directory.fs().try_open(broker_.directory.entry(file_name::replicate_lock), OpenMode::read);
   return lock && lock->lock_holder(0).has_value();
 }
 
@@ -121,9 +124,10 @@ void Keeper::keep() {
 
 void Keeper::apply(const ServedView& view) {
   std::vector<Replicas::Duty> duties;
-  view.cluster->for_each_partition([&](const TopicRecord& topic, int32_t number, const PartitionRecord& record) {
-    if (record.is_holder(self_)) duties.push_back({view.find(topic.name), number});
-  });
+  view.cluster->for_each_partition(
+      [&](const TopicRecord& topic, int32_t number, const PartitionRecord& record) {
+        if (record.is_holder(self_)) duties.push_back({view.find(topic.name), number});
+      });
   replicas_.resign_all_but(duties);
   const bool is_copied = mirror_.copy(*view.cluster);
   for (Replicas::Duty& duty : duties) duty.is_ready = mirror_.is_ready(*duty.topic->record, duty.partition);
@@ -137,11 +141,14 @@ void Keeper::apply(const ServedView& view) {
 void Keeper::report(const ClusterView& view, bool reaches_zookeeper) {
   TopicEdits edits;
   const LiveBrokers live = view.live_brokers();
-  const auto can_follow = [&](BrokerId broker) { return live.contains(broker) && live.at(broker).can_follow(); };
+  const auto can_follow = [&](BrokerId broker) {
+    return live.contains(broker) && live.at(broker).can_follow();
+  };
   for (const auto& [id, led] : replicas_.all_led()) {
     if (auto proposal = led->propose(can_follow, reaches_zookeeper)) {
-      edits.add(led->fence().topic_id, id.partition,
-                [proposal = std::move(*proposal)](PartitionRecord& record) { return proposal.apply_to(record); });
+      edits.add(
+          led->fence().topic_id, id.partition,
+          [proposal = std::move(*proposal)](PartitionRecord& record) { return proposal.apply_to(record); });
     }
   }
 
@@ -195,7 +202,8 @@ void Keeper::warn_of_missing_replicator(const ClusterView& view) {
     return misses_replicator_after_.reset();
   misses_replicator_after_ = misses_replicator_after_.value_or(deadline_after(replicator_grace));
   if (has_passed(*misses_replicator_after_)) {
-    broker_.log(fmt::format("klog-replicate {} is not running, so this broker's replicas fall behind", broker_.directory.path()));
+    broker_.log(fmt::format("klog-replicate {} is not running, so this broker's replicas fall behind",
+                            broker_.directory.path()));
   }
 }
 
@@ -205,7 +213,8 @@ void Keeper::leave() {
   // So that the next leader also has what was acknowledged with acks=1.
   const Deadline committing_ends = deadline_after(time_to_commit);
   for (const auto& [id, partition] : led) {
-    while (!partition->has_committed_all() && !has_passed(committing_ends)) std::this_thread::sleep_for(Duration(1));
+    while (!partition->has_committed_all() && !has_passed(committing_ends))
+      std::this_thread::sleep_for(Duration(1));
   }
   member_->begin_leaving();
   const Deadline deadline = deadline_after(time_to_hand_over);

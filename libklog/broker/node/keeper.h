@@ -9,8 +9,8 @@
 
 namespace klog {
 
-/// The thread that makes a node do what the cluster has decided, and tells the cluster what the node has found: who
-/// is in sync, what its disk has lost, what it has deleted. Any thread may call it.
+/// The thread that makes a node do what the cluster has decided, and tells the cluster what the node has
+/// found: who is in sync, what its disk has lost, what it has deleted. Any thread may call it.
 class Keeper final : private ClusterMember::Host {
  public:
   Keeper(Broker& broker, BrokerRecord self, std::string cluster_id);

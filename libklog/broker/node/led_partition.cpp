@@ -39,10 +39,11 @@ LedPartition::LedPartition(Broker& broker, std::shared_ptr<const ServedTopic> to
 
 void LedPartition::begin() {
   if (has_committed_all()) return;
-  broker_.appenders.sync(*topic_, id_.partition, fence_,
-                         [self = shared_from_this(), end = leadership_.end()](const Outcome& outcome, const auto&) {
-                           if (outcome.error == none) self->synced(end);
-                         });
+  broker_.appenders.sync(
+      *topic_, id_.partition, fence_,
+      [self = shared_from_this(), end = leadership_.end()](const Outcome& outcome, const auto&) {
+        if (outcome.error == none) self->synced(end);
+      });
 }
 
 std::optional<Outcome> LedPartition::obstacle(bool needs_replicas) const {
@@ -50,8 +51,9 @@ std::optional<Outcome> LedPartition::obstacle(bool needs_replicas) const {
   if (has_resigned_ || is_stalled_ || record.is_new)
     return Outcome{not_leader_or_follower, fmt::format("broker {} does not lead {} now", record.leader, id_)};
   if (!needs_replicas || record.has_enough_in_sync()) return std::nullopt;
-  return Outcome{not_enough_replicas, fmt::format("{} has {} of the {} replicas in sync that min.insync.replicas asks for",
-                                                  id_, record.in_sync.size(), record.min_in_sync)};
+  return Outcome{not_enough_replicas,
+                 fmt::format("{} has {} of the {} replicas in sync that min.insync.replicas asks for", id_,
+                             record.in_sync.size(), record.min_in_sync)};
 }
 
 void LedPartition::admit(bool needs_replicas) {
@@ -89,7 +91,8 @@ void LedPartition::await_commit(Offset end, Deadline deadline) {
   if (const Outcome told = result.get(); told.error != none) told.raise();
 }
 
-/// Nobody hears of a commit before the disk has confirmed, under the write lock, that this is still the leader.
+/// Nobody hears of a commit before the disk has confirmed, under the write lock, that this is still the
+/// leader.
 void LedPartition::publish_watermark() {
   Guard guard(mutex_);
   if (std::exchange(is_publishing_, true)) return;
@@ -98,7 +101,8 @@ void LedPartition::publish_watermark() {
     const auto topic = topic_;
     guard.unlock();
     const Outcome outcome = attempt(broker_.log, [&] {
-      guarded(shared_from_this(), [&] { broker_.appenders.set_high_watermark(*topic, id_.partition, fence_, watermark); });
+      guarded(shared_from_this(),
+              [&] { broker_.appenders.set_high_watermark(*topic, id_.partition, fence_, watermark); });
     });
     broker_.feeds.changed(id_);
     guard.lock();
@@ -141,7 +145,8 @@ bool LedPartition::hear_from(BrokerId follower, const ReplicaFetchRequest::Parti
   if (!leadership_.record().is_holder(follower))
     refuse(not_leader_or_follower, "broker {} has no replica of {}", follower, id_);
   // What it has of this epoch it has from here, perhaps before appended() has told of it.
-  if (fetch.last_epoch != fence_.epoch && history_.divergence(fetch.last_epoch, fetch.end, leadership_.end())) return false;
+  if (fetch.last_epoch != fence_.epoch && history_.divergence(fetch.last_epoch, fetch.end, leadership_.end()))
+    return false;
   leadership_.fetched(follower, topic_->settings.flush_on_ack ? fetch.synced : fetch.end, fetch.end, now());
   if (leadership_.has_earned_place(follower, now())) keeper_->ring();
   const bool has_advanced = leadership_.high_watermark() > published_;
@@ -154,7 +159,8 @@ void LedPartition::note_failure(const Error& error) {
   if (error.code() == ErrorCode::no_space || error.code() == ErrorCode::invalid_argument) return;
   const Guard guard(mutex_);
   if (has_resigned_) refuse(not_leader_or_follower, "{}", error.what());
-  suspicion_ = std::max(suspicion_, error.code() == ErrorCode::damaged ? Suspicion::damage : Suspicion::trouble);
+  suspicion_ =
+      std::max(suspicion_, error.code() == ErrorCode::damaged ? Suspicion::damage : Suspicion::trouble);
   keeper_->ring();
   if (leadership_.record().in_sync.size() == 1) return;
   broker_.log(error.what());
@@ -176,12 +182,14 @@ void LedPartition::see(std::shared_ptr<const ServedTopic> topic) {
   answer_the_hopeless(std::move(guard));
 }
 
-std::optional<Proposal> LedPartition::propose(const std::function<bool(BrokerId)>& can_follow, bool reaches_zookeeper) {
+std::optional<Proposal> LedPartition::propose(const std::function<bool(BrokerId)>& can_follow,
+                                              bool reaches_zookeeper) {
   Guard guard(mutex_);
   std::optional<Proposal> proposal = leadership_.propose(can_follow, now());
   is_stalled_ = !reaches_zookeeper && leadership_.has_laggard(now());
   if (waiters_.empty()) return proposal;
-  answer(std::move(guard), {request_timed_out, fmt::format("the replicas of {} have not confirmed it in time", id_)},
+  answer(std::move(guard),
+         {request_timed_out, fmt::format("the replicas of {} have not confirmed it in time", id_)},
          [](Offset, const Waiter& waiter) { return has_passed(waiter.deadline); });
   answer_the_hopeless(Guard(mutex_));
   return proposal;

@@ -14,8 +14,8 @@ namespace klog {
 
 class Broker;
 
-/// A partition of a cluster while this broker leads it, for one epoch: a Leadership with a clock and a disk, and
-/// the requests that wait for its high watermark. Any thread may call it.
+/// A partition of a cluster while this broker leads it, for one epoch: a Leadership with a clock and a disk,
+/// and the requests that wait for its high watermark. Any thread may call it.
 class LedPartition : public std::enable_shared_from_this<LedPartition> {
  public:
   using Done = std::function<void(const Outcome&)>;
@@ -35,7 +35,8 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   void appended(Offset end);
   /// It may be called under an appender's lock.
   void synced(Offset end);
-  /// Calls `done` once, on any thread: when all below `end` is committed, or when that can no longer be promised.
+  /// Calls `done` once, on any thread: when all below `end` is committed, or when that can no longer be
+  /// promised.
   void when_committed(Offset end, Deadline deadline, Done done);
   /// The same, but it blocks, and throws the Refusal.
   void await_commit(Offset end, Deadline deadline);
@@ -47,8 +48,8 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   /// Takes a follower's fetch as its acknowledgement. Returns false instead if its log differs from this one.
   bool hear_from(BrokerId follower, const ReplicaFetchRequest::Partition& fetch);
 
-  /// The partition's files have failed a request. The keeper looks into that, and if another replica can take over,
-  /// this throws the Refusal that sends the client there.
+  /// The partition's files have failed a request. The keeper looks into that, and if another replica can take
+  /// over, this throws the Refusal that sends the client there.
   void note_failure(const Error& error);
 
   std::map<BrokerId, int64_t> lags();
@@ -91,7 +92,8 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   Suspicion suspicion_ = Suspicion::none;
   bool is_publishing_ = false;
   bool is_closed_ = false;
-  bool is_stalled_ = false;  ///< Its followers have gone silent, and ZooKeeper cannot be told: it may be deposed.
+  bool is_stalled_ =
+      false;  ///< Its followers have gone silent, and ZooKeeper cannot be told: it may be deposed.
   bool has_resigned_ = false;
 };
 

@@ -23,7 +23,8 @@ void set_stray(const LogDirectory& directory, const TopicPartition& id, const No
   name.replace(name.rfind('-'), std::string::npos, "-stray");
   directory.fs().rename(directory.partition(id).directory(), directory.entry(name));
   directory.fs().sync_directory(directory.path());
-  log(fmt::format("{} was of another topic than the cluster's of that name; it is kept as {}", id, directory.entry(name)));
+  log(fmt::format("{} was of another topic than the cluster's of that name; it is kept as {}", id,
+                  directory.entry(name)));
 }
 
 /// A file that cannot be read counts as missing, as the cluster has its content.
@@ -36,14 +37,19 @@ std::optional<Topic> Mirror::on_disk(const std::string& name) const {
 
 bool Mirror::copy(const ClusterView& view) {
   bool is_complete = true;
-  const auto try_to = [&](auto work) { is_complete = attempt(broker_.log, work).error == KafkaError::none && is_complete; };
+  const auto try_to = [&](auto work) {
+    is_complete = attempt(broker_.log, work).error == KafkaError::none && is_complete;
+  };
   for (const auto& document : view.documents) try_to([&] { copy_document(document.first, document.second); });
-  for (const auto& entry : view.topics) try_to([&] { is_complete = copy_topic(view, *entry.second) && is_complete; });
+  for (const auto& entry : view.topics)
+    try_to([&] { is_complete = copy_topic(view, *entry.second) && is_complete; });
   return is_complete;
 }
 
 void Mirror::copy_document(const std::string& name, const std::string& content) {
-  if (std::ranges::count(document_names, name) == 0 || (documents_.contains(name) && documents_[name] == content)) return;
+  if (std::ranges::count(document_names, name) == 0 ||
+      (documents_.contains(name) && documents_[name] == content))
+    return;
   if (read_whole_file(broker_.directory.fs(), broker_.directory.entry(name)) != content)
     store_document(broker_.directory, name, content);
   documents_[name] = content;
@@ -102,7 +108,8 @@ void Mirror::let_go_of(const ClusterView& view, const std::string& name) {
   if ((stored && is_deleted(view, stored->id)) || partitions_on_disk(broker_.directory, name).empty()) {
     remove_later({name, whole_topic});
   } else {
-    broker_.log(fmt::format("the cluster knows no topic {}; its partitions here are kept, and not served", name));
+    broker_.log(
+        fmt::format("the cluster knows no topic {}; its partitions here are kept, and not served", name));
   }
 }
 
@@ -147,12 +154,13 @@ bool Mirror::is_removing(const TopicPartition& id) {
 
 bool Mirror::is_ready(const TopicRecord& topic, int32_t partition) {
   const auto found = topics_.find(topic.name);
-  return found != topics_.end() && found->second.id == topic.id && partition < found->second.partition_count() &&
-         !is_removing({topic.name, partition});
+  return found != topics_.end() && found->second.id == topic.id &&
+         partition < found->second.partition_count() && !is_removing({topic.name, partition});
 }
 
 bool Mirror::is_rid_of(const TopicRecord& deleted) {
-  return !is_removing({deleted.name, whole_topic}) && on_disk(deleted.name).value_or(Topic()).id != deleted.id;
+  return !is_removing({deleted.name, whole_topic}) &&
+         on_disk(deleted.name).value_or(Topic()).id != deleted.id;
 }
 
 }  // namespace klog

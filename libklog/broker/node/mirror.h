@@ -10,8 +10,8 @@ namespace klog {
 
 class Broker;
 
-/// Keeps a node's directory in line with the cluster: its topic files and documents, and the removal of what the
-/// cluster has deleted or moved away. What the cluster merely does not know stays. For one thread.
+/// Keeps a node's directory in line with the cluster: its topic files and documents, and the removal of what
+/// the cluster has deleted or moved away. What the cluster merely does not know stays. For one thread.
 class Mirror {
  public:
   /// `removed` hears, on a worker, that a removal has ended.

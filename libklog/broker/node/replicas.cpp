@@ -67,7 +67,8 @@ bool Replicas::take_on(const ClusterView& view, const std::vector<Duty>& duties)
     Replica& replica = replicas_[duty.id()] = std::move(before[duty.id()]);
     if (replica.duty && replica.duty->topic->topic.id != duty.topic->topic.id) replica = {};
     replica.duty = duty;
-    if (duty.is_ready && duty.record().leader != no_broker && replica.epoch != duty.record().epoch && !replica.failure)
+    if (duty.is_ready && duty.record().leader != no_broker && replica.epoch != duty.record().epoch &&
+        !replica.failure)
       changing.push_back(&replica);
   }
   // Each takes a sync or two, and after a failover there are hundreds.
@@ -78,7 +79,8 @@ bool Replicas::take_on(const ClusterView& view, const std::vector<Duty>& duties)
       replica->failure = {*replica->duty, /*is_unfit=*/false};
   });
   const bool is_published = attempt(broker_.log, [&] { publish_following(view); }).error == KafkaError::none;
-  return is_published && std::ranges::all_of(changing, [](const Replica* replica) { return replica->epoch.has_value(); });
+  return is_published &&
+         std::ranges::all_of(changing, [](const Replica* replica) { return replica->epoch.has_value(); });
 }
 
 void Replicas::take_role(const ClusterView& view, Replica& replica) {
@@ -161,8 +163,10 @@ void Replicas::publish_following(const ClusterView& view) {
   for (const auto& [id, replica] : replicas_) {
     const PartitionRecord& record = replica.duty.value().record();
     const auto leader = view.brokers.find(record.leader);
-    if (replica.epoch != record.epoch || leader == view.brokers.end() || record.leader == following.node_id) continue;
-    const bool is_moving_in = !has(record.replicas, following.node_id) && !has(record.in_sync, following.node_id);
+    if (replica.epoch != record.epoch || leader == view.brokers.end() || record.leader == following.node_id)
+      continue;
+    const bool is_moving_in =
+        !has(record.replicas, following.node_id) && !has(record.in_sync, following.node_id);
     following.entries.push_back(
         {id, replica.duty->topic->topic.id, record.epoch, record.leader, is_moving_in ? record.throttle : 0});
     following.leader_urls[record.leader] = leader->second.peer_url();

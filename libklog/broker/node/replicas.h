@@ -9,8 +9,9 @@
 
 namespace klog {
 
-/// The partitions that a node holds: gives each the role that the cluster has assigned, tells klog-replicate whom
-/// to follow, and finds those that the disk has failed. For one thread, but for find_led() and all_led().
+/// The partitions that a node holds: gives each the role that the cluster has assigned, tells klog-replicate
+/// whom to follow, and finds those that the disk has failed. For one thread, but for find_led() and
+/// all_led().
 class Replicas {
  public:
   /// A partition that the cluster has placed here.
@@ -31,8 +32,8 @@ class Replicas {
 
   Replicas(Broker& broker, std::shared_ptr<Doorbell> keeper) : broker_(broker), keeper_(std::move(keeper)) {}
 
-  /// After a rejoin: `fit` are the replicas whose claims in ZooKeeper rest on what is on the disk, and `damaged` must
-  /// be copied again.
+  /// After a rejoin: `fit` are the replicas whose claims in ZooKeeper rest on what is on the disk, and
+  /// `damaged` must be copied again.
   void start_over(const std::set<TopicPartition>& fit, std::set<TopicPartition> damaged);
 
   /// Gives up what is not among `duties` as it is led now. It needs no disk.

@@ -14,8 +14,10 @@ struct ServedView {
     for (const auto& [name, record] : cluster->topics) {
       auto topic = previous == nullptr ? nullptr : previous->find(name);
       if (!topic || topic->record != record) {
-        topic = std::make_shared<ServedTopic>(ServedTopic{
-            .topic = record->as_topic(), .settings = TopicSettings(record->all_settings(defaults)), .record = record});
+        topic = std::make_shared<ServedTopic>(
+            ServedTopic{.topic = record->as_topic(),
+                        .settings = TopicSettings(record->all_settings(defaults)),
+                        .record = record});
       }
       topics[name] = std::move(topic);
     }

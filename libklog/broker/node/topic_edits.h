@@ -20,7 +20,8 @@ class TopicEdits {
       by_topic[id] = [edits = std::move(edits)](TopicRecord& topic) {
         bool has_changed = false;
         for (const auto& [number, edit] : edits) {
-          if (number < std::ssize(topic.partitions)) has_changed = edit(topic.partitions[number]) || has_changed;
+          if (number < std::ssize(topic.partitions))
+            has_changed = edit(topic.partitions[number]) || has_changed;
         }
         return has_changed;
       };

@@ -1,12 +1,11 @@
 #include "libklog/client/local/local_sink.h"
 
-#include "libklog/storage/topic/node_file.h"
-
 #include <exception>
 
 #include "libklog/client/local/conditional_sink.h"
 #include "libklog/client/local/file_limit.h"
 #include "libklog/client/remote/remote.h"
+#include "libklog/storage/topic/node_file.h"
 
 namespace klog {
 namespace {

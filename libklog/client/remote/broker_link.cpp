@@ -80,7 +80,7 @@ std::optional<int16_t> BrokerLink::take_reply() {
     reply = connection_->receive();
     if (!reply && has_passed(due())) throw Setback("no answer within " + format_duration(timeout_));
     if (reply && (awaited_.empty() || reply->size() < sizeof(int32_t) ||
-        correlation_id_of(reply->view()) != awaited_.front().id)) {
+                  correlation_id_of(reply->view()) != awaited_.front().id)) {
       throw Setback("the answer is not in Kafka's protocol");
     }
   });

@@ -51,8 +51,8 @@ void ClientOptions::set(std::string_view name, std::string_view value) {
     fetch_bytes = parse_amount(name, value, parse_size);
   } else if (std::ranges::count(ClientSecurity::names(), name) == 0) {
     // After a mistaken separator, the name may run on into a password.
-    fail(ErrorCode::invalid_argument, "{} is not one of the client's settings: {}", quote(name.substr(0, name.find_first_of(" \t:"))),
-         fmt::join(names(), ", "));
+    fail(ErrorCode::invalid_argument, "{} is not one of the client's settings: {}",
+         quote(name.substr(0, name.find_first_of(" \t:"))), fmt::join(names(), ", "));
   }
 }
 

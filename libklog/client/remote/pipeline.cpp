@@ -247,7 +247,8 @@ void ProducePipeline::take_back(int32_t partition, const ProduceResponse::Partit
     if (answer.error != unknown_producer_id && answer.error != out_of_order_sequence_number)
       return check_answer(answer.error, subject, answer.message);
     // The server has stored none of these batches, and will take them only from a new producer.
-    if (answer.error == out_of_order_sequence_number && Batch(queue.batches.front().view()).producer().base_sequence > 0)
+    if (answer.error == out_of_order_sequence_number &&
+        Batch(queue.batches.front().view()).producer().base_sequence > 0)
       notify_(subject + ": the leader does not know the last batch that was acknowledged, which may be lost");
     queue.next = {};
     queue.numbered = 0;

@@ -122,7 +122,8 @@ class RemoteAdmin final : public Admin {
       auto response =
           cluster_.call(cluster_.controller(), CreatePartitionsRequest{.topics = {{topic, count}}});
       // An attempt whose answer was lost may have added them.
-      if (sole(response.topics).error == KafkaError::invalid_partitions && existing(topic).partition_count() == count)
+      if (sole(response.topics).error == KafkaError::invalid_partitions &&
+          existing(topic).partition_count() == count)
         return;
       check_answer(sole(response.topics).error, topic, sole(response.topics).message);
     });
@@ -135,7 +136,8 @@ class RemoteAdmin final : public Admin {
       // An election is soon over, but whoever looks into an outage should not have to wait for its end.
       if (!elections_over_) elections_over_ = deadline_after(Duration(2000));
       if (!has_passed(*elections_over_)) throw Setback(fmt::format("{} has no leader", id));
-      return PartitionDescription{.is_offline = true, .replicas = placement.replicas, .in_sync = placement.in_sync};
+      return PartitionDescription{
+          .is_offline = true, .replicas = placement.replicas, .in_sync = placement.in_sync};
     });
   }
 

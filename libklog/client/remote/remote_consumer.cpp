@@ -138,7 +138,8 @@ std::map<int32_t, RemoteConsumer::Cursors> RemoteConsumer::sort_by_leader(Change
 
 void RemoteConsumer::attend(int32_t leader, const Cursors& cursors, Changes& changes) {
   // Only hanging up takes a fetch back.
-  if (const auto old = watches_.find(leader); old != watches_.end() && old->second.patience > watch_in_outage) {
+  if (const auto old = watches_.find(leader);
+      old != watches_.end() && old->second.patience > watch_in_outage) {
     const auto& asked = old->second.asked;
     const auto is_asked = [&](const RemoteCursor* cursor) { return asked.contains(cursor->id()); };
     if (!asked.empty() && !std::ranges::all_of(cursors, is_asked)) watches_.erase(old);

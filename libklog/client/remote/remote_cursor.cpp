@@ -101,7 +101,9 @@ int32_t RemoteCursor::follow_leader() {
   if (epoch < leader_epoch_)
     throw Setback(fmt::format("{}: the cluster names a leader that has been replaced", id_));
   if (counts_losses_ && end_ && position_ <= *end_) {
-    const auto end_of = [&](LeaderEpoch asked) { return ask_end_of_epoch(cluster_, id_, leader, epoch, asked); };
+    const auto end_of = [&](LeaderEpoch asked) {
+      return ask_end_of_epoch(cluster_, id_, leader, epoch, asked);
+    };
     if (const auto offset = history_.find_divergence(position_, leader_epoch_, end_of)) diverge_at(*offset);
   }
   // What has been fetched but not read came from the old leader.
@@ -122,8 +124,8 @@ void RemoteCursor::go_back() {
   const Offset offset = *std::exchange(diverged_at_, std::nullopt);
   if (offset >= position_) return;
   options_.events.notice(
-      fmt::format("{}: the log has diverged at offset {}: its leader no longer has {}; reading on from there", id_,
-                  offset, OffsetRange{offset, position_}));
+      fmt::format("{}: the log has diverged at offset {}: its leader no longer has {}; reading on from there",
+                  id_, offset, OffsetRange{offset, position_}));
   position_ = offset;
   history_.cut(offset);
 }

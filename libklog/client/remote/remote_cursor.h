@@ -74,8 +74,8 @@ class RemoteCursor final : public Cursor {
   Uuid topic_id_;
   LeaderEpoch leader_epoch_{-1};
   EpochHistory history_;
-  std::optional<Offset> diverged_at_;   ///< Until next() goes back there.
-  std::optional<Offset> refused_from_;  ///< The server has called all from there to the position damaged.
+  std::optional<Offset> diverged_at_;    ///< Until next() goes back there.
+  std::optional<Offset> refused_from_;   ///< The server has called all from there to the position damaged.
   std::optional<Offset> last_bad_base_;  ///< Such a batch comes again for each of its offsets.
   Load load_;
   Load news_;  ///< Apart from load_, into which the caller's batch points.

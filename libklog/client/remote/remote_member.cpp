@@ -65,8 +65,7 @@ std::vector<SyncGroupRequest::Assignment> assign_ranges(
 }  // namespace
 
 RemoteMember::RemoteMember(const Target& target, const std::string& group)
-    : cluster_(target),
-      group_(cluster_, group) {
+    : cluster_(target), group_(cluster_, group) {
   cluster_.stop_retrying_on(stop_.descriptor());
   thread_ = start_quiet_thread([this] {
     try {
@@ -122,7 +121,8 @@ RemoteMember::Share RemoteMember::obtain_share(const std::vector<TopicPartition>
   const ClientOptions& options = cluster_.options();
   // The longest rebalance timeout of any member bounds the wait, and a wait that ends is only begun again.
   const auto call = [&](int32_t coordinator, auto request) {
-    auto response = cluster_.call(coordinator, std::move(request), options.rebalance_timeout, stop_.descriptor());
+    auto response =
+        cluster_.call(coordinator, std::move(request), options.rebalance_timeout, stop_.descriptor());
     if (response.error == KafkaError::unknown_member_id) identity_ = {};
     if (!ends_generation(response.error) && response.error != KafkaError::member_id_required)
       group_.check(response.error);

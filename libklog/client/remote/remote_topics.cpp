@@ -37,8 +37,8 @@ void load_some_settings(Cluster& cluster, std::span<Topic> topics, Properties& i
   }
 }
 
-Offset ask_offset(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch, Timestamp time,
-                  Isolation isolation) {
+Offset ask_offset(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch,
+                  Timestamp time, Isolation isolation) {
   ListOffsetsRequest request{.only_committed = isolation == Isolation::committed};
   add_partition(request.topics, id.topic, {id.partition, its_epoch, time});
   auto response = cluster.call(leader, std::move(request));
@@ -101,12 +101,14 @@ int64_t find_request_limit(Cluster& cluster) {
   });
 }
 
-Offset ask_end(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch, Isolation isolation) {
+Offset ask_end(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch,
+               Isolation isolation) {
   return ask_offset(cluster, id, leader, its_epoch, ListOffsetsRequest::latest, isolation);
 }
 
-std::optional<EpochHistory::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id, int32_t leader,
-                                                       LeaderEpoch its_epoch, LeaderEpoch asked) {
+std::optional<EpochHistory::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id,
+                                                       int32_t leader, LeaderEpoch its_epoch,
+                                                       LeaderEpoch asked) {
   OffsetForLeaderEpochRequest request{.replica_id = -1};
   add_partition(request.topics, id.topic, {id.partition, its_epoch, asked});
   OffsetForLeaderEpochResponse response;

@@ -21,10 +21,12 @@ Properties load_settings(Cluster& cluster, std::span<Topic> topics);
 /// The size of the largest request that the brokers take.
 int64_t find_request_limit(Cluster& cluster);
 
-Offset ask_end(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch, Isolation isolation);
+Offset ask_end(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch,
+               Isolation isolation);
 /// Nothing if the leader cannot tell.
-std::optional<EpochHistory::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id, int32_t leader,
-                                                       LeaderEpoch its_epoch, LeaderEpoch asked);
+std::optional<EpochHistory::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id,
+                                                       int32_t leader, LeaderEpoch its_epoch,
+                                                       LeaderEpoch asked);
 
 Offset find_remote_start(Cluster& cluster, const TopicPartition& id);
 Offset find_remote_end(Cluster& cluster, const TopicPartition& id, Isolation isolation);

@@ -58,8 +58,10 @@ std::optional<Following> Following::decode(Bytes file) {
   const auto payload = envelope.unwrap(file);
   if (!payload) return std::nullopt;
   ByteReader reader(*payload);
-  Following following{
-      .node_id = reader.get<int32_t>(), .leader_urls = get_texts(reader), .leader_keys = get_texts(reader), .key_file = get_text(reader)};
+  Following following{.node_id = reader.get<int32_t>(),
+                      .leader_urls = get_texts(reader),
+                      .leader_keys = get_texts(reader),
+                      .key_file = get_text(reader)};
   while (!reader.empty()) {
     following.entries.push_back({.id = {get_text(reader), reader.get<int32_t>()},
                                  .topic_id = get_text(reader),

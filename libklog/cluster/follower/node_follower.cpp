@@ -102,13 +102,14 @@ class NodeFollower {
     for (const Following::Entry& entry : following_.entries) {
       if (!following_.leader_urls.contains(entry.leader)) continue;
       if (entry.throttle > 0) place_.throttle.set_rate(entry.throttle);
-      by_leader[{following_.leader_urls[entry.leader], following_.leader_keys[entry.leader], following_.key_file}].push_back(
-          {entry.id,
-           {entry.topic_id, entry.epoch},
-           Uuid::parse(entry.topic_id),
-           entry.epoch,
-           settings_[entry.id.topic],
-           entry.throttle > 0});
+      by_leader[{following_.leader_urls[entry.leader], following_.leader_keys[entry.leader],
+                 following_.key_file}]
+          .push_back({entry.id,
+                      {entry.topic_id, entry.epoch},
+                      Uuid::parse(entry.topic_id),
+                      entry.epoch,
+                      settings_[entry.id.topic],
+                      entry.throttle > 0});
       followed.insert(entry.id);
     }
     for (auto& [leader, fetcher] : std::exchange(fetchers_, {})) {

@@ -46,7 +46,8 @@ Properties TopicRecord::all_settings(Properties defaults) const {
 
 ReplicationRules TopicRecord::rules(const Properties& defaults) const {
   Properties all = all_settings(defaults);
-  return {parse_integer<int32_t>(all["min.insync.replicas"]), all["unclean.leader.election.enable"] == "true"};
+  return {parse_integer<int32_t>(all["min.insync.replicas"]),
+          all["unclean.leader.election.enable"] == "true"};
 }
 
 void TopicRecord::describe(Wire& wire) {
@@ -70,7 +71,8 @@ LiveBrokers ClusterView::live_brokers() const {
   LiveBrokers live;
   for (const auto& [id, broker] : brokers) {
     if (broker.phase != BrokerRecord::Phase::joining)
-      live[id] = {.replicates = broker.replicates, .is_leaving = broker.phase == BrokerRecord::Phase::leaving};
+      live[id] = {.replicates = broker.replicates,
+                  .is_leaving = broker.phase == BrokerRecord::Phase::leaving};
   }
   return live;
 }

@@ -50,8 +50,8 @@ struct TopicRecord {
   std::string id = {};
   Properties settings = {};
   std::vector<PartitionRecord> partitions = {};
-  /// A deleted topic stays until each of `keepers` has removed its partitions. A broker never concludes from a
-  /// topic's absence that it may.
+  /// A deleted topic stays until each of `keepers` has removed its partitions. A broker never concludes from
+  /// a topic's absence that it may.
   bool is_deleted = false;
   BrokerIds keepers = {};
 
@@ -75,8 +75,8 @@ struct ControllerRecord {
   }
 };
 
-/// What one broker has last read of the cluster. It never changes; a topic that is the same in two views has the
-/// same address in both.
+/// What one broker has last read of the cluster. It never changes; a topic that is the same in two views has
+/// the same address in both.
 struct ClusterView {
   std::string cluster_id = {};  ///< Empty if ZooKeeper knows no cluster.
   std::optional<ControllerRecord> controller = {};

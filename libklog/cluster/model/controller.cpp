@@ -40,14 +40,16 @@ class Reconciler {
       const BrokerId furthest = std::ranges::max(record_.unsure, {}, &PartitionRecord::Unsure::reach).broker;
       if (best_of({furthest})) return record_.elect(furthest);
     }
-    if (const auto any = best_of(record_.holders()); any && allows_unclean_election) record_.elect_by_force(*any);
+    if (const auto any = best_of(record_.holders()); any && allows_unclean_election)
+      record_.elect_by_force(*any);
   }
 
   void hand_over() {
     if (record_.leader == no_broker) return;
     const auto best = best_of(record_.in_sync);
     if (!best || *best == record_.leader) return;
-    const bool is_due_back = *best == record_.replicas.front() && live_.at(*best).is_settled && record_.target.empty();
+    const bool is_due_back =
+        *best == record_.replicas.front() && live_.at(*best).is_settled && record_.target.empty();
     if (live_.at(record_.leader).is_leaving || is_due_back) record_.elect(*best);
   }
 
@@ -82,7 +84,8 @@ PartitionRecord fresh_partition(const BrokerIds& replicas, const ReplicationRule
 }
 
 bool step_down(PartitionRecord& record, BrokerId broker, LeaderEpoch epoch) {
-  return record.leader == broker && record.epoch == epoch && record.change([&] { record.drop_from_in_sync(broker); });
+  return record.leader == broker && record.epoch == epoch &&
+         record.change([&] { record.drop_from_in_sync(broker); });
 }
 
 bool reconcile(PartitionRecord& record, const LiveBrokers& live, const ReplicationRules& rules) {

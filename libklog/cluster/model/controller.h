@@ -5,8 +5,8 @@
 #include "libklog/cluster/model/partition_record.h"
 
 // Every decision about a partition but those of its leader, as pure functions. Each returns whether it has
-// changed the record, which then needs a conditional write. Repeating one whose write has landed changes nothing
-// more, unless it says otherwise.
+// changed the record, which then needs a conditional write. Repeating one whose write has landed changes
+// nothing more, unless it says otherwise.
 
 namespace klog {
 
@@ -29,8 +29,8 @@ struct ReplicationRules {
 
 PartitionRecord fresh_partition(const BrokerIds& replicas, const ReplicationRules& rules);
 
-/// The controller's work: drops the brokers that are down from the in-sync set, finishes a move, and sees to it
-/// that the best replica leads.
+/// The controller's work: drops the brokers that are down from the in-sync set, finishes a move, and sees to
+/// it that the best replica leads.
 bool reconcile(PartitionRecord& record, const LiveBrokers& live, const ReplicationRules& rules);
 
 /// What a broker has found on its disk.
@@ -44,8 +44,8 @@ struct ReplicaCondition {
   LogReach reach = {};
 };
 
-/// A broker's own work before it counts as live again: it gives up any leadership, so that it can only lead in a
-/// new epoch, and any claim that its disk does not bear out. Repeating that costs one more epoch.
+/// A broker's own work before it counts as live again: it gives up any leadership, so that it can only lead
+/// in a new epoch, and any claim that its disk does not bear out. Repeating that costs one more epoch.
 bool rejoin(PartitionRecord& record, BrokerId broker, const ReplicaCondition& condition);
 
 /// For a broker that cannot take up the leadership that it was given in `epoch`.

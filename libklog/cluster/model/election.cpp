@@ -4,7 +4,8 @@
 
 namespace klog {
 
-std::optional<Election> plan_election(const TopicPartition& id, const PartitionRecord& record, std::optional<BrokerId> wanted,
+std::optional<Election> plan_election(const TopicPartition& id, const PartitionRecord& record,
+                                      std::optional<BrokerId> wanted,
                                       const std::map<BrokerId, Inventory>& inventories) {
   std::map<BrokerId, Inventory::Replica> heard;
   for (const BrokerId broker : record.replicas) {
@@ -13,25 +14,32 @@ std::optional<Election> plan_election(const TopicPartition& id, const PartitionR
     heard[broker] = replica == nullptr ? Inventory::Replica() : *replica;
   }
   if (!wanted && record.leader == no_broker) {
-    if (heard.empty()) fail(ErrorCode::io, "no broker that has {} is up; they are {}", id, fmt::join(record.replicas, ", "));
+    if (heard.empty())
+      fail(ErrorCode::io, "no broker that has {} is up; they are {}", id, fmt::join(record.replicas, ", "));
     wanted = std::ranges::max_element(heard, {}, [](const auto& entry) {
                return std::pair(!entry.second.is_damaged, entry.second.reach);
              })->first;
   }
   Election election{wanted.value_or(record.replicas.front())};
-  if (election.broker == record.leader || (!wanted && !has(record.in_sync, election.broker))) return std::nullopt;
-  if (!has(record.replicas, election.broker)) fail(ErrorCode::not_found, "broker {} has no replica of {}", election.broker, id);
-  if (!heard.contains(election.broker)) fail(ErrorCode::io, "broker {} is down, or does not answer", election.broker);
+  if (election.broker == record.leader || (!wanted && !has(record.in_sync, election.broker)))
+    return std::nullopt;
+  if (!has(record.replicas, election.broker))
+    fail(ErrorCode::not_found, "broker {} has no replica of {}", election.broker, id);
+  if (!heard.contains(election.broker))
+    fail(ErrorCode::io, "broker {} is down, or does not answer", election.broker);
   if (heard[election.broker].is_damaged)
-    fail(ErrorCode::damaged, "{} is damaged on broker {}; if no other has it, run klog-check --repair there", id, election.broker);
+    fail(ErrorCode::damaged, "{} is damaged on broker {}; if no other has it, run klog-check --repair there",
+         id, election.broker);
 
   election.needs_force = !record.is_candidate(election.broker);
   if (!election.needs_force) return election;
   election.lost = {heard[election.broker].reach.end, heard[election.broker].reach.end};
-  for (const auto& [broker, replica] : heard) election.lost.end = std::max(election.lost.end, replica.reach.end);
+  for (const auto& [broker, replica] : heard)
+    election.lost.end = std::max(election.lost.end, replica.reach.end);
   for (const BrokerId broker : record.holders()) {
     const bool is_unsure = std::ranges::count(record.unsure, broker, &PartitionRecord::Unsure::broker) > 0;
-    if ((record.is_candidate(broker) || is_unsure) && !heard.contains(broker)) election.unheard.push_back(broker);
+    if ((record.is_candidate(broker) || is_unsure) && !heard.contains(broker))
+      election.unheard.push_back(broker);
   }
   return election;
 }

@@ -12,9 +12,11 @@ struct Election {
   BrokerIds unheard = {};  ///< Candidates that have not answered, and may hold more.
 };
 
-/// Without `wanted`: the preferred replica if it is in sync, or for a partition without a leader the one that has
-/// most. Nothing if there is nothing to do. One that has no replica, does not answer or is damaged is an Error.
-std::optional<Election> plan_election(const TopicPartition& id, const PartitionRecord& record, std::optional<BrokerId> wanted,
+/// Without `wanted`: the preferred replica if it is in sync, or for a partition without a leader the one that
+/// has most. Nothing if there is nothing to do. One that has no replica, does not answer or is damaged is an
+/// Error.
+std::optional<Election> plan_election(const TopicPartition& id, const PartitionRecord& record,
+                                      std::optional<BrokerId> wanted,
                                       const std::map<BrokerId, Inventory>& inventories);
 
 }  // namespace klog

@@ -16,7 +16,8 @@ struct Copy {
 PartitionRecord recover_partition(std::vector<Copy> copies, BrokerId spare) {
   if (copies.empty()) return fresh_partition({spare}, {});
   LeaderEpoch newest;
-  for (const Copy& copy : copies) newest = std::max({newest, copy.replica->epoch, copy.replica->reach.last_epoch});
+  for (const Copy& copy : copies)
+    newest = std::max({newest, copy.replica->epoch, copy.replica->reach.last_epoch});
   // The last leader has all that was committed, even if a longer log has records that were not.
   std::ranges::stable_sort(copies, std::greater(), [&](const Copy& copy) {
     const Inventory::Replica& replica = *copy.replica;
@@ -33,7 +34,8 @@ TopicRecord recover_topic(const std::vector<Holding>& holdings) {
   for (const Holding& holding : holdings) ++votes[holding.topic->record.id];
   const auto freshness = [&](const Holding& holding) {
     LeaderEpoch newest;
-    for (const Inventory::Replica& replica : holding.topic->replicas) newest = std::max(newest, replica.epoch);
+    for (const Inventory::Replica& replica : holding.topic->replicas)
+      newest = std::max(newest, replica.epoch);
     return std::tuple(votes[holding.topic->record.id], holding.topic->record.partitions.size(), newest);
   };
   TopicRecord topic = std::ranges::max(holdings, {}, freshness).topic->record;

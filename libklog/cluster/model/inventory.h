@@ -53,8 +53,9 @@ struct Inventory {
   }
 };
 
-/// The topics of a cluster whose ZooKeeper has lost its data. Each partition gets the brokers that have it as its
-/// replicas, and the one that has most as its only candidate. One that nobody has begins empty, and `is_new`.
+/// The topics of a cluster whose ZooKeeper has lost its data. Each partition gets the brokers that have it as
+/// its replicas, and the one that has most as its only candidate. One that nobody has begins empty, and
+/// `is_new`.
 std::vector<TopicRecord> plan_recovery(const std::vector<Inventory>& inventories);
 
 }  // namespace klog

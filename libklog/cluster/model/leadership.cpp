@@ -88,7 +88,8 @@ bool Leadership::has_laggard(Deadline now) const {
   });
 }
 
-const std::optional<Proposal>& Leadership::propose(const std::function<bool(BrokerId)>& can_follow, Deadline now) {
+const std::optional<Proposal>& Leadership::propose(const std::function<bool(BrokerId)>& can_follow,
+                                                   Deadline now) {
   if (proposal_) return proposal_;
   BrokerIds wanted;
   for (const BrokerId broker : record_.holders()) {
@@ -98,7 +99,8 @@ const std::optional<Proposal>& Leadership::propose(const std::function<bool(Brok
     if (belongs) wanted.push_back(broker);
   }
   std::ranges::sort(wanted);
-  if (wanted != record_.in_sync || record_.is_new) proposal_ = {record_.epoch, record_.revision, std::move(wanted)};
+  if (wanted != record_.in_sync || record_.is_new)
+    proposal_ = {record_.epoch, record_.revision, std::move(wanted)};
   return proposal_;
 }
 

@@ -18,8 +18,8 @@ struct Proposal {
   bool apply_to(PartitionRecord& record) const;
 };
 
-/// A partition's leader in one epoch: who is in sync, and how far the log is committed. It has no clock and does
-/// no I/O.
+/// A partition's leader in one epoch: who is in sync, and how far the log is committed. It has no clock and
+/// does no I/O.
 class Leadership {
  public:
   /// `log` is what is not known to be committed: from the stored high watermark to the log's end.
@@ -48,7 +48,8 @@ class Leadership {
   bool has_earned_place(BrokerId follower, Deadline now) const;
   /// Whether the watermark waits for a follower that has been behind for too long.
   bool has_laggard(Deadline now) const;
-  /// How many offsets each follower has yet to confirm. One that has been silent in this epoch may lack all of it.
+  /// How many offsets each follower has yet to confirm. One that has been silent in this epoch may lack all
+  /// of it.
   std::map<BrokerId, int64_t> lags() const;
 
  private:

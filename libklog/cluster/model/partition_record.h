@@ -29,8 +29,8 @@ struct LogReach {
 
 /// What the cluster has agreed on about one partition.
 ///
-/// Whoever is in `in_sync` or `eligible` holds every record that was ever below the high watermark. That stays
-/// true because the watermark waits for all of `in_sync`, and moves only while `eligible` is empty.
+/// Whoever is in `in_sync` or `eligible` holds every record that was ever below the high watermark. That
+/// stays true because the watermark waits for all of `in_sync`, and moves only while `eligible` is empty.
 struct PartitionRecord {
   /// A replica that was in sync or eligible, and may have lost its last records since.
   struct Unsure {
@@ -45,8 +45,8 @@ struct PartitionRecord {
   };
 
   BrokerIds replicas = {};  ///< The first is the preferred leader.
-  BrokerIds target = {};    ///< Takes the place of `replicas` once all of it is in sync. Empty unless it moves.
-  int64_t throttle = 0;     ///< Of that move, in bytes a second. 0 is none.
+  BrokerIds target = {};  ///< Takes the place of `replicas` once all of it is in sync. Empty unless it moves.
+  int64_t throttle = 0;   ///< Of that move, in bytes a second. 0 is none.
   BrokerId leader = no_broker;
   LeaderEpoch epoch = {};
   BrokerIds in_sync = {};

@@ -128,9 +128,11 @@ std::vector<Move> plan_drain(const ClusterView& view, BrokerId broker) {
     if (!has(move.to, broker)) return;
     if (const auto successor = load.emptiest_beside(move.to)) {
       move.to.push_back(*successor);
-    } else if (move.id.topic != offsets_topic || move.to.size() == 1) {  // That one grows with the cluster again.
+    } else if (move.id.topic != offsets_topic ||
+               move.to.size() == 1) {  // That one grows with the cluster again.
       fail(ErrorCode::condition_failed,
-           "{} has {} and no other broker is up to take one; add a broker, or lower them with klog-cluster reassign "
+           "{} has {} and no other broker is up to take one; add a broker, or lower them with klog-cluster "
+           "reassign "
            "--replicas",
            move.id, count_of(std::ssize(move.to), "replica"));
     }

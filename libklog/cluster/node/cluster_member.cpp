@@ -10,13 +10,15 @@ namespace {
 using Kind = ZooKeeperSession::Step::Kind;
 using Phase = BrokerRecord::Phase;
 
-/// For what no watch tells of: a replicator that has ended, a broker that has settled, a session that is over.
+/// For what no watch tells of: a replicator that has ended, a broker that has settled, a session that is
+/// over.
 constexpr Duration look_interval{250};
 constexpr Duration quiet_outage{1000};
 
 }  // namespace
 
-ClusterMember::ClusterMember(MemberOptions options, BrokerRecord self, std::string cluster_id, Host& host, Notify log)
+ClusterMember::ClusterMember(MemberOptions options, BrokerRecord self, std::string cluster_id, Host& host,
+                             Notify log)
     : options_(std::move(options)),
       host_(host),
       log_(std::move(log)),
@@ -46,8 +48,9 @@ bool ClusterMember::catch_up() {
   std::unique_lock guard(mutex_);
   const uint64_t whole_step_later = steps_ + 2 + steps_ % 2;
   doorbell_.ring();
-  return has_stepped_.wait_for(guard, options_.zookeeper.session_timeout, [&] { return steps_ >= whole_step_later; }) &&
-         standing_.is_connected;
+  return has_stepped_.wait_for(guard, options_.zookeeper.session_timeout, [&] {
+    return steps_ >= whole_step_later;
+  }) && standing_.is_connected;
 }
 
 ClusterStore ClusterMember::store() const {
@@ -102,9 +105,11 @@ void ClusterMember::note_setback(const Error& setback) {
 void ClusterMember::step() {
   const auto session = live_session();
   const ClusterStore store(session);
-  if (!session->is_connected()) throw Setback(fmt::format("cannot reach ZooKeeper at {}", options_.zookeeper.hosts));
+  if (!session->is_connected())
+    throw Setback(fmt::format("cannot reach ZooKeeper at {}", options_.zookeeper.hosts));
   nodes_.refresh(*session);
-  if (const auto since = std::exchange(cut_off_since_, {}); since && Deadline::clock::now() - *since > quiet_outage)
+  if (const auto since = std::exchange(cut_off_since_, {});
+      since && Deadline::clock::now() - *since > quiet_outage)
     log_("reached ZooKeeper");
 
   const bool belongs = belongs_to(*nodes_.view(), store);
@@ -150,14 +155,16 @@ bool ClusterMember::belongs_to(const ClusterView& view, const ClusterStore& stor
     doorbell_.ring();
   } else if (view.cluster_id.empty()) {
     has_ever_settled_ = true;
-    log_(fmt::format("ZooKeeper at {} knows no cluster, and this directory is in {}; if its data is lost, run "
-                     "klog-cluster recover {}",
-                     place, cluster_id_, self_.peer_url()));
+    log_(
+        fmt::format("ZooKeeper at {} knows no cluster, and this directory is in {}; if its data is lost, run "
+                    "klog-cluster recover {}",
+                    place, cluster_id_, self_.peer_url()));
   } else if (!cluster_id_.empty() && cluster_id_ != view.cluster_id) {
     has_rejoined_ = false;
     publish([](Standing& standing) { standing.has_joined = false; });
-    fail(ErrorCode::condition_failed, "this directory is in the cluster {}, but ZooKeeper at {} has another, {}",
-         cluster_id_, place, view.cluster_id);
+    fail(ErrorCode::condition_failed,
+         "this directory is in the cluster {}, but ZooKeeper at {} has another, {}", cluster_id_, place,
+         view.cluster_id);
   }
   return !view.cluster_id.empty();
 }
@@ -197,7 +204,8 @@ void ClusterMember::give_way_to(const BrokerRecord& other, Duration session_time
   if (!has_passed(*waits_for_id_until_)) return;
   has_rejoined_ = false;
   publish([](Standing& standing) { standing.has_joined = false; });
-  fail(ErrorCode::busy, "another broker has the id {}, at {}; give each its own --id", other.id, other.peer_url());
+  fail(ErrorCode::busy, "another broker has the id {}, at {}; give each its own --id", other.id,
+       other.peer_url());
 }
 
 }  // namespace klog

@@ -10,8 +10,8 @@
 
 namespace klog {
 
-/// One broker's place in a cluster: a thread that keeps a session with ZooKeeper, a view of the cluster and this
-/// broker's registration, and is the controller when its turn comes. Any thread may call it.
+/// One broker's place in a cluster: a thread that keeps a session with ZooKeeper, a view of the cluster and
+/// this broker's registration, and is the controller when its turn comes. Any thread may call it.
 class ClusterMember {
  public:
   /// What it needs of its broker, on its own thread.
@@ -25,7 +25,8 @@ class ClusterMember {
   };
 
   struct Standing {
-    std::shared_ptr<const ClusterView> view = {};  ///< Null until there is one. It stays while ZooKeeper is away.
+    std::shared_ptr<const ClusterView> view =
+        {};                   ///< Null until there is one. It stays while ZooKeeper is away.
     bool has_joined = false;  ///< The view is from after the last rejoin(), so this broker may act on it.
     bool awaits_recovery = false;
     bool is_connected = false;

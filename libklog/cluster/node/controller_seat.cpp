@@ -23,7 +23,8 @@ void ControllerSeat::attend(ZooKeeperSession& session, const NodeCache& nodes, c
   if (!controller || controller->incarnation != self.incarnation) return;
 
   if (!nodes.node(znode::controller)->is_ours) {  // An earlier session has left it.
-    session.commit({{Kind::check, znode::controller_epoch, controller->epoch}, {Kind::remove, znode::controller}});
+    session.commit(
+        {{Kind::check, znode::controller_epoch, controller->epoch}, {Kind::remove, znode::controller}});
   } else if (nodes.view() != view_ || live != live_) {
     control(session, nodes, live);
     view_ = nodes.view();
@@ -50,7 +51,8 @@ void ControllerSeat::control(ZooKeeperSession& session, const NodeCache& nodes, 
     TopicRecord topic = *stored;
     const ReplicationRules rules = topic.rules(defaults);
     bool has_changed = false;
-    for (PartitionRecord& record : topic.partitions) has_changed = reconcile(record, live, rules) || has_changed;
+    for (PartitionRecord& record : topic.partitions)
+      has_changed = reconcile(record, live, rules) || has_changed;
     if (!has_changed) continue;
     const std::string path = znode::child(znode::topics, topic.id);
     writes.push_back({{Kind::check, znode::controller_epoch, view.controller.value().epoch},

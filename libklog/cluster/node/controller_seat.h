@@ -11,7 +11,8 @@ class ControllerSeat {
   /// A broker gets back the partitions that prefer it once it has been up for `settling_time`.
   ControllerSeat(Duration settling_time, Notify log) : settling_time_(settling_time), log_(std::move(log)) {}
 
-  /// Whatever it writes shows in a later view, and so does whatever has made a write fail: call it after each.
+  /// Whatever it writes shows in a later view, and so does whatever has made a write fail: call it after
+  /// each.
   void attend(ZooKeeperSession& session, const NodeCache& nodes, const BrokerRecord& self);
 
  private:

@@ -9,7 +9,8 @@ using Kind = ZooKeeperSession::Step::Kind;
 using Transaction = ZooKeeperSession::Transaction;
 
 /// Empty if `edit` changes nothing.
-Transaction edit_node(const std::string& path, const ZooKeeperSession::Node& node, const ClusterStore::TopicEdit& edit) {
+Transaction edit_node(const std::string& path, const ZooKeeperSession::Node& node,
+                      const ClusterStore::TopicEdit& edit) {
   auto topic = znode::decode<TopicRecord>(path, node.data);
   const bool was_deleted = topic.is_deleted;
   if (!edit(topic)) return {};
@@ -28,8 +29,8 @@ Transaction edit_node(const std::string& path, const ZooKeeperSession::Node& nod
 void ClusterStore::prepare() const {
   session_->make_root();
   std::vector<Transaction> creations;
-  for (const char* path :
-       {znode::controller_epoch, znode::brokers, znode::disks, znode::topics, znode::names, znode::documents}) {
+  for (const char* path : {znode::controller_epoch, znode::brokers, znode::disks, znode::topics, znode::names,
+                           znode::documents}) {
     creations.push_back({{Kind::create, path}});
   }
   session_->commit_each(creations);
@@ -46,13 +47,15 @@ void ClusterStore::create_topic(const TopicRecord& topic) const {
     return;
   }
   if (!session_->read({path}).front())
-    fail(ErrorCode::already_exists, "the cluster has a topic {} already, or one with '.' and '_' exchanged", topic.name);
+    fail(ErrorCode::already_exists, "the cluster has a topic {} already, or one with '.' and '_' exchanged",
+         topic.name);
 }
 
 void ClusterStore::edit_topics(std::map<std::string, TopicEdit> edits) const {
   constexpr int max_rounds = 100;
   for (int round = 0; !edits.empty(); ++round) {
-    if (round == max_rounds) fail(ErrorCode::busy, "others keep changing the topic with the id {}", edits.begin()->first);
+    if (round == max_rounds)
+      fail(ErrorCode::busy, "others keep changing the topic with the id {}", edits.begin()->first);
     std::vector<std::string> paths;
     paths.reserve(edits.size());
     for (const auto& [id, edit] : edits) paths.push_back(znode::child(znode::topics, id));
@@ -68,24 +71,28 @@ void ClusterStore::edit_topics(std::map<std::string, TopicEdit> edits) const {
       if (!steps.empty()) writes.push_back(std::move(steps));
     }
     edit = edits.begin();
-    for (const bool has_landed : session_->commit_each(writes)) edit = has_landed ? edits.erase(edit) : std::next(edit);
+    for (const bool has_landed : session_->commit_each(writes))
+      edit = has_landed ? edits.erase(edit) : std::next(edit);
   }
 }
 
-void ClusterStore::edit_text(const std::string& path, const std::function<std::string(const std::string&)>& edit) const {
+void ClusterStore::edit_text(const std::string& path,
+                             const std::function<std::string(const std::string&)>& edit) const {
   session_->catch_up();
   for (int round = 0; round < 100; ++round) {
     const auto node = session_->read({path}).front();
     const std::string before = node ? znode::decode<Blob>(path, node->data).bytes : "";
     const std::string after = edit(before);
     if (after == before) return;
-    if (session_->commit({{node ? Kind::set : Kind::create, path, node ? node->version : -1, znode::encode(Blob{after})}}))
+    if (session_->commit(
+            {{node ? Kind::set : Kind::create, path, node ? node->version : -1, znode::encode(Blob{after})}}))
       return;
   }
   fail(ErrorCode::busy, "others keep changing ZooKeeper's node {}", path);
 }
 
-void ClusterStore::edit_document(std::string_view name, const std::function<std::string(const std::string&)>& edit) const {
+void ClusterStore::edit_document(std::string_view name,
+                                 const std::function<std::string(const std::string&)>& edit) const {
   edit_text(znode::child(znode::documents, name), edit);
 }
 

@@ -8,8 +8,9 @@
 
 namespace klog {
 
-/// Changes what a cluster keeps in ZooKeeper. Each change reads, edits and writes on condition that nobody has been
-/// in between. After a Setback the write may have landed: calling again reads it back first. Any thread may call it.
+/// Changes what a cluster keeps in ZooKeeper. Each change reads, edits and writes on condition that nobody
+/// has been in between. After a Setback the write may have landed: calling again reads it back first. Any
+/// thread may call it.
 class ClusterStore {
  public:
   /// Returns whether it has changed the record. It may be called again, with a newer one.
@@ -19,14 +20,16 @@ class ClusterStore {
 
   ZooKeeperSession& session() const { return *session_; }
 
-  /// Makes all but the node that says that there is a cluster. Topics and documents may follow, then found_cluster().
+  /// Makes all but the node that says that there is a cluster. Topics and documents may follow, then
+  /// found_cluster().
   void prepare() const;
   /// Nothing happens if there is one.
   void found_cluster(const std::string& id) const;
 
   /// Another topic with such a name is an ErrorCode::already_exists. One with this id is left as it is.
   void create_topic(const TopicRecord& topic) const;
-  /// By the topics' ids. Those that are gone are passed over. A deleted one that nobody keeps any more is removed.
+  /// By the topics' ids. Those that are gone are passed over. A deleted one that nobody keeps any more is
+  /// removed.
   void edit_topics(std::map<std::string, TopicEdit> edits) const;
   void edit_topic(const std::string& id, TopicEdit edit) const { edit_topics({{id, std::move(edit)}}); }
 

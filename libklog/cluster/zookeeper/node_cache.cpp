@@ -8,7 +8,9 @@ namespace {
 
 constexpr std::array parents{znode::brokers, znode::topics, znode::documents};
 
-bool is_child(std::string_view path, std::string_view parent) { return take_prefix(path, parent) && path.starts_with('/'); }
+bool is_child(std::string_view path, std::string_view parent) {
+  return take_prefix(path, parent) && path.starts_with('/');
+}
 
 }  // namespace
 
@@ -51,7 +53,8 @@ bool NodeCache::refresh(ZooKeeperSession& session) {
 }
 
 /// A child that has gone tells of that itself.
-void NodeCache::list(ZooKeeperSession& session, const std::string& parent, std::set<std::string>& to_read) const {
+void NodeCache::list(ZooKeeperSession& session, const std::string& parent,
+                     std::set<std::string>& to_read) const {
   for (const std::string& name : session.children(parent).value_or(std::vector<std::string>())) {
     const std::string path = znode::child(parent.c_str(), name);
     if (!entries_.contains(path)) to_read.insert(path);
@@ -76,7 +79,8 @@ void NodeCache::read(ZooKeeperSession& session, std::set<std::string> changed) {
     if (auto& node = nodes[i]) {
       Entry entry{std::move(*node)};
       if (is_child(paths[i], znode::topics))
-        entry.topic = std::make_shared<TopicRecord>(znode::decode<TopicRecord>(paths[i], std::exchange(entry.node.data, {})));
+        entry.topic = std::make_shared<TopicRecord>(
+            znode::decode<TopicRecord>(paths[i], std::exchange(entry.node.data, {})));
       entries_.emplace(paths[i], std::move(entry));
     }
   }

@@ -9,7 +9,8 @@
 
 namespace klog {
 
-/// A copy of a cluster's nodes, kept up by reading only what has changed. For one thread, but for the two marks.
+/// A copy of a cluster's nodes, kept up by reading only what has changed. For one thread, but for the two
+/// marks.
 class NodeCache {
  public:
   void mark_changed(const std::string& path);

@@ -14,10 +14,10 @@ namespace znode {
 constexpr const char* cluster = "/cluster";        ///< Its id. Created last, so all else is there with it.
 constexpr const char* controller = "/controller";  ///< A ControllerRecord. It ends with its broker's session.
 constexpr const char* controller_epoch = "/controller_epoch";  ///< Its version is the epoch.
-constexpr const char* brokers = "/brokers";      ///< A BrokerRecord by id. It ends with its broker's session.
-constexpr const char* disks = "/disks";          ///< By broker id, the id of the directory that it has last used.
-constexpr const char* topics = "/topics";        ///< A TopicRecord by id, so that no write hits a namesake.
-constexpr const char* names = "/names";          ///< A topic's id by its name, which keeps names apart.
+constexpr const char* brokers = "/brokers";  ///< A BrokerRecord by id. It ends with its broker's session.
+constexpr const char* disks = "/disks";      ///< By broker id, the id of the directory that it has last used.
+constexpr const char* topics = "/topics";    ///< A TopicRecord by id, so that no write hits a namesake.
+constexpr const char* names = "/names";      ///< A topic's id by its name, which keeps names apart.
 constexpr const char* documents = "/documents";  ///< The content of a file, by its name.
 
 template <typename Name>
@@ -39,7 +39,8 @@ std::string encode(Record record) {
   ByteBuffer out;
   Wire(out, envelope.version, /*flexible=*/true)(record);
   if (out.size() > max_bytes)
-    fail(ErrorCode::too_large, "that takes {} bytes, and a node of ZooKeeper holds {}", out.size(), max_bytes);
+    fail(ErrorCode::too_large, "that takes {} bytes, and a node of ZooKeeper holds {}", out.size(),
+         max_bytes);
   return envelope.wrap(out.view());
 }
 

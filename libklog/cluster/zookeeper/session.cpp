@@ -23,8 +23,8 @@ struct Reply {
   std::vector<std::string> children = {};
 };
 
-/// A request on its way. The library's synchronous calls can hang on a dead session, so none is used. This belongs
-/// to the library until it completes, which may be after its caller has given up.
+/// A request on its way. The library's synchronous calls can hang on a dead session, so none is used. This
+/// belongs to the library until it completes, which may be after its caller has given up.
 struct Pending {
   std::promise<Reply> promise;
   std::vector<zoo_op_result_t> results;
@@ -81,7 +81,8 @@ void ZooKeeperAddress::parse(std::string_view text) {
   for (const std::string_view host : split(text.substr(0, slash), ',')) {
     const size_t colon = host.rfind(':');
     const bool has_port = colon != std::string_view::npos && !host.ends_with(']');
-    if (trim(host.substr(0, colon)).empty() || (has_port && !parse_integer<uint16_t>(trim(host.substr(colon + 1)))))
+    if (trim(host.substr(0, colon)).empty() ||
+        (has_port && !parse_integer<uint16_t>(trim(host.substr(colon + 1)))))
       fail(ErrorCode::invalid_argument, "{} is not HOST:PORT[,HOST:PORT]...[/CHROOT]", quote(text));
     hosts += fmt::format("{}{}{}", hosts.empty() ? "" : ",", trim(host), has_port ? "" : ":2181");
   }
@@ -100,7 +101,8 @@ struct ZooKeeperSession::State {
       const std::string below_root = std::string(path).substr(state.address.root.size());
       return state.listener(below_root.empty() ? "/" : below_root);
     }
-    if (connection == ZOO_EXPIRED_SESSION_STATE || connection == ZOO_AUTH_FAILED_STATE) state.has_expired = true;
+    if (connection == ZOO_EXPIRED_SESSION_STATE || connection == ZOO_AUTH_FAILED_STATE)
+      state.has_expired = true;
     if (connection == ZOO_CONNECTED_STATE) {
       state.cut_off_since = no_deadline;
     } else if (state.cut_off_since.load() == no_deadline) {
@@ -117,7 +119,8 @@ struct ZooKeeperSession::State {
 
   /// Otherwise the library would queue the request until it has a server again.
   void check_connected() const {
-    if (cut_off_since.load() != no_deadline) throw Setback(fmt::format("cannot reach ZooKeeper at {}", address.hosts));
+    if (cut_off_since.load() != no_deadline)
+      throw Setback(fmt::format("cannot reach ZooKeeper at {}", address.hosts));
   }
 
   /// Its status is ZOK, or one that depends on the nodes.
@@ -131,13 +134,16 @@ struct ZooKeeperSession::State {
       case ZNODEEXISTS:
       case ZBADVERSION: return reply;
       case ZNOAUTH:
-        fail(ErrorCode::not_permitted, "ZooKeeper at {} denies access; give this broker the cluster's zookeeper.digest",
+        fail(ErrorCode::not_permitted,
+             "ZooKeeper at {} denies access; give this broker the cluster's zookeeper.digest",
              address.text());
       default: throw Setback(fmt::format("ZooKeeper at {}: {}", address.hosts, zerror(reply.status)));
     }
   }
 
-  const ACL_vector* access() const { return address.digest.empty() ? &ZOO_OPEN_ACL_UNSAFE : &ZOO_CREATOR_ALL_ACL; }
+  const ACL_vector* access() const {
+    return address.digest.empty() ? &ZOO_OPEN_ACL_UNSAFE : &ZOO_CREATOR_ALL_ACL;
+  }
 
   ZooKeeperAddress address;
   Listener listener;
@@ -146,14 +152,16 @@ struct ZooKeeperSession::State {
   std::atomic<bool> has_expired = false;
 };
 
-ZooKeeperSession::ZooKeeperSession(ZooKeeperAddress address, Listener listener) : state_(std::make_unique<State>()) {
+ZooKeeperSession::ZooKeeperSession(ZooKeeperAddress address, Listener listener)
+    : state_(std::make_unique<State>()) {
   State& state = *state_;
   state.address = std::move(address);
   state.listener = std::move(listener);
   state.handle = zookeeper_init2(state.address.hosts.c_str(), State::on_event,
                                  static_cast<int>(state.address.session_timeout.count()), nullptr, &state, 0,
                                  [](const char* /*message*/) {});
-  if (state.handle == nullptr) throw Setback(fmt::format("cannot resolve ZooKeeper's hosts {}", state.address.hosts));
+  if (state.handle == nullptr)
+    throw Setback(fmt::format("cannot resolve ZooKeeper's hosts {}", state.address.hosts));
   if (const std::string& digest = state.address.digest; !digest.empty())
     zoo_add_auth(state.handle, "digest", digest.data(), static_cast<int>(digest.size()), nullptr, nullptr);
 }
@@ -178,8 +186,9 @@ std::vector<std::optional<Node>> ZooKeeperSession::read(const std::vector<std::s
   std::vector<std::future<Reply>> replies;
   replies.reserve(paths.size());
   for (const std::string& path : paths) {
-    replies.push_back(begin(
-        [&](Pending* pending) { return zoo_aget(state_->handle, state_->full(path).c_str(), 1, on_data, pending); }));
+    replies.push_back(begin([&](Pending* pending) {
+      return zoo_aget(state_->handle, state_->full(path).c_str(), 1, on_data, pending);
+    }));
   }
   std::vector<std::optional<Node>> nodes;
   for (auto& future : replies) {
@@ -187,7 +196,8 @@ std::vector<std::optional<Node>> ZooKeeperSession::read(const std::vector<std::s
     nodes.emplace_back();
     if (reply.status != ZOK) continue;
     const int64_t owner = reply.stat.ephemeralOwner;
-    nodes.back() = {std::move(reply.data), reply.stat.version, owner == zoo_client_id(state_->handle)->client_id};
+    nodes.back() = {std::move(reply.data), reply.stat.version,
+                    owner == zoo_client_id(state_->handle)->client_id};
   }
   return nodes;
 }
@@ -213,8 +223,8 @@ std::vector<bool> ZooKeeperSession::commit_each(const std::vector<Transaction>& 
     }
     replies.push_back(begin([&](Pending* pending) {
       pending->results.resize(steps.size());
-      return zoo_amulti(state_->handle, static_cast<int>(steps.size()), operations.data(), pending->results.data(),
-                        on_done, pending);
+      return zoo_amulti(state_->handle, static_cast<int>(steps.size()), operations.data(),
+                        pending->results.data(), on_done, pending);
     }));
   }
   std::vector<bool> outcomes;
@@ -230,13 +240,16 @@ void ZooKeeperSession::make_root() {
   for (size_t end = 0; end < root.size();) {
     end = std::min(root.find('/', end + 1), root.size());
     const ACL_vector* access = end == root.size() ? state_->access() : &ZOO_OPEN_ACL_UNSAFE;
-    if (state_->await(begin([&](Pending* pending) {
-                return zoo_aget(state_->handle, root.substr(0, end).c_str(), 0, on_data, pending);
-              })).status == ZOK) {
+    if (state_
+            ->await(begin([&](Pending* pending) {
+              return zoo_aget(state_->handle, root.substr(0, end).c_str(), 0, on_data, pending);
+            }))
+            .status == ZOK) {
       continue;
     }
     state_->await(begin([&](Pending* pending) {
-      return zoo_acreate(state_->handle, root.substr(0, end).c_str(), "", 0, access, ZOO_PERSISTENT, on_path, pending);
+      return zoo_acreate(state_->handle, root.substr(0, end).c_str(), "", 0, access, ZOO_PERSISTENT, on_path,
+                         pending);
     }));
   }
 }

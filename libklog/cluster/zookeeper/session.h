@@ -22,8 +22,8 @@ struct ZooKeeperAddress {
   std::string text() const { return hosts + root; }
 };
 
-/// One session with ZooKeeper. Paths lie below the address's root. No call waits for longer than a session lasts.
-/// After a Setback, a write may or may not have happened. Any thread may call it.
+/// One session with ZooKeeper. Paths lie below the address's root. No call waits for longer than a session
+/// lasts. After a Setback, a write may or may not have happened. Any thread may call it.
 class ZooKeeperSession {
  public:
   struct Node {
@@ -42,8 +42,9 @@ class ZooKeeperSession {
   /// All of its steps happen, or none.
   using Transaction = std::vector<Step>;
 
-  /// Hears once, on another thread, of the next change to whatever was read, and with an empty path of each change
-  /// to the connection. It comes before any answer that shows the change. It must not call the session.
+  /// Hears once, on another thread, of the next change to whatever was read, and with an empty path of each
+  /// change to the connection. It comes before any answer that shows the change. It must not call the
+  /// session.
   using Listener = std::function<void(const std::string& path)>;
 
   /// It does not wait for the connection.
@@ -51,8 +52,8 @@ class ZooKeeperSession {
   ~ZooKeeperSession();
 
   bool is_connected() const;
-  /// It has expired, or has been cut off for so long that it may have: ZooKeeper would never tell a client whose
-  /// session it has lost with its data.
+  /// It has expired, or has been cut off for so long that it may have: ZooKeeper would never tell a client
+  /// whose session it has lost with its data.
   bool is_over() const;
   /// As ZooKeeper has granted it.
   Duration timeout() const;

@@ -7,10 +7,10 @@ namespace klog {
 namespace {
 
 constexpr auto known_names = std::to_array<std::string_view>(
-    {"curve.key.location", "curve.server.key.location", "enable.ssl.certificate.verification", "sasl.mechanism",
-     "sasl.mechanisms", "sasl.password", "sasl.username", "security.protocol", "ssl.ca.location",
-     "ssl.certificate.location", "ssl.endpoint.identification.algorithm", "ssl.key.location",
-     "ssl.key.password"});
+    {"curve.key.location", "curve.server.key.location", "enable.ssl.certificate.verification",
+     "sasl.mechanism", "sasl.mechanisms", "sasl.password", "sasl.username", "security.protocol",
+     "ssl.ca.location", "ssl.certificate.location", "ssl.endpoint.identification.algorithm",
+     "ssl.key.location", "ssl.key.password"});
 
 class Settings {
  public:
@@ -45,7 +45,8 @@ class Settings {
 };
 
 TlsContext load_tls(const Settings& settings) {
-  if (!settings.get("ssl.key.location").empty()) settings.need("ssl.certificate.location", "ssl.key.location");
+  if (!settings.get("ssl.key.location").empty())
+    settings.need("ssl.certificate.location", "ssl.key.location");
   const bool verifies = settings.choice("enable.ssl.certificate.verification", {"true", "false"}) == "true";
   return {TlsContext::Side::client,
           {settings.get("ssl.certificate.location"), settings.get("ssl.key.location"),
@@ -58,7 +59,8 @@ ClientSecurity::Login load_login(const Settings& settings, bool has_tls) {
   const SaslMechanism mechanism =
       parse_sasl_mechanism(settings.get("sasl.mechanism", settings.get("sasl.mechanisms", "SCRAM-SHA-512")));
   if (mechanism == SaslMechanism::plain && !has_tls)
-    fail(ErrorCode::invalid_argument, "PLAIN sends the password as it is, so it needs security.protocol=SASL_SSL");
+    fail(ErrorCode::invalid_argument,
+         "PLAIN sends the password as it is, so it needs security.protocol=SASL_SSL");
   return {mechanism, settings.need("sasl.username", "SASL"), settings.need("sasl.password", "SASL")};
 }
 

@@ -50,7 +50,8 @@ class TcpConnection final : public ClientConnection {
     tls_ = std::make_unique<TlsStream>(context, socket_.get(), host);
     while (!tls_->shake_hands()) {
       const int16_t awaited = tls_->has_unsent() ? POLLOUT : POLLIN;
-      if (wait_for_any({{socket_.get(), awaited, 0}}, {deadline}) != WaitResult::ready) fail_socket(ETIMEDOUT);
+      if (wait_for_any({{socket_.get(), awaited, 0}}, {deadline}) != WaitResult::ready)
+        fail_socket(ETIMEDOUT);
     }
   }
 
@@ -80,7 +81,8 @@ class TcpConnection final : public ClientConnection {
  private:
   void encrypt_some() {
     try {
-      while (tls_->flush() && written_ < output_.size()) written_ += tls_->encrypt(output_.view().substr(written_));
+      while (tls_->flush() && written_ < output_.size())
+        written_ += tls_->encrypt(output_.view().substr(written_));
     } catch (const Error&) {
       // A server that has refused the client's certificate has said so before it closed.
       std::array<char, 1> alert{};
@@ -132,7 +134,8 @@ std::unique_ptr<ClientConnection> connect_over_tcp(const addrinfo& address, cons
   try {
     if (security.tls) through_tls([&] { connection->start_tls(*security.tls, host, deadline); });
   } catch (const Setback& setback) {
-    throw Setback(fmt::format("{} during the handshake of TLS, which the server may not speak", setback.what()));
+    throw Setback(
+        fmt::format("{} during the handshake of TLS, which the server may not speak", setback.what()));
   }
   return connection;
 }
@@ -145,7 +148,8 @@ std::string numeric_host(const addrinfo& address) {
 
 }  // namespace
 
-std::unique_ptr<ClientConnection> connect_to(const Endpoint& endpoint, const ClientSecurity& security, Deadline deadline) {
+std::unique_ptr<ClientConnection> connect_to(const Endpoint& endpoint, const ClientSecurity& security,
+                                             Deadline deadline) {
   if (endpoint.transport == Transport::zmq_ipc) return connect_over_zmq(endpoint, security, deadline);
   // For ZeroMQ too, which would try only one address, and keep quiet about a name that has none.
   addrinfo wanted{};
@@ -157,8 +161,10 @@ std::unique_ptr<ClientConnection> connect_to(const Endpoint& endpoint, const Cli
   const ScopeExit release([first] { ::freeaddrinfo(first); });
   for (const addrinfo* address = first;; address = address->ai_next) {
     try {
-      if (endpoint.transport == Transport::kafka) return connect_over_tcp(*address, endpoint.host, security, deadline);
-      return connect_over_zmq({endpoint.transport, numeric_host(*address), endpoint.port}, security, deadline);
+      if (endpoint.transport == Transport::kafka)
+        return connect_over_tcp(*address, endpoint.host, security, deadline);
+      return connect_over_zmq({endpoint.transport, numeric_host(*address), endpoint.port}, security,
+                              deadline);
     } catch (const Setback&) {
       if (address->ai_next == nullptr) throw;
     }

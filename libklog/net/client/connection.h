@@ -42,6 +42,7 @@ std::unique_ptr<ClientConnection> connect_to(const Endpoint& endpoint, const Cli
                                              Deadline deadline);
 
 /// The host must be a numeric address or a socket's path.
-std::unique_ptr<ClientConnection> connect_over_zmq(const Endpoint& endpoint, const ClientSecurity& security, Deadline deadline);
+std::unique_ptr<ClientConnection> connect_over_zmq(const Endpoint& endpoint, const ClientSecurity& security,
+                                                   Deadline deadline);
 
 }  // namespace klog

@@ -82,7 +82,8 @@ class ZmqConnection final : public ClientConnection {
   void attach_monitor() {
     static std::atomic<uint64_t> monitors = 0;
     const std::string address = fmt::format("inproc://monitor-{}", ++monitors);
-    const int events = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_CLOSED | ZMQ_EVENT_DISCONNECTED;
+    const int events = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_CLOSED |
+                       ZMQ_EVENT_DISCONNECTED;
     if (zmq_socket_monitor(socket_.handle(), address.c_str(), events) != 0) throw zmq::error_t();
     monitor_.set(zmq::sockopt::linger, 0);
     monitor_.connect(address);
@@ -122,7 +123,8 @@ std::unique_ptr<ClientConnection> connect_over_zmq(const Endpoint& endpoint, con
     auto connection = std::make_unique<ZmqConnection>();
     if (connection->connect(endpoint, deadline)) return connection;
     throw Setback(
-        "the server does not speak ZeroMQ, or only with curve.key.location; for Kafka's protocol, write kafka://");
+        "the server does not speak ZeroMQ, or only with curve.key.location; for Kafka's protocol, write "
+        "kafka://");
   } catch (const zmq::error_t& error) {
     throw Setback(error.what());
   }

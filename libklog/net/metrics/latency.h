@@ -11,7 +11,8 @@ namespace klog {
 class Latency {
  public:
   using Clock = std::chrono::steady_clock;
-  static constexpr std::array bounds_seconds{0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1.0, 5.0, 30.0};
+  static constexpr std::array bounds_seconds{0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05,
+                                             0.1,    0.5,    1.0,   5.0,   30.0};
 
   void note_since(Clock::time_point began) {
     const std::chrono::duration<double> taken = Clock::now() - began;

@@ -92,13 +92,16 @@ class Source final : public prometheus::Collectable {
   mutable std::mutex mutex_;
 };
 
-std::string host_and_port(const Endpoint& address) { return address.url().substr(address.url().find("//") + 2); }
+std::string host_and_port(const Endpoint& address) {
+  return address.url().substr(address.url().find("//") + 2);
+}
 
 }  // namespace
 
 Endpoint parse_metrics_address(const std::string& text) {
   const size_t colon = text.rfind(':');
-  if (colon == std::string::npos || colon == 0 || !parse_integer<uint16_t>(text.substr(colon + 1)) || text.find('/') != std::string::npos)
+  if (colon == std::string::npos || colon == 0 || !parse_integer<uint16_t>(text.substr(colon + 1)) ||
+      text.find('/') != std::string::npos)
     fail(ErrorCode::invalid_argument, "{} is not HOST:PORT, such as 127.0.0.1:9450", quote(text));
   return Endpoint::parse("tcp://" + text);
 }
@@ -112,15 +115,16 @@ MetricsServer::MetricsServer(const Endpoint& address, std::function<void(Metrics
     : library_(std::make_unique<Library>()) {
   library_->source = std::make_shared<Source>(std::move(fill));
   try {
-    library_->exposer.emplace(std::vector<std::string>{"listening_ports", host_and_port(address), "num_threads", "4",
-                                                       "request_timeout_ms", "3000"});
+    library_->exposer.emplace(std::vector<std::string>{"listening_ports", host_and_port(address),
+                                                       "num_threads", "4", "request_timeout_ms", "3000"});
   } catch (const std::runtime_error&) {
-    fail(ErrorCode::io, "cannot listen on {} for metrics: the port is taken, or the address is not this host's",
+    fail(ErrorCode::io,
+         "cannot listen on {} for metrics: the port is taken, or the address is not this host's",
          host_and_port(address));
   }
   library_->exposer->RegisterCollectable(library_->source);
-  url_ = fmt::format("http://{}/metrics",
-                     host_and_port({address.transport, address.host, library_->exposer->GetListeningPorts().at(0)}));
+  url_ = fmt::format("http://{}/metrics", host_and_port({address.transport, address.host,
+                                                         library_->exposer->GetListeningPorts().at(0)}));
 }
 
 MetricsServer::~MetricsServer() = default;

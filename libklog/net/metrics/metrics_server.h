@@ -12,8 +12,8 @@ namespace klog {
 
 /// What one scrape shows.
 ///
-/// A label's value may be any user's text: it is escaped and cut short. A metric has at most `max_series` series
-/// beside one that gathers all further ones, whose labels are all "(other)".
+/// A label's value may be any user's text: it is escaped and cut short. A metric has at most `max_series`
+/// series beside one that gathers all further ones, whose labels are all "(other)".
 class MetricsPage {
  public:
   static constexpr size_t max_series = 2000;
@@ -38,7 +38,8 @@ Endpoint parse_metrics_address(const std::string& text);
 /// Serves /metrics for Prometheus over HTTP, for as long as it lives.
 class MetricsServer {
  public:
-  /// `fill` runs on a thread of the server's, for one scrape at a time. What it throws ends only that page early.
+  /// `fill` runs on a thread of the server's, for one scrape at a time. What it throws ends only that page
+  /// early.
   MetricsServer(const Endpoint& address, std::function<void(MetricsPage&)> fill);
   ~MetricsServer();
 

@@ -16,8 +16,8 @@ std::string take_openssl_error();
 }  // namespace klog
 
 // NOLINTNEXTLINE(*-macro-usage): it needs both the type and the text of a name
-#define LIBSSL(function)                                                                        \
-  ([] {                                                                                         \
+#define LIBSSL(function)                                                                           \
+  ([] {                                                                                            \
     static const auto loaded = reinterpret_cast<decltype(&(function))>(openssl_symbol(#function)); \
-    return loaded;                                                                              \
+    return loaded;                                                                                 \
   }())

@@ -87,7 +87,8 @@ std::string ScramClient::prove(Bytes challenge) {
   const std::string salt = take_binary(rest, "s=", "salt");
   const int32_t iterations = parse_integer<int32_t>(take(rest, "i=", "iteration count")).value_or(0);
   // With few, a false server could guess the password from the proof more cheaply.
-  if (iterations < min_scram_iterations || iterations > max_iterations_obeyed) fail_malformed("iteration count");
+  if (iterations < min_scram_iterations || iterations > max_iterations_obeyed)
+    fail_malformed("iteration count");
 
   const std::string salted = salt_password(mechanism_, password_, salt, iterations);
   const ScramCredential keys = ScramCredential::of(mechanism_, salted, salt, iterations);
@@ -118,7 +119,8 @@ ScramServer::ScramServer(SaslMechanism mechanism, Bytes greeting) : mechanism_(m
 std::string ScramServer::challenge(ScramCredential credential, Bytes own_nonce) {
   credential_ = std::move(credential);
   nonce_ += own_nonce;
-  std::string challenge = fmt::format("r={},s={},i={}", nonce_, base64(credential_.salt), credential_.iterations);
+  std::string challenge =
+      fmt::format("r={},s={},i={}", nonce_, base64(credential_.salt), credential_.iterations);
   transcript_ += "," + challenge;
   return challenge;
 }

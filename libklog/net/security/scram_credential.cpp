@@ -17,7 +17,9 @@ const EVP_MD* hash_of(SaslMechanism mechanism) {
   return mechanism == SaslMechanism::scram_sha_256 ? LIBSSL(EVP_sha256)() : LIBSSL(EVP_sha512)();
 }
 
-const unsigned char* unsigned_data(Bytes bytes) { return reinterpret_cast<const unsigned char*>(bytes.data()); }
+const unsigned char* unsigned_data(Bytes bytes) {
+  return reinterpret_cast<const unsigned char*>(bytes.data());
+}
 int size_of(Bytes bytes) { return static_cast<int>(bytes.size()); }
 
 /// `compute` fills the room that it is given, and returns whether it could.

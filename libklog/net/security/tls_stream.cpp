@@ -118,9 +118,8 @@ bio_st* TlsStream::make_bio() {
     BIO_METHOD* made = LIBSSL(BIO_meth_new)(BIO_TYPE_SOURCE_SINK, "klog");
     LIBSSL(BIO_meth_set_read)(made, pull);
     LIBSSL(BIO_meth_set_write)(made, push);
-    LIBSSL(BIO_meth_set_ctrl)(made, [](BIO*, int command, int64_t, void*) -> int64_t {
-      return command == BIO_CTRL_FLUSH ? 1 : 0;
-    });
+    LIBSSL(BIO_meth_set_ctrl)(
+        made, [](BIO*, int command, int64_t, void*) -> int64_t { return command == BIO_CTRL_FLUSH ? 1 : 0; });
     return made;
   }();
   return LIBSSL(BIO_new)(method);
@@ -130,7 +129,8 @@ int TlsStream::pull(bio_st* bio, char* into, int room) {
   TlsStream& stream = *static_cast<TlsStream*>(LIBSSL(BIO_get_data)(bio));
   LIBSSL(BIO_clear_flags)(bio, BIO_FLAGS_RWS | BIO_FLAGS_SHOULD_RETRY);
   if (stream.allowance_ == 0) return -1;
-  const ssize_t count = ::recv(stream.socket_, into, std::min<int64_t>(room, stream.allowance_), MSG_DONTWAIT);
+  const ssize_t count =
+      ::recv(stream.socket_, into, std::min<int64_t>(room, stream.allowance_), MSG_DONTWAIT);
   if (count > 0) {
     stream.allowance_ -= count;
     return static_cast<int>(count);

@@ -39,7 +39,8 @@ void KeyChecker::answer_all() {
     const std::string key = as_z85(request[key_frame]);
     const bool is_known = context_.credentials->owner_of(key).has_value();
     if (!is_known)
-      context_.log(fmt::format("refused a connection from {}: no user has the key {}", request[address_frame], key));
+      context_.log(
+          fmt::format("refused a connection from {}: no user has the key {}", request[address_frame], key));
     // Version, id, status, its text, the user's id, and no metadata.
     const std::array<Bytes, 5> reply{"1.0", request[id_frame], is_known ? "200" : "400", "", key};
     for (const Bytes frame : reply) socket_.send(zmq::buffer(frame), zmq::send_flags::sndmore);

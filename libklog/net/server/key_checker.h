@@ -6,7 +6,8 @@
 
 namespace klog {
 
-/// Tells libzmq, by its protocol ZAP, whether to admit a client of CURVE. Without one, it would admit any key.
+/// Tells libzmq, by its protocol ZAP, whether to admit a client of CURVE. Without one, it would admit any
+/// key.
 class KeyChecker {
  public:
   /// For all sockets of `zmq`, and before any of them binds.

@@ -120,7 +120,8 @@ class ZmqListener final : public Listener {
 
   void check_keys() {
     key_checker_->answer_all();
-    key_events_.async_wait(asio::posix::descriptor_base::wait_read, [this](std::error_code) { check_keys(); });
+    key_events_.async_wait(asio::posix::descriptor_base::wait_read,
+                           [this](std::error_code) { check_keys(); });
   }
 
   void bind(const std::string& address) {

@@ -5,7 +5,9 @@
 
 namespace klog {
 
-/// Syncs the records below `offset`, unless that has been done. Returns false if the partition ends before it.
-bool make_durable_below(Offset offset, const Partition& partition, const WriteClaim& claim, const Notify& notify);
+/// Syncs the records below `offset`, unless that has been done. Returns false if the partition ends before
+/// it.
+bool make_durable_below(Offset offset, const Partition& partition, const WriteClaim& claim,
+                        const Notify& notify);
 
 }  // namespace klog

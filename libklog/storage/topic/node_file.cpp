@@ -24,7 +24,8 @@ NodeFile parse(Bytes text) {
   check_format_version(number_in<int64_t>(lines["version"], "version"), version);
   NodeFile node{lines["cluster"], number_in<int32_t>(lines["broker"], "broker"), lines["disk"],
                 number_in<uint64_t>(lines["stamp"], "stamp"), lines["importing"] == "true"};
-  if (node.cluster_id.empty() || node.disk_id.empty()) fail(ErrorCode::damaged, "cluster=... or disk=... is missing");
+  if (node.cluster_id.empty() || node.disk_id.empty())
+    fail(ErrorCode::damaged, "cluster=... or disk=... is missing");
   for (const auto& [name, url] : lines) {
     if (std::string_view id = name; take_prefix(id, "url.")) node.urls[number_in<int32_t>(id, name)] = url;
   }
@@ -41,8 +42,8 @@ std::optional<NodeFile> NodeFile::read(const LogDirectory& directory) {
 }
 
 void NodeFile::write(const LogDirectory& directory) const {
-  std::string text = fmt::format("version={}\ncluster={}\nbroker={}\ndisk={}\nstamp={}\nimporting={}\n", version,
-                                 cluster_id, broker, disk_id, cache_stamp, is_importing);
+  std::string text = fmt::format("version={}\ncluster={}\nbroker={}\ndisk={}\nstamp={}\nimporting={}\n",
+                                 version, cluster_id, broker, disk_id, cache_stamp, is_importing);
   for (const auto& [id, url] : urls) text += fmt::format("url.{}={}\n", id, url);
   const Path path = directory.entry(file_name::node);
   replace_whole_file(directory.fs(), path, text, path.native() + ".tmp");
@@ -54,8 +55,9 @@ void NodeFile::confirm(const LogDirectory& directory) {
 
 void refuse_on_cluster_node(const LogDirectory& directory) {
   if (auto node = NodeFile::read(directory)) {
-    fail(ErrorCode::not_permitted, "{} is broker {} of a cluster, which takes changes only over the network; use {}",
-         directory.path(), node->broker, node->urls[node->broker]);
+    fail(ErrorCode::not_permitted,
+         "{} is broker {} of a cluster, which takes changes only over the network; use {}", directory.path(),
+         node->broker, node->urls[node->broker]);
   }
 }
 
@@ -63,7 +65,8 @@ void check_settings_are_current(const LogDirectory& directory) {
   const auto file = directory.fs().info(directory.entry(file_name::node));
   if (!file || wall_clock() - file->modified < confirmation_lasts) return;
   fail(ErrorCode::condition_failed,
-       "{} is a node of a cluster, and its klog-serve has not confirmed the topics' settings for {}; start it, and see "
+       "{} is a node of a cluster, and its klog-serve has not confirmed the topics' settings for {}; start "
+       "it, and see "
        "that it reaches ZooKeeper",
        directory.path(), format_duration(std::chrono::floor<Duration>(wall_clock() - file->modified)));
 }

@@ -10,8 +10,8 @@ namespace klog {
 struct NodeFile {
   std::string cluster_id;
   int32_t broker = 0;
-  std::string disk_id = {};   ///< Tells this directory from any other that has had the same broker id.
-  uint64_t cache_stamp = 0;   ///< At the last start. While it stays the same, no unsynced write has been lost.
+  std::string disk_id = {};  ///< Tells this directory from any other that has had the same broker id.
+  uint64_t cache_stamp = 0;  ///< At the last start. While it stays the same, no unsynced write has been lost.
   bool is_importing = false;  ///< The topics that it had before it joined are not all the cluster's yet.
   std::map<int32_t, std::string> urls = {};  ///< Of each broker that it has known of, itself too.
 
@@ -27,8 +27,8 @@ struct NodeFile {
 /// For a change that only the cluster may make. It is an ErrorCode::not_permitted that names the URL to use.
 void refuse_on_cluster_node(const LogDirectory& directory);
 
-/// For whoever would delete records by a topic's settings. On a node whose server has not confirmed them lately,
-/// they may be out of date: that is an ErrorCode::condition_failed.
+/// For whoever would delete records by a topic's settings. On a node whose server has not confirmed them
+/// lately, they may be out of date: that is an ErrorCode::condition_failed.
 void check_settings_are_current(const LogDirectory& directory);
 
 }  // namespace klog

@@ -49,7 +49,9 @@ void UrlOptions::declare(Command& command) {
       .repeatable()
       .suggests(std::move(beginnings));
   command
-      .option("--config", "FILE", "For URLs: such settings, one a line; the place for passwords. -X goes before them.", store(file_))
+      .option("--config", "FILE",
+              "For URLs: such settings, one a line; the place for passwords. -X goes before them.",
+              store(file_))
       .completes(complete_file);
   command.option("--connect-timeout", "DURATION",
                  "For URLs: how long to wait for a connection. Default: 10s.",

@@ -91,8 +91,8 @@ Error Feeder::located(const Error& error, const std::string& source, int64_t num
 }
 
 Error Feeder::oversized(const std::string& size) const {
-  return {ErrorCode::too_large, fmt::format("it has {} bytes, which is over {}", size,
-                                            producer_.describe_size_limit())};
+  return {ErrorCode::too_large,
+          fmt::format("it has {} bytes, which is over {}", size, producer_.describe_size_limit())};
 }
 
 }  // namespace klog
