@@ -1,31 +1,37 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
-#include <utility>
+#include <sys/eventfd.h>
 
+#include <cerrno>
+
+#include "libklog/base/descriptor.h"
+#include "libklog/base/error.h"
 #include "libklog/base/waiting.h"
 
 namespace klog {
 
-/// Wakes one thread that has work now and then. A ring while it works is not lost.
+/// A descriptor that any thread can make readable, to end another's wait.
 class Doorbell {
  public:
-  void ring() {
-    const std::lock_guard guard(mutex_);
-    has_rung_ = true;
-    rung_.notify_one();
+  Doorbell() {
+    if (!event_) fail_system(errno, "create", "an event descriptor");
   }
 
-  void wait(Duration at_most) {
-    std::unique_lock guard(mutex_);
-    rung_.wait_for(guard, at_most, [&] { return std::exchange(has_rung_, false); });
+  int descriptor() const { return event_.get(); }
+  void ring() const { ::eventfd_write(event_.get(), 1); }
+  void silence() const {
+    eventfd_t rings = 0;
+    ::eventfd_read(event_.get(), &rings);
+  }
+
+  /// Until it rings. A ring since the last wait counts.
+  void wait(Duration at_most) const {
+    wait_readable(event_.get(), {deadline_after(at_most)});
+    silence();
   }
 
  private:
-  std::mutex mutex_;
-  std::condition_variable rung_;
-  bool has_rung_ = false;
+  Descriptor event_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
 };
 
 }  // namespace klog

@@ -10,7 +10,7 @@ namespace klog {
 /// Calls `work` with each of `items`, on several threads: for work that waits for the disk, which then serves
 /// many syncs at once. It returns, or throws what one has thrown, when all threads have ended.
 template <typename Items, typename Work>
-void in_parallel(Items& items, Work work) {
+void in_parallel(const Items& items, Work work) {
   constexpr size_t max_threads = 16;
   std::atomic<size_t> next = 0;
   const auto take_turns = [&] {

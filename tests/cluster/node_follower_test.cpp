@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <future>
 
-#include "libklog/cluster/follower/doorbell.h"
+#include "libklog/base/doorbell.h"
 #include "libklog/cluster/follower/following.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/partition/log_bounds.h"
@@ -17,9 +17,9 @@ namespace klog::test {
 namespace {
 
 /// Remembers how far the follower has said that it is synced.
-class Listener final : public Channel {
+class Listener final : public SourceChannel {
  public:
-  Listener(std::unique_ptr<Channel> channel, std::atomic<int64_t>& synced)
+  Listener(std::unique_ptr<SourceChannel> channel, std::atomic<int64_t>& synced)
       : channel_(std::move(channel)), synced_(synced) {}
 
   bool tells_of_purges(const std::string& /*topic*/) const override { return true; }
@@ -31,7 +31,7 @@ class Listener final : public Channel {
   std::optional<ReplicaFetchResponse> receive(int interrupt) override { return channel_->receive(interrupt); }
 
  private:
-  std::unique_ptr<Channel> channel_;
+  std::unique_ptr<SourceChannel> channel_;
   std::atomic<int64_t>& synced_;
 };
 
@@ -62,7 +62,7 @@ class NodeFollowerTest : public testing::Test {
     replace_whole_file(fs_, root_ / "own" / file_name::following, following.encode());
   }
 
-  std::unique_ptr<Channel> connect(const std::string& url) {
+  std::unique_ptr<SourceChannel> connect(const std::string& url) {
     if (url != "dead")
       return std::make_unique<Listener>(open_path_channel({fs_, root_ / url}, ignore_notice), synced_);
     is_connecting_ = true;

@@ -4,7 +4,7 @@
 
 #include "libklog/client/consumer.h"
 #include "libklog/client/remote/cluster.h"
-#include "libklog/client/remote/epoch_history.h"
+#include "libklog/client/remote/epoch_trail.h"
 #include "libklog/protocol/messages/fetch.h"
 
 namespace klog {
@@ -73,7 +73,7 @@ class RemoteCursor final : public Cursor {
   std::optional<Offset> end_;
   Uuid topic_id_;
   LeaderEpoch leader_epoch_{-1};
-  EpochHistory history_;
+  EpochTrail history_;
   std::optional<Offset> diverged_at_;    ///< Until next() goes back there.
   std::optional<Offset> refused_from_;   ///< The server has called all from there to the position damaged.
   std::optional<Offset> last_bad_base_;  ///< Such a batch comes again for each of its offsets.

@@ -106,9 +106,9 @@ Offset ask_end(Cluster& cluster, const TopicPartition& id, int32_t leader, Leade
   return ask_offset(cluster, id, leader, its_epoch, ListOffsetsRequest::latest, isolation);
 }
 
-std::optional<EpochHistory::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id,
-                                                       int32_t leader, LeaderEpoch its_epoch,
-                                                       LeaderEpoch asked) {
+std::optional<EpochTrail::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id,
+                                                     int32_t leader, LeaderEpoch its_epoch,
+                                                     LeaderEpoch asked) {
   OffsetForLeaderEpochRequest request{.replica_id = -1};
   add_partition(request.topics, id.topic, {id.partition, its_epoch, asked});
   OffsetForLeaderEpochResponse response;
@@ -117,7 +117,7 @@ std::optional<EpochHistory::EpochEnd> ask_end_of_epoch(Cluster& cluster, const T
   const auto& answer = sole(sole(response.topics).partitions);
   check_answer(answer.error, fmt::format("{}", id));
   if (answer.end < Offset(0) || answer.leader_epoch < LeaderEpoch(0)) return std::nullopt;
-  return EpochHistory::EpochEnd{answer.leader_epoch, answer.end};
+  return EpochTrail::EpochEnd{answer.leader_epoch, answer.end};
 }
 
 Offset find_remote_start(Cluster& cluster, const TopicPartition& id) {

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "libklog/client/remote/cluster.h"
-#include "libklog/client/remote/epoch_history.h"
+#include "libklog/client/remote/epoch_trail.h"
 #include "libklog/storage/partition/visible_reader.h"
 #include "libklog/storage/topic/topic_editor.h"
 
@@ -24,9 +24,9 @@ int64_t find_request_limit(Cluster& cluster);
 Offset ask_end(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch,
                Isolation isolation);
 /// Nothing if the leader cannot tell.
-std::optional<EpochHistory::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id,
-                                                       int32_t leader, LeaderEpoch its_epoch,
-                                                       LeaderEpoch asked);
+std::optional<EpochTrail::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id,
+                                                     int32_t leader, LeaderEpoch its_epoch,
+                                                     LeaderEpoch asked);
 
 Offset find_remote_start(Cluster& cluster, const TopicPartition& id);
 Offset find_remote_end(Cluster& cluster, const TopicPartition& id, Isolation isolation);

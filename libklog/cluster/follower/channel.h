@@ -12,9 +12,9 @@ namespace klog {
 
 /// The way to one source of batches, whatever it is, in the terms of ReplicaFetch. One request at a time.
 /// After an Error it is of no more use. For one thread.
-class Channel {
+class SourceChannel {
  public:
-  virtual ~Channel() = default;
+  virtual ~SourceChannel() = default;
 
   /// Whether its answers tell of dropped tombstones in this topic.
   virtual bool tells_of_purges(const std::string& topic) const = 0;
@@ -25,10 +25,10 @@ class Channel {
   virtual std::optional<ReplicaFetchResponse> receive(int interrupt) = 0;
 };
 
-std::unique_ptr<Channel> open_klog_channel(BrokerLink link);
+std::unique_ptr<SourceChannel> open_klog_channel(BrokerLink link);
 /// With Fetch and OffsetForLeaderEpoch, as a consumer.
-std::unique_ptr<Channel> open_kafka_channel(BrokerLink link);
-std::unique_ptr<Channel> open_path_channel(LogDirectory directory, const Notify& notify);
+std::unique_ptr<SourceChannel> open_kafka_channel(BrokerLink link);
+std::unique_ptr<SourceChannel> open_path_channel(LogDirectory directory, const Notify& notify);
 
 /// Waits for the answer to the oldest request on `link`. Nothing if `interrupt` came first.
 template <typename Request>

@@ -49,7 +49,7 @@ class PathSource final : public CopySource {
     return topics;
   }
 
-  std::unique_ptr<Channel> connect(int32_t /*leader*/) const override {
+  std::unique_ptr<SourceChannel> connect(int32_t /*leader*/) const override {
     return open_path_channel(target_.directory(), notify_);
   }
 
@@ -99,7 +99,7 @@ class UrlSource final : public CopySource {
     return topics;
   }
 
-  std::unique_ptr<Channel> connect(int32_t leader) const override {
+  std::unique_ptr<SourceChannel> connect(int32_t leader) const override {
     Cluster cluster(target_);
     cluster.brokers();
     BrokerLink link = cluster.connect(leader);

@@ -35,7 +35,7 @@ class CopySource {
 
   /// As they are now. If the target names one that is missing, it is an ErrorCode::not_found.
   virtual std::vector<SourceTopic> topics(const Unreadable& unreadable) = 0;
-  virtual std::unique_ptr<Channel> connect(int32_t leader) const = 0;
+  virtual std::unique_ptr<SourceChannel> connect(int32_t leader) const = 0;
 };
 
 /// It connects to a URL at once. Once `interrupt` is readable, nothing is tried twice.

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "libklog/base/in_parallel.h"
 #include "libklog/client/remote/cluster.h"
-#include "libklog/cluster/follower/in_parallel.h"
+#include "libklog/cluster/follower/failure_of.h"
 
 namespace klog {
 namespace {

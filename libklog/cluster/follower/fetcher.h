@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "libklog/cluster/follower/doorbell.h"
+#include "libklog/base/doorbell.h"
 #include "libklog/cluster/follower/track.h"
 
 namespace klog {
@@ -20,7 +20,7 @@ class Fetcher {
  public:
   /// They run on the fetcher's thread.
   struct Hooks {
-    std::function<std::unique_ptr<Channel>()> connect;
+    std::function<std::unique_ptr<SourceChannel>()> connect;
     /// For a copy: it has failed, or with --once it is done and synced.
     std::function<void(const TopicPartition&, std::exception_ptr failure)> given_back = {};
   };
@@ -77,7 +77,7 @@ class Fetcher {
   std::atomic<bool> has_stopped_ = false;
 
   std::map<TopicPartition, Seat> seats_;
-  std::unique_ptr<Channel> channel_;
+  std::unique_ptr<SourceChannel> channel_;
   std::optional<Deadline> asked_at_;  ///< While an answer is awaited.
   size_t rotation_ = 0;
   Deadline reconnect_at_;

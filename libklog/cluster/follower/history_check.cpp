@@ -46,8 +46,8 @@ std::optional<Offset> first_difference(const Partition& copy, const Batch& sourc
 }
 
 /// The first batch that reaches beyond `offset`, if the source has one.
-Answer probe(const std::string& topic, ReplicaFetchRequest::Partition asked, Offset offset, Channel& channel,
-             int interrupt) {
+Answer probe(const std::string& topic, ReplicaFetchRequest::Partition asked, Offset offset,
+             SourceChannel& channel, int interrupt) {
   asked.end = asked.synced = offset;
   asked.last_epoch = LeaderEpoch(-1);
   asked.last_crc = -1;
@@ -68,7 +68,7 @@ Answer probe(const std::string& topic, ReplicaFetchRequest::Partition asked, Off
 }  // namespace
 
 HistoryCheck check_history(const Partition& copy, const ReplicaFetchRequest::Partition& asked,
-                           Channel& channel, int interrupt) {
+                           SourceChannel& channel, int interrupt) {
   const auto batch_at = [&](Offset offset) {
     return probe(copy.id().topic, asked, offset, channel, interrupt);
   };

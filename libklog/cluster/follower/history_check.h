@@ -17,6 +17,6 @@ struct HistoryCheck {
 /// compaction has removed on either side does not count. `asked` is the copy's own next fetch; nothing may be
 /// awaited on `channel`. An interrupt is a Setback.
 HistoryCheck check_history(const Partition& copy, const ReplicaFetchRequest::Partition& asked,
-                           Channel& channel, int interrupt);
+                           SourceChannel& channel, int interrupt);
 
 }  // namespace klog

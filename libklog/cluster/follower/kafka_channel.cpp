@@ -34,7 +34,7 @@ void take_whole_batches(Bytes records, Answer& answer) {
   answer.records = {records.substr(0, size)};
 }
 
-class KafkaChannel final : public Channel {
+class KafkaChannel final : public SourceChannel {
  public:
   explicit KafkaChannel(BrokerLink link) : link_(std::move(link)) {}
 
@@ -178,7 +178,7 @@ class KafkaChannel final : public Channel {
 
 }  // namespace
 
-std::unique_ptr<Channel> open_kafka_channel(BrokerLink link) {
+std::unique_ptr<SourceChannel> open_kafka_channel(BrokerLink link) {
   return std::make_unique<KafkaChannel>(std::move(link));
 }
 

@@ -3,7 +3,7 @@
 namespace klog {
 namespace {
 
-class KlogChannel final : public Channel {
+class KlogChannel final : public SourceChannel {
  public:
   explicit KlogChannel(BrokerLink link) : link_(std::move(link)) {}
 
@@ -29,7 +29,7 @@ class KlogChannel final : public Channel {
 
 }  // namespace
 
-std::unique_ptr<Channel> open_klog_channel(BrokerLink link) {
+std::unique_ptr<SourceChannel> open_klog_channel(BrokerLink link) {
   return std::make_unique<KlogChannel>(std::move(link));
 }
 

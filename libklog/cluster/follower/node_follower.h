@@ -18,7 +18,7 @@ struct LeaderAddress {
 };
 
 struct NodeOptions {
-  std::function<std::unique_ptr<Channel>(const LeaderAddress&)> connect;  ///< From any thread.
+  std::function<std::unique_ptr<SourceChannel>(const LeaderAddress&)> connect;  ///< From any thread.
   int interrupt = -1;
   Notify notify = ignore_notice;  ///< From any thread.
 };

@@ -35,7 +35,7 @@ Offset sync_source(const Partition& partition, Offset wanted_beyond) {
 }
 
 /// Does on a directory what a server would.
-class PathChannel final : public Channel {
+class PathChannel final : public SourceChannel {
  public:
   PathChannel(LogDirectory directory, Notify notify)
       : directory_(std::move(directory)),
@@ -118,7 +118,7 @@ class PathChannel final : public Channel {
 
 }  // namespace
 
-std::unique_ptr<Channel> open_path_channel(LogDirectory directory, const Notify& notify) {
+std::unique_ptr<SourceChannel> open_path_channel(LogDirectory directory, const Notify& notify) {
   return std::make_unique<PathChannel>(std::move(directory), notify);
 }
 

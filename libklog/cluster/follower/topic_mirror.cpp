@@ -1,6 +1,7 @@
 #include "libklog/cluster/follower/topic_mirror.h"
 
-#include "libklog/cluster/follower/in_parallel.h"
+#include "libklog/base/in_parallel.h"
+#include "libklog/cluster/follower/failure_of.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/replica/role.h"
 #include "libklog/storage/topic/topic_editor.h"

@@ -86,7 +86,7 @@ void Track::begin_again() {
   is_check_due_ = place_.is_copy();
 }
 
-void Track::check_history_if_due(Channel& channel, int interrupt) {
+void Track::check_history_if_due(SourceChannel& channel, int interrupt) {
   if (!is_check_due_) return;
   const Partition& copy = replica_.partition();
   const ReplicaFetchRequest::Partition asked = question();
@@ -104,7 +104,7 @@ void Track::check_history_if_due(Channel& channel, int interrupt) {
   is_check_due_ = false;
 }
 
-void Track::take(const ReplicaFetchResponse::Partition& answer, const Channel& channel) {
+void Track::take(const ReplicaFetchResponse::Partition& answer, const SourceChannel& channel) {
   SourceFacts facts = facts_in(answer);
   if (place_.is_copy() && (facts.diverging || facts.last_batch_differs)) {
     diverging_ = facts.diverging;

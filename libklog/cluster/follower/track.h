@@ -70,10 +70,10 @@ class Track {
   void begin_again();
 
   /// For a copy, before the first question and after an answer that casts doubt. Throws Diverged.
-  void check_history_if_due(Channel& channel, int interrupt);
+  void check_history_if_due(SourceChannel& channel, int interrupt);
   bool is_check_due() const { return is_check_due_; }
   /// An answer without an error.
-  void take(const ReplicaFetchResponse::Partition& answer, const Channel& channel);
+  void take(const ReplicaFetchResponse::Partition& answer, const SourceChannel& channel);
 
   /// Whether the leader waits for each sync.
   bool syncs_to_acknowledge() const { return !place_.is_copy() && settings_.flush_on_ack; }

@@ -1,22 +1,22 @@
-#include "libklog/client/remote/epoch_history.h"
+#include "libklog/client/remote/epoch_trail.h"
 
 #include <algorithm>
 
 namespace klog {
 
-void EpochHistory::add(LeaderEpoch epoch, OffsetRange offsets) {
+void EpochTrail::add(LeaderEpoch epoch, OffsetRange offsets) {
   if (epoch < LeaderEpoch(0)) return;
   if (runs_.empty() || runs_.back().epoch != epoch) runs_.push_back({epoch, offsets});
   runs_.back().offsets.end = offsets.end;
 }
 
-void EpochHistory::cut(Offset offset) {
+void EpochTrail::cut(Offset offset) {
   std::erase_if(runs_, [&](const Run& run) { return run.offsets.start >= offset; });
   if (!runs_.empty()) runs_.back().offsets.end = std::min(runs_.back().offsets.end, offset);
 }
 
-std::optional<Offset> EpochHistory::find_divergence(Offset position, LeaderEpoch old_epoch,
-                                                    const EndOf& end_of) const {
+std::optional<Offset> EpochTrail::find_divergence(Offset position, LeaderEpoch old_epoch,
+                                                  const EndOf& end_of) const {
   const Offset seen = runs_.empty() ? position : std::min(position, runs_.back().offsets.end);
   Offset agreed = seen;
   if (runs_.empty() && old_epoch >= LeaderEpoch(0)) {

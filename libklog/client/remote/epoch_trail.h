@@ -9,7 +9,7 @@
 namespace klog {
 
 /// Under which leaders the batches were written that a reader has seen. No I/O.
-class EpochHistory {
+class EpochTrail {
  public:
   /// A leader's answer: its newest epoch that is not newer than the one asked for, and where that ends.
   struct EpochEnd {
