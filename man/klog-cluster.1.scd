@@ -6,6 +6,10 @@ klog-cluster - promote a copy, and look after a cluster
 
 # SYNOPSIS
 
+*klog-cluster status*|*elect*|*reassign*|*rebalance*|*recover* [_OPTION_]... _URL_
+
+*klog-cluster drain* [_OPTION_]... _URL_ _BROKER_
+
 *klog-cluster promote* [_OPTION_]... _TARGET_
 
 *klog-cluster user* *add*|*remove*|*list* [_OPTION_]... _TARGET_ [_USER_]
@@ -15,6 +19,74 @@ klog-cluster - promote a copy, and look after a cluster
 *klog-cluster keygen* _NAME_
 
 # DESCRIPTION
+
+_URL_ is that of any broker of a cluster, or of one topic there.
+
+## status
+
+Prints the brokers, the controller, and each partition with its leader, its
+replicas and those in sync. Faults go to standard error.
+
+*--check*
+	Print only the faults, and exit 4 unless every partition has a leader and all
+	its replicas in sync, and the broker reaches ZooKeeper.
+
+*--wait* _DURATION_
+	Wait up to this long for that to hold.
+
+*--brokers* _N_
+	Fewer brokers up are a fault too.
+
+## elect
+
+Gives partitions another leader, and first prints what each would lose. A
+replica that is in sync loses nothing. For any other it changes nothing and
+exits 4, unless it is forced.
+
+*--broker* _N_
+	The new leader, which is preferred from then on. Default: the preferred one if
+	it is in sync; for a partition without a leader, the one that has most.
+
+*-p*, *--partition* _N_
+	Only this partition. Also for *reassign*.
+
+*--force*
+	Accept the loss. For *recover*: go on although a broker or a partition is
+	missing.
+
+## reassign
+
+Moves a topic's partitions, and waits until that is done. A new replica copies
+first, and the old one is deleted once all new ones are in sync. To take a move
+back, reassign to the old brokers.
+
+*--to* _N_,_N_...
+	The brokers to hold them. The first is the preferred leader.
+
+*--replicas* _N_
+	So many replicas, on the brokers that hold least.
+
+*--throttle* _RATE_
+	Copy at most so many bytes a second to each broker. It must be above the rate
+	of writes. Also for *rebalance* and *drain*.
+
+*--no-wait*
+	Return once the cluster knows. Also for *rebalance* and *drain*.
+
+## rebalance
+
+Moves partitions until the brokers that are up hold and lead about as many each.
+Run it after adding a broker.
+
+## drain
+
+Moves all partitions off _BROKER_, which may be down. Stop it afterwards: while
+it runs, it gets its share of new topics.
+
+## recover
+
+Rebuilds ZooKeeper's data from the brokers' directories. All brokers must be
+running, and have found ZooKeeper empty.
 
 ## promote
 
@@ -80,6 +152,9 @@ read, and the public _NAME_.pub. It overwrites neither.
 
 # OPTIONS
 
+*--dry-run*
+	Only print what *elect*, *reassign*, *rebalance*, *drain* or *recover* would do.
+
 *--json*
 	Print one JSON object a line.
 
@@ -110,11 +185,15 @@ read, and the public _NAME_.pub. It overwrites neither.
 # EXIT STATUS
 
 0 when done; 1 if it failed or was refused; 2 for wrong usage; 3 if it found
-damage.
+damage; 4 if *--check* found a fault, or something needs *--force*.
 
 # EXAMPLES
 
 ```
+klog-cluster status tcp://127.0.0.1:7451
+klog-cluster reassign tcp://127.0.0.1:7451/orders --replicas 3 --throttle 20M
+klog-cluster drain tcp://127.0.0.1:7451 3
+
 klog-replicate data backup --once --groups
 klog-cluster promote backup
 echo hello | klog-append backup/orders

@@ -66,6 +66,9 @@ On SIGTERM, SIGINT or SIGHUP it syncs and exits.
 *--json*
 	Report one JSON object a line.
 
+*--metrics* _HOST_:_PORT_
+	Serve /metrics for Prometheus there, over plain HTTP and to anyone.
+
 *-X* _NAME_=_VALUE_
 	For URLs: a setting of the client; see *klog*(1). Repeatable.
 	_metadata.max.age.ms_ (5s) says how often to look for new topics, partitions,

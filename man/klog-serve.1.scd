@@ -38,6 +38,10 @@ SIGTERM, SIGINT or SIGHUP it syncs and exits.
 *--id* _N_
 	This broker's id. Default: 0.
 
+*--zookeeper* _HOSTS_
+	Be a node of the cluster that is kept there:
+	_HOST_:_PORT_[,_HOST_:_PORT_]...[/_CHROOT_]. It needs *--id*. See *CLUSTERS*.
+
 *--config* _FILE_
 	Settings, one _NAME_=_VALUE_ a line. Those that klog has no use for are named
 	on standard error and ignored, so a Kafka broker's file will do.
@@ -48,6 +52,9 @@ SIGTERM, SIGINT or SIGHUP it syncs and exits.
 *--maintain* _DURATION_
 	Do what *klog-retain*(1) and *klog-compact*(1) do, at the start and then with
 	this pause between runs. Without it, leave that to cron.
+
+*--metrics* _HOST_:_PORT_
+	Serve /metrics for Prometheus there, over plain HTTP and to anyone.
 
 *--ready-file* _PATH_
 	Once it serves, write the bound URLs there, one a line. The file is removed
@@ -73,6 +80,20 @@ _queued.max.request.bytes_ (96M), _fetch.max.bytes_ (8M), _max.connections_
 _group.initial.rebalance.delay.ms_ (0), _group.min.session.timeout.ms_ (6s) and
 _group.max.session.timeout.ms_ (30m).
 
+# CLUSTERS
+
+Each node runs *klog-serve* _DIR_ *--id* _N_ *--zookeeper* _HOSTS_ and
+*klog-replicate* _DIR_, and needs a *tcp://* listener. The first node founds the
+cluster. Topics that _DIR_ has when it first joins become the cluster's. From
+then on local tools may read _DIR_, retain and compact it, but not write to it.
+On SIGTERM a node hands its partitions over before it exits.
+
+The settings are _zookeeper.connect_, _zookeeper.session.timeout.ms_ (3s),
+_zookeeper.connection.timeout.ms_ (1m, at the start), _zookeeper.digest_
+(_USER_:_PASSWORD_), _default.replication.factor_ (3, or as many brokers as are
+up), _replica.lag.time.max.ms_ (10s), _leader.return.delay.ms_ (5s),
+_scrub.interval.ms_ (1d) and _scrub.bytes.per.second_ (64M).
+
 # SECURITY
 
 _ssl.keystore.location_ turns TLS on for all *kafka://* listeners: a PEM file
@@ -91,7 +112,8 @@ does not stop the server.
 # EXIT STATUS
 
 0 after a stop by signal; 1 if it cannot listen, or if another server or Kafka
-has _DIR_; 2 for wrong usage.
+has _DIR_, or it cannot join its cluster; 2 for wrong usage; 4 if _DIR_ is of
+another cluster.
 
 # EXAMPLES
 
@@ -103,4 +125,4 @@ klog-read data/greetings
 
 # SEE ALSO
 
-*klog*(1), *klog-topic*(1), *klog-group*(1)
+*klog*(1), *klog-topic*(1), *klog-group*(1), *klog-cluster*(1), *klog-replicate*(1)

@@ -137,6 +137,61 @@ replicas_agree() {
   done | sort -u | wc -l) == 1 ]]
 }
 
-show_cluster_logs() {
-  tail -n 25 serve-*.log replicate-*.log
+teardown() {
+  [[ -n ${BATS_TEST_COMPLETED-} ]] || tail -n 25 "$BATS_TEST_TMPDIR"/{serve,replicate}-*.log || true
+  leave_test
+}
+
+# count_until_stopped: prints 1, 2, 3... until the file `stop` exists, and then leaves the last in `sent`.
+count_until_stopped() {
+  local number=0
+  until [[ -e stop ]]; do
+    seq $((number + 1)) $((number += 20))
+    sleep 0.005
+  done
+  echo "$number" >sent
+}
+
+append_numbers() {
+  count_until_stopped | klog-append "$URL/t" --print-offsets --linger 1ms "${CLIENT_OPTIONS[@]}" >acknowledged
+}
+
+# start_load: klog-append writes numbers to the topic t, until finish_load.
+start_load() {
+  : >acknowledged
+  background append_numbers 2>load.log
+  LOAD_PID=$!
+  await_progress
+}
+
+# await_progress: until records that are not sent yet have been acknowledged.
+await_progress() {
+  wait_until has_lines acknowledged $(($(wc -l <acknowledged) + 300)) || fail "$(<load.log)"
+}
+
+# finish_load: no write has failed, and each number is at the offset that was acknowledged, and nowhere else.
+finish_load() {
+  touch stop
+  wait "$LOAD_PID" || fail "$(<load.log)"
+  assert_equal "$(wc -l <acknowledged)" "$(<sent)"
+  assert_equal "$(klog-read "$URL/t" -F '%s\t%p\t%o\n' "${CLIENT_OPTIONS[@]}" | sort -n)" "$(nl -w1 acknowledged)"
+}
+
+# assert_replicas_agree TOPIC: once the cluster is well, all replicas of each partition hold the same batches.
+assert_replicas_agree() {
+  local words
+  await_health
+  cluster_says ".[] | select(.topic == \"$1\") | [.partition, .replicas[]]" | tr '[],' '   ' >placed
+  [[ -s placed ]]
+  while read -ra words; do wait_until replicas_agree "$1-${words[0]}" "${words[@]:1}"; done <placed
+}
+
+# other_than ID...: the first of 1, 2 and 3 that is none of them.
+other_than() {
+  seq 3 | grep -vxFf <(printf '%s\n' "$@") | head -n 1
+}
+
+# has_said ID TEXT: that node's klog-serve.
+has_said() {
+  grep -qF -- "$2" "serve-$1.log"
 }

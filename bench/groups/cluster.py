@@ -1,0 +1,165 @@
+"""How soon a cluster's writes resume after a leader has gone, and how fast a follower catches up."""
+
+import json
+import os
+import random
+import signal
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bench.measure import Measurement, WrongResultError
+from bench.report import Row, speed_at_least
+from bench.workspace import Workspace, remove
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "cluster"
+MANY = 1000
+
+
+class Cluster:
+    """The one of examples/cluster, at klog's default settings."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.environment = os.environ | {"KLOG_PORT_SHIFT": str(random.randrange(10_000, 20_000))}
+        self.url = ""
+
+    def run(self, command: str) -> str:
+        arguments: list[str | Path] = [EXAMPLE, command, self.directory]
+        return subprocess.check_output(arguments, env=self.environment, text=True).strip()
+
+    def up(self) -> None:
+        """Starts what is not running, and waits until the preferred leaders lead."""
+        self.url = self.run("up")
+        while any(row["leader"] != row["replicas"][0] for row in self.partitions()):
+            time.sleep(0.2)
+        subprocess.run(["klog-cluster", "status", self.url, "--check", "--wait", "2m"], check=True)
+
+    def partitions(self) -> list[dict[str, Any]]:
+        status = subprocess.check_output(
+            ["klog-cluster", "status", self.url, "--json"], stderr=subprocess.DEVNULL
+        )
+        return [row for row in map(json.loads, status.splitlines()) if "topic" in row]
+
+    def signal(self, name: str, number: signal.Signals) -> None:
+        os.kill(int((self.directory / f"{name}.pid").read_text()), number)
+
+    def await_end(self, name: str) -> None:
+        subprocess.run(["flock", self.directory / f"{name}.pid", "true"], check=True)
+
+
+@contextmanager
+def running(directory: Path) -> Iterator[Cluster]:
+    cluster = Cluster(directory)
+    try:
+        cluster.up()
+        yield cluster
+    finally:
+        cluster.run("down")
+        remove(directory)
+
+
+def run(workspace: Workspace) -> Iterator[Row]:
+    for partitions, allowance in ((1, 0), (MANY, 2)):
+        with running(workspace.scratch / "cluster") as cluster:
+            create = [
+                "klog-topic",
+                "create",
+                f"{cluster.url}/t",
+                "--partitions",
+                str(partitions),
+                "--replicas",
+                "3",
+            ]
+            subprocess.run(create, check=True)
+            for number, limit in ((signal.SIGKILL, 5), (signal.SIGTERM, 0.5)):
+                pauses = [pause_after(cluster, partitions, number) for _ in range(workspace.runs)]
+                taken = Measurement("klog", pauses, [0], 0)
+                work = f"Writes to {partitions:,} partitions resume after a leader's {number.name}"
+                met = max(pauses) <= limit + allowance
+                yield Row(
+                    work, f"{max(pauses):.2f} s at worst", f"within {limit + allowance:g} s", met, taken
+                )
+    yield catching_up(workspace)
+
+
+def pause_after(cluster: Cluster, partitions: int, number: signal.Signals) -> float:
+    """The longest that one record for each partition takes to be acknowledged, from the signal until it is over."""
+    cluster.up()
+    leader = f"serve-{cluster.partitions()[0]['leader']}"
+    command = ["klog-append", f"{cluster.url}/t", "--print-offsets", "--linger", "1ms"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as append:
+
+        def write_to_all() -> float:
+            assert append.stdin and append.stdout
+            start = time.perf_counter()
+            append.stdin.write("a record\n" * partitions)
+            append.stdin.flush()
+            if not all(append.stdout.readline() for _ in range(partitions)):
+                raise WrongResultError("a write has failed")
+            return time.perf_counter() - start
+
+        write_to_all()
+        ended = threading.Thread(target=cluster.await_end, args=[leader])
+        cluster.signal(leader, number)
+        ended.start()
+        pauses = [write_to_all()]
+        while ended.is_alive():
+            pauses.append(write_to_all())
+        return max(*pauses, write_to_all())
+
+
+def catching_up(workspace: Workspace) -> Row:
+    follows, copies = [], []
+    with running(workspace.scratch / "cluster") as cluster:
+        topic = f"{cluster.url}/t"
+        subprocess.run(["klog-topic", "create", topic, "--replicas", "1"], check=True)
+        subprocess.run(["klog-cluster", "reassign", topic, "--to", "1"], check=True)
+        subprocess.run(["klog-append", topic, workspace.input()], check=True)
+        logs = sorted((cluster.directory / "node-1/t-0").glob("*.log"))
+        copy = cluster.directory / "node-2/t-0"
+        for _ in range(workspace.runs):
+            start = time.perf_counter()
+            subprocess.run(["klog-cluster", "reassign", topic, "--to", "1,2"], check=True)
+            follows.append(time.perf_counter() - start)
+            if sum(log.stat().st_size for log in copy.glob("*.log")) != sum(
+                log.stat().st_size for log in logs
+            ):
+                raise WrongResultError("the follower has other bytes than its leader")
+            subprocess.run(["klog-cluster", "reassign", topic, "--to", "1"], check=True)
+            while copy.exists():
+                time.sleep(0.05)
+            os.sync()
+            copies.append(copy_over_tcp(logs, workspace.scratch / "copy"))
+    work = "A new follower catches up, until it is in sync"
+    return speed_at_least(
+        0.5, work, Measurement("klog", follows, [0], 0), Measurement("TCP copy", copies, [0], 0)
+    )
+
+
+def copy_over_tcp(files: list[Path], to: Path) -> float:
+    """With sendfile, into a file that is then synced, as a follower's is."""
+
+    def send(port: int) -> None:
+        with socket.create_connection(("127.0.0.1", port)) as sender:
+            for path in files:
+                with path.open("rb") as file:
+                    sender.sendfile(file)
+
+    start = time.perf_counter()
+    with socket.create_server(("127.0.0.1", 0)) as server, to.open("wb", buffering=0) as copy:
+        threading.Thread(target=send, args=[server.getsockname()[1]]).start()
+        buffer = memoryview(bytearray(1 << 20))
+        with server.accept()[0] as receiver:
+            while count := receiver.recv_into(buffer):
+                copy.write(buffer[:count])
+        os.fsync(copy.fileno())
+    seconds = time.perf_counter() - start
+    remove(to)
+    os.sync()
+    return seconds

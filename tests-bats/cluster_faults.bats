@@ -1,0 +1,260 @@
+#!/usr/bin/env bats
+# A cluster while processes are killed, disks fail and ZooKeeper is out of reach.
+
+load support
+load cluster
+load damage
+load server
+
+setup() {
+  enter_test
+  NODE_OPTIONS=(-c leader.return.delay.ms=300 -c zookeeper.session.timeout.ms=2000)
+}
+
+kafka_url_of() {
+  echo "kafka://127.0.0.1:${KAFKA_PORT[$1]}"
+}
+
+# create_on BROKER,... [OPTION...]: the topic t with one partition, led by the first.
+create_on() {
+  klog-topic create "$URL/t" --replicas 3 "${@:2}"
+  klog-cluster reassign "$URL/t" --to "$1"
+  wait_until partition_is t 0 leader "${1%%,*}"
+}
+
+# start_proxy: sets PROXY, an address for --zookeeper.
+start_proxy() {
+  local port
+  port=$(free_ports 1)
+  background wire zookeeper_proxy "$port" "${ZOOKEEPER#*:}" 2>proxy.log
+  PROXY=127.0.0.1:$port
+}
+
+@test "killing a leader, the controller, a replicator, a ZooKeeper server or all of them loses and repeats nothing" {
+  start_cluster 3
+  klog-topic create "$URL/t" --partitions 3 --replicas 3
+  start_load
+  local victim
+  for victim in "partition_field t 0 leader" controller; do
+    has_victim() { id=$($victim) && [[ $id == [123] ]]; }
+    wait_until has_victim
+    kill_nodes "$id"
+    await_progress
+    start_nodes "$id"
+    await_health
+  done
+
+  end KILL "${REPLICATE_PID[2]}"
+  await_progress
+  start_replicator 2
+  for id in 1 2; do
+    end KILL "${ZOOKEEPER_PID[$id]}"
+    await_progress
+    run_zookeeper "$id"
+    await_health
+  done
+
+  end KILL "${SERVE_PID[@]}" "${REPLICATE_PID[@]}" "${ZOOKEEPER_PID[@]}"
+  for id in 1 2 3; do run_zookeeper "$id"; done
+  start_nodes 1 2 3
+  await_progress
+  finish_load
+  assert_replicas_agree t
+}
+
+@test "every acknowledged record outlasts a power cut on all nodes" {
+  truncate -s 128M disk.img
+  mkdir disk
+  { mkfs.ext4 -q disk.img && mount -o loop disk.img disk; } 2>/dev/null || skip "cannot mount an ext4 image"
+  mount_points+=("$PWD/disk")
+  for id in 1 2 3; do mkdir "disk/n$id" && ln -s "disk/n$id" "n$id"; done
+  sync -f disk
+  start_cluster
+  klog-topic create "$URL/t" --partitions 3 --replicas 3
+  start_load
+  await_progress
+  # EXT4_IOC_SHUTDOWN with NOLOGFLUSH: what is not synced never reaches the disk.
+  /usr/bin/python3 -c 'import fcntl, os; fcntl.ioctl(os.open("disk", os.O_RDONLY), 0x8004587D, b"\2\0\0\0")'
+  kill_nodes 1 2 3
+  wait_until umount disk
+  mount -o loop disk.img disk
+  start_nodes 1 2 3
+  await_progress
+  finish_load
+  assert_replicas_agree t
+}
+
+@test "without ZooKeeper, leaders go on serving, and a stop does not wait for it" {
+  start_cluster
+  klog-topic create "$URL/t" --partitions 3 --replicas 3
+  end KILL "${ZOOKEEPER_PID[1]}"
+  wait_until has_said 1 "cannot reach ZooKeeper"
+  seq 30 | klog-append "$URL/t"
+  assert_equal "$(klog-read "$URL/t" | sort -n)" "$(seq 30)"
+  run -4 klog-cluster status "$URL" --check
+  assert_contains "$output" "does not reach ZooKeeper"
+  stop_node 3
+  run_zookeeper 1
+  start_nodes 3
+  assert_replicas_agree t
+}
+
+@test "batches that are sent again to the next leader are stored once" {
+  start_cluster
+  create_on 1,2,3
+  wire leaders five_batches "$(kafka_url_of 1)"
+  kill_nodes 1
+  wait_until partition_is t 0 leader 2
+  wire leaders five_batches "$(kafka_url_of 2)"
+  assert_equal "$(klog-read "$URL/t" | xargs)" "0 0 1 1 2 2 3 3 4 4"
+}
+
+@test "a node with a wiped disk refills itself, and does not lead before" {
+  start_cluster
+  create_on 1,2,3
+  seq 100 | klog-append "$URL/t"
+  kill_nodes 1 2 3
+  rm -r n1
+  start_nodes 1
+  wait_until partition_is t 0 state '"offline"'
+  start_nodes 2 3
+  assert_replicas_agree t
+  wait_until partition_is t 0 leader 1
+  assert_equal "$(klog-read "$URL/t")" "$(seq 100)"
+}
+
+@test "a flipped bit or a cut log on the preferred leader costs the others nothing, and is copied again" {
+  start_cluster
+  create_on 1,2,3 -c segment.bytes=2K
+  for part in 0 1 2 3 4; do seq -f "record-$part-%g" 100 | klog-append "$URL/t"; done
+  klog-read "$URL/t" >all
+  flip() { flip_text n1/t-0/00000000000000000000.log record-0-50; }
+  cut() { truncate -s -100 "$(find n1/t-0 -name '*.log' -size +0 | sort | tail -n 1)"; }
+  for harm in flip cut; do
+    assert_replicas_agree t
+    stop_node 1
+    "$harm"
+    start_nodes 1
+    klog-cluster elect "$URL/t" --broker 1 >/dev/null 2>&1 || true
+    assert_equal "$(klog-read "$URL/t")" "$(<all)"
+    is_mended() { klog-read n1/t 2>/dev/null | cmp -s - all; }
+    wait_until is_mended
+  done
+  assert_equal "$(find n2 n3 -name 'klog.aside.*')" ''
+  [[ -n $(find n1 -name 'klog.aside.*') ]]
+}
+
+@test "the last in-sync replica is not elected again after it has lost its tail" {
+  start_cluster
+  create_on 1,2,3
+  seq 60 | klog-append "$URL/t"
+  local size
+  size=$(stat -c %s n1/t-0/*.log)
+  seq 61 100 | klog-append "$URL/t"
+  kill_nodes 2 3
+  wait_until partition_is t 0 isr '[1]'
+  kill_nodes 1
+  truncate -s "$size" n1/t-0/*.log
+  start_nodes 1
+  wait_until partition_is t 0 state '"offline"'
+  start_nodes 2 3
+  assert_equal "$(klog-read "$URL/t")" "$(seq 100)"
+  assert_replicas_agree t
+}
+
+@test "a forced election says what it loses, a reader reports the divergence, and the others follow by epoch" {
+  start_cluster
+  create_on 1,2,3
+  seq 80 | klog-append "$URL/t"
+  assert_replicas_agree t
+  stop_node 3
+  seq 81 100 | klog-append "$URL/t"
+  background klog-read "$URL/t" -f >seen 2>warnings
+  local reader=$!
+  wait_until has_lines seen 100
+  kill -STOP "$reader"
+  kill_nodes 1 2
+  start_nodes 3
+  wait_until partition_is t 0 state '"offline"'
+  assert_equal "$(wire leaders leaderless_epoch "$(kafka_url_of 3)")" "-1 $(partition_field t 0 epoch)"
+  run -4 klog-cluster elect "$URL/t"
+  assert_matches "$output" 'has from offset 80 on'
+  partition_is t 0 leader null
+  klog-cluster elect "$URL/t" --force
+  wait_until partition_is t 0 leader 3
+  seq 201 240 | klog-append "$URL/t" --acks 1
+  wire leaders old_epoch_is_fenced "$(kafka_url_of 3)"
+
+  start_nodes 1 2
+  assert_replicas_agree t
+  assert_equal "$(klog-read "$URL/t")" "$(seq 80 && seq 201 240)"
+  grep -qa 100 n1/t-0/klog.aside.*
+  kill -CONT "$reader"
+  wait_until has_lines seen 140
+  assert_contains "$(<warnings)" "diverged at offset 80"
+}
+
+@test "a replica that was away does not keep a key that the leader has deleted" {
+  start_cluster
+  create_on 1,2,3 -c cleanup.policy=compact -c delete.retention.ms=0
+  printf 'k:v\nkept:1\n' | klog-append "$URL/t" -K :
+  assert_replicas_agree t
+  stop_node 3
+  printf 'k:\nkept:2\n' | klog-append "$URL/t" -K : -Z
+  is_purged() { klog-compact n1/t --roll --force && ! klog-read n1/t -K : | grep -q '^k:'; }
+  wait_until is_purged
+  start_nodes 3
+  await_health
+  klog-cluster elect "$URL/t" --broker 3
+  wait_until partition_is t 0 leader 3
+  assert_equal "$(klog-read "$URL/t" --latest -K :)" kept:2
+}
+
+@test "an election whose reply is lost takes one epoch, and a broker that restarts at once stays registered" {
+  NODE_OPTIONS+=(-c zookeeper.session.timeout.ms=5000)
+  start_zookeeper
+  start_proxy
+  ZOOKEEPER=$PROXY
+  start_nodes 1 2 3
+  wait_until has_all_replicators 3
+  create_on 1,2,3
+  await_health
+  local epoch
+  epoch=$(partition_field t 0 epoch)
+  touch drop
+  stop_node 1
+  klog-append "$URL/t" <<<one
+  [[ ! -e drop ]]
+  assert_equal "$(partition_field t 0 epoch)" $((epoch + 1))
+
+  kill_nodes 2
+  start_nodes 2
+  has_said 2 "waiting for that session to end"
+  klog-append "$URL/t" <<<two
+  wait_until has_all_replicators 2
+  assert_equal "$(klog-read "$URL/t" | xargs)" "one two"
+}
+
+@test "a leader that is cut off from ZooKeeper acknowledges nothing once another leads, and follows when it is back" {
+  start_zookeeper
+  start_proxy
+  ZOOKEEPER=$PROXY start_nodes 1
+  start_nodes 2 3
+  wait_until has_all_replicators 3
+  create_on 1,2,3
+  klog-append "$URL/t" <<<before
+  touch cut
+  local everyone=$URL
+  URL=tcp://127.0.0.1:${NODE_PORT[2]}
+  wait_until partition_is t 0 leader 2
+  klog-append "$URL/t" <<<after
+  wire leaders acknowledges_nothing "$(kafka_url_of 1)"
+  klog-append "tcp://127.0.0.1:${NODE_PORT[1]}/t" -X request.timeout.ms=1000 <<<"through the deposed"
+
+  rm cut
+  URL=$everyone
+  assert_replicas_agree t
+  assert_equal "$(klog-read n1/t -f -n 3 | xargs)" "before after through the deposed"
+  touch cut
+  stop_node 1
+}
