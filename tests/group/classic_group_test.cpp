@@ -18,6 +18,7 @@ std::string name_of(GroupError error) {
     case GroupError::member_id_required: return "id required";
     case GroupError::group_is_full: return "full";
     case GroupError::fenced_instance: return "fenced";
+    case GroupError::not_coordinator: return "not coordinator";
   }
   return "?";
 }
