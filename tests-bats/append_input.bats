@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # How klog-append turns its input into records.
+# bats file_tags=urls
 
 load support
 load topics
@@ -136,11 +137,17 @@ JSON
 
 @test "--raw gives batches new offsets, and keeps their codec" {
   seq 1000 | klog-append "$(topic a)" -z zstd -k key -H h=1 --batch-size 4K
-  klog-append data/b <<<first
-  klog-read "$(topic a)" --raw | klog-append data/b --raw
-  assert_equal "$(klog-read data/b --from 1 -F '%T %k %h %s\n')" "$(klog-read "$(topic a)" -F '%T %k %h %s\n')"
-  assert_read 1000:1000 data/b --tail 1 -F '%o:%s\n'
+  klog-append "$(topic b)" <<<first
+  klog-read "$(topic a)" --raw | klog-append "$(topic b)" --raw
+  assert_equal "$(klog-read "$(topic b)" --from 1 -F '%T %k %h %s\n')" "$(klog-read "$(topic a)" -F '%T %k %h %s\n')"
+  assert_read 1000:1000 "$(topic b)" --tail 1 -F '%o:%s\n'
   assert_equal "$(kafka_python codecs data/b-0/*.log | uniq | xargs)" 'none zstd'
+}
+
+@test "--raw keeps the times that a broker has stamped" {
+  seq 3 | klog-append "$(topic a)" -c message.timestamp.type=LogAppendTime
+  klog-read "$(topic a)" --raw | klog-append "$(topic b)" --raw
+  assert_equal "$(klog-read "$(topic b)" -F '%T %s\n')" "$(klog-read "$(topic a)" -F '%T %s\n')"
 }
 
 @test "--raw drops control batches and producer fields" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Input that cannot be stored gets one message with the cause and the count, and loses nothing.
+# bats file_tags=urls
 
 load support
 load topics
@@ -17,14 +18,14 @@ assert_stops_at_line_2() {
   echo a >good
   assert_refused 1 'missing: No such file or directory (0 records stored)' klog-append "$(topic)" good missing
   assert_refused 1 'Is a directory (0 records stored)' klog-append "$(topic)" good .
-  [[ ! -e data ]]
+  assert_nothing_made
 }
 
 @test "a bad topic name is refused" {
   for name in 'two words' größe "$(printf '%0250d' 0)" "$(printf '%0300d' 0)"; do
     assert_refused 2 'topic' klog-append "$(topic "$name")" <<<a
   done
-  [[ ! -e data ]]
+  assert_nothing_made
 }
 
 @test "a line without its key stops the input there" {
@@ -89,6 +90,7 @@ assert_stops_at_line_2() {
   assert_read 'a b' "$(topic)"
 }
 
+# bats test_tags=paths
 @test "a batch that claims more than the limit is refused" {
   mkdir -p data/claim-0
   { printf '\0\0\0\0\0\0\0\0\x7f\0\0\0\0\0\0\0\2' && head -c 100 /dev/zero; } >"$(segment data/claim-0)"
@@ -96,6 +98,7 @@ assert_stops_at_line_2() {
   assert_refused 3 '128' klog-read data/claim
 }
 
+# bats test_tags=paths
 @test "a batch that inflates to more than the limit is refused, under each codec" {
   for codec in gzip snappy lz4 zstd; do
     kafka_python inflating_batch "$codec" 129 >"$(segment .)"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Many processes on one topic, and the signals that end them.
+# bats file_tags=urls
 
 load support
 load topics
@@ -23,7 +24,8 @@ write_for_ever() {
   klog-topic create "$(topic)" -c segment.bytes=128K
   background klog-read "$(topic)" -f -F '%o %s\n' >followed
   for n in {0..15}; do
-    background write_for_ever "w$n" "$(topic)" --sync "${syncs[n % 3]}" -z "${codecs[n % 5]}" --batch-size 1K
+    background write_for_ever "w$n" "$(topic)" "$(durability "${syncs[n % 3]}")" \
+      -z "${codecs[n % 5]}" --batch-size 1K
     writers+=($!)
   done
   for n in {0..15}; do
@@ -54,6 +56,7 @@ write_for_ever() {
   assert_same_file followed stored
 }
 
+# bats test_tags=paths
 @test "a writer that is killed at any of its writes and syncs blocks nobody and leaves no gap" {
   seq 3 >lines
   for call in pwrite64 fdatasync fsync; do
@@ -71,6 +74,7 @@ write_for_ever() {
   done
 }
 
+# bats test_tags=paths
 @test "writers that race to create a topic share one, and one of those that expect offset 0 wins" {
   for n in {1..8}; do
     background klog-append "$(topic)" --partitions 4 <<<"$n"
@@ -83,10 +87,10 @@ write_for_ever() {
 }
 
 @test "partitions can be added while a writer and a follower run" {
-  start_writer "$(topic)" --sync batch
+  start_writer "$(topic)" "$(durability batch)"
   seq 2 >&"$feed"
   wait_until has_lines offsets 2
-  background klog-read "$(topic)" -f -F '%s\t%p\t%o\n' >seen
+  background klog-read "$(topic)" -f "${ALERT[@]}" -F '%s\t%p\t%o\n' >seen
   wait_until has_lines seen 2
   klog-topic alter "$(topic)" --partitions 3
   seq 3 8 >&"$feed"
@@ -97,13 +101,13 @@ write_for_ever() {
 }
 
 @test "a follower of a directory sees new topics, and one that was deleted and made again" {
-  klog-append data/a <<<1
-  background klog-read data -f -F '%t:%o:%s\n' >seen
+  klog-append "$(topic a)" <<<1
+  background klog-read "$PLACE" -f "${ALERT[@]}" -F '%t:%o:%s\n' >seen
   wait_until has_lines seen 1
-  klog-append data/b <<<2
+  klog-append "$(topic b)" <<<2
   wait_until has_lines seen 2
-  klog-topic delete data/a
-  klog-append data/a <<<3
+  klog-topic delete "$(topic a)"
+  klog-append "$(topic a)" <<<3
   wait_until has_lines seen 3
   assert_equal "$(xargs <seen)" 'a:0:1 b:0:2 a:0:3'
 }
@@ -135,6 +139,7 @@ write_for_ever() {
   done
 }
 
+# bats test_tags=paths
 @test "nothing is written while Kafka holds the directory, but it can be read" {
   klog-append data/t <<<a
   background /usr/bin/python3 -uc \

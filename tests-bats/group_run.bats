@@ -1,37 +1,39 @@
 #!/usr/bin/env bats
 # klog-group run.
 # shellcheck disable=SC2016 # The commands expand their own variables.
+# bats file_tags=urls
 
 load groups
+load topics
 
 is_gone() {
   ! kill -0 "$1" 2>/dev/null
 }
 
 @test "the command gets each record once, in order, as data" {
-  printf '%s\n' '$(touch key);`touch key`=$(touch value)' 'k=two' | klog-append data/t -K =
-  run klog-group run data/t g -- sh -c 'echo "$KLOG_TOPIC $KLOG_PARTITION $KLOG_OFFSET $KLOG_ATTEMPT $KLOG_KEY"; cat'
+  printf '%s\n' '$(touch key);`touch key`=$(touch value)' 'k=two' | klog-append "$(topic)" -K =
+  run klog-group run "$(topic)" g -- sh -c 'echo "$KLOG_TOPIC $KLOG_PARTITION $KLOG_OFFSET $KLOG_ATTEMPT $KLOG_KEY"; cat'
   assert_output 't 0 0 1 $(touch key);`touch key`' '$(touch value)' 't 0 1 1 k' two
-  assert_equal "$(ls)" data
-  run klog-group run data/t g -- echo again
+  [[ ! -e key && ! -e value ]]
+  run klog-group run "$(topic)" g -- echo again
   assert_output ""
 }
 
 @test "arguments, binary records and odd keys arrive unchanged" {
   head -c 500000 /dev/urandom >value
-  klog-append data/t --whole value
-  klog-group run data/t g -F %s -- cmp - value
-  run klog-group run data/t h -- printf '<%s>' '' -f -- '[a,b]' '{}' %% ++ --help
+  klog-append "$(topic)" --whole value
+  klog-group run "$(topic)" g -F %s -- cmp - value
+  run klog-group run "$(topic)" h -- printf '<%s>' '' -f -- '[a,b]' '{}' %% ++ --help
   assert_output '<><-f><--><[a,b]><{}><%%><++><--help>'
 
-  printf '{"key":%s,"value":""}\n' '"a\u0000b"' "\"$(printf %0200000d 0)\"" null | klog-append data/keys --json
-  KLOG_KEY=outer run klog-group run data/keys g -- sh -c 'echo "${KLOG_KEY-unset}/$KLOG_KEY_BASE64/$KLOG_KEY_SIZE"'
+  printf '{"key":%s,"value":""}\n' '"a\u0000b"' "\"$(printf %0200000d 0)\"" null | klog-append "$(topic keys)" --json
+  KLOG_KEY=outer run klog-group run "$(topic keys)" g -- sh -c 'echo "${KLOG_KEY-unset}/$KLOG_KEY_BASE64/$KLOG_KEY_SIZE"'
   assert_output unset/YQBi/3 unset//200000 //-1
 }
 
 @test "a failing record is retried, and then stops the worker uncommitted" {
-  seq 3 | klog-append data/t
-  run --separate-stderr klog-group run data/t g --retries 2 --backoff 1ms -- \
+  seq 3 | klog-append "$(topic)"
+  run --separate-stderr klog-group run "$(topic)" g --retries 2 --backoff 1ms -- \
     sh -c 'read -r job; echo "$job.$KLOG_ATTEMPT"; [ "$job" != 2 ]'
   assert_status 1
   assert_output 1.1 2.1 2.2 2.3
@@ -40,78 +42,80 @@ is_gone() {
 }
 
 @test "the dead letter gets only the bad record of a batch, with its origin and cause" {
-  printf 'a:1\nb:bad\nc:3\n' | klog-append data/t -K : -H trace=7
-  klog-group run data/t g --batch 10 --dead-letter data/dead --output data/out -- \
+  printf 'a:1\nb:bad\nc:3\n' | klog-append "$(topic)" -K : -H trace=7
+  klog-group run "$(topic)" g --batch 10 --dead-letter "$(topic dead)" --output "$(topic out)" -- \
     awk '{ print } /bad/ { exit 9 }'
-  assert_equal "$(klog-read data/out)" $'1\n3'
-  assert_matches "$(klog-read data/dead -F '%k %s %h')" "^b bad trace=7,klog.origin.topic=t,klog.origin.partition=0,\
+  assert_equal "$(klog-read "$(topic out)")" $'1\n3'
+  assert_matches "$(klog-read "$(topic dead)" -F '%k %s %h')" "^b bad trace=7,klog.origin.topic=t,klog.origin.partition=0,\
 klog.origin.offset=1,klog.origin.timestamp=[0-9]+,klog.group=g,klog.attempts=1,klog.cause=exit status 9$"
   assert_equal "$(column_of lag)" 0
 
-  run klog-group run data g --dead-letter ./data/dead -- false
+  run klog-group run "$PLACE" g --dead-letter "$(on_path && echo ./data/dead || topic dead)" -- false
   assert_status 2
 }
 
 @test "a batch holds records of one partition, and its output may have keys" {
-  seq 10 | klog-append data/t --partitions 2
-  klog-group run data/t g --batch 3 --output data/out --output-key-delimiter = -- \
+  seq 10 | klog-append "$(topic)" --partitions 2
+  klog-group run "$(topic)" g --batch 3 --output "$(topic out)" --output-key-delimiter = -- \
     sh -c 'echo "$KLOG_PARTITION=$(xargs)"'
-  run klog-read data/out -F '%k: %s\n'
+  run klog-read "$(topic out)" -F '%k: %s\n'
   assert_output "0: 1 3 5" "0: 7 9" "1: 2 4 6" "1: 8 10"
 }
 
 @test "partitions that always have a little more do not starve one that has much" {
-  seq 3 | klog-append data/t --partitions 3
-  seq 100 | klog-append data/t -p 1
-  run klog-group run data/t g -f --batch 5 -n 40 -- sh -c \
-    'echo "$KLOG_PARTITION"; [ "$KLOG_PARTITION" = 1 ] || echo more | klog-append data/t -p "$KLOG_PARTITION"'
-  assert_equal "${lines[*]:0:9}" "0 1 2 0 1 2 0 1 2"
+  seq 3 | klog-append "$(topic)" --partitions 3
+  seq 100 | klog-append "$(topic)" -p 1
+  run klog-group run "$(topic)" g -f --batch 5 -n 40 -- sh -c \
+    'echo "$KLOG_PARTITION"; [ "$KLOG_PARTITION" = 1 ] || echo more | klog-append "$PLACE/t" -p "$KLOG_PARTITION"'
+  # A server's news may come a turn late, which only helps the partition that has much.
+  (($(head -n 9 <<<"$output" | grep -c 1) >= 3))
+  ! on_path || assert_equal "${lines[*]:0:9}" "0 1 2 0 1 2 0 1 2"
 }
 
 @test "output that cannot be stored is not committed" {
-  echo job | klog-append data/t
-  klog-topic create data/out -c max.message.bytes=100
-  run klog-group run data/t g --output data/out -- printf '%0200d\n' 0
+  echo job | klog-append "$(topic)"
+  klog-topic create "$(topic out)" -c max.message.bytes=100
+  run klog-group run "$(topic)" g --output "$(topic out)" -- printf '%0200d\n' 0
   assert_status 1
-  assert_equal "$(klog-read data/t -g g)" job
+  assert_equal "$(klog-read "$(topic)" -g g)" job
 }
 
 @test "a command that cannot be started fails at once, and sends nothing to the dead letter" {
-  echo job | klog-append data/t
-  klog-topic create data/dead
+  echo job | klog-append "$(topic)"
+  klog-topic create "$(topic dead)"
   touch not-executable
   echo '#!/no/such/interpreter' >no-interpreter
   chmod +x no-interpreter
   for program in no-such-program ./not-executable ./no-interpreter ./data; do
-    run klog-group run data/t g --retries 5 --backoff 1h --dead-letter data/dead -- "$program"
+    run klog-group run "$(topic)" g --retries 5 --backoff 1h --dead-letter "$(topic dead)" -- "$program"
     assert_status 1
     assert_contains "$output" "cannot run"
   done
-  assert_equal "$(klog-read data/dead)" ""
-  assert_equal "$(klog-read data/t -g g)" job
+  assert_equal "$(klog-read "$(topic dead)")" ""
+  assert_equal "$(klog-read "$(topic)" -g g)" job
 }
 
 @test "a worker whose standard output has lost its reader stops, and sends nothing to the dead letter" {
-  seq 3 | klog-append data/t
-  run bash -c 'klog-group run data/t g --dead-letter data/failed -- yes | true; exit "${PIPESTATUS[0]}"'
+  seq 3 | klog-append "$(topic)"
+  run bash -c 'klog-group run "$PLACE/t" g --dead-letter "$PLACE/failed" -- yes | true; exit "${PIPESTATUS[0]}"'
   assert_status 1
   assert_contains "$output" "nobody reads standard output"
-  assert_equal "$(klog-read data/failed)" ""
-  assert_equal "$(klog-read data/t -g g)" "$(seq 3)"
+  assert_equal "$(klog-read "$(topic failed)")" ""
+  assert_equal "$(klog-read "$(topic)" -g g)" "$(seq 3)"
 }
 
 @test "a run that takes too long is ended, even if it ignores SIGTERM" {
-  echo job | klog-append data/t
-  klog-group run data/t g --timeout 100ms --kill-after 100ms --dead-letter data/dead -- \
+  echo job | klog-append "$(topic)"
+  klog-group run "$(topic)" g --timeout 100ms --kill-after 100ms --dead-letter "$(topic dead)" -- \
     sh -c 'trap "" TERM; sleep 600'
-  assert_contains "$(klog-read data/dead -F %h)" "klog.cause=timed out after 100ms"
+  assert_contains "$(klog-read "$(topic dead)" -F %h)" "klog.cause=timed out after 100ms"
 }
 
 @test "a signal reaches the command, and its record counts only if it then succeeds" {
-  seq 2 | klog-append data/t
+  seq 2 | klog-append "$(topic)"
   for outcome in 1 0; do
     rm -f started
-    background klog-group run data/t g -f --dead-letter data/dead -- \
+    background klog-group run "$(topic)" g -f --dead-letter "$(topic dead)" -- \
       sh -c "trap 'echo heard >>log; exit $outcome' INT; echo >started; while :; do sleep 0.05; done"
     wait_until has_lines started 1
     kill -INT $!
@@ -119,17 +123,17 @@ klog.origin.offset=1,klog.origin.timestamp=[0-9]+,klog.group=g,klog.attempts=1,k
   done
   assert_equal "$(<log)" $'heard\nheard'
   assert_equal "$(column_of committed)" 1
-  assert_equal "$(klog-read data/dead)" ""
+  assert_equal "$(klog-read "$(topic dead)")" ""
 }
 
 @test "nothing that a command starts outlives its run or a killed worker, and it inherits no file of klog" {
-  seq 2 | klog-append data/t
+  seq 2 | klog-append "$(topic)"
   local start='sleep 600 & echo $! >>pids; setsid sleep 600 & echo $! >>pids; ls -l /proc/$$/fd >files'
-  klog-group run data/t g -n 1 -- sh -c "$start"
+  klog-group run "$(topic)" g -n 1 -- sh -c "$start"
   run grep -c /data/ files
   assert_output 0
 
-  background klog-group run data/t g -- sh -c "$start; echo \$\$ >>pids; wait"
+  background klog-group run "$(topic)" g "${ALERT[@]}" -- sh -c "$start; echo \$\$ >>pids; wait"
   wait_until has_lines pids 5
   kill -KILL $!
   # The next member gets the partition only once they have all gone.
@@ -141,10 +145,12 @@ klog.origin.offset=1,klog.origin.timestamp=[0-9]+,klog.group=g,klog.attempts=1,k
 @test "four workers killed at random do every job, one at a time in a partition, and repeat only those in flight" {
   # A process for each job is slow, so the full number is for a run by hand.
   local jobs=${KLOG_TEST_JOBS:-2000} rounds=20 workers=()
+  # On a URL, each kill costs a session.
+  on_path || jobs=$((jobs / 5)) rounds=1
   RANDOM=5
-  klog-topic create data/t --partitions 8
+  klog-topic create "$(topic)" --partitions 8
   start_worker() {
-    background klog-group run data/t g -f -- sh -c \
+    background klog-group run "$(topic)" g -f "${ALERT[@]}" -- sh -c \
       'read -r job; echo "begin $job $$" >>"log$KLOG_PARTITION"; echo "end $job $$" >>"log$KLOG_PARTITION"'
     workers[$1]=$!
   }
@@ -153,7 +159,7 @@ klog.origin.offset=1,klog.origin.timestamp=[0-9]+,klog.group=g,klog.attempts=1,k
   }
   for worker in 0 1 2 3; do start_worker "$worker"; done
   for ((round = 0; round < rounds; ++round)); do
-    seq $((round * jobs / rounds + 1)) $(((round + 1) * jobs / rounds)) | klog-append data/t --sync never
+    seq $((round * jobs / rounds + 1)) $(((round + 1) * jobs / rounds)) | klog-append "$(topic)" "$(durability never)"
     wait_until has_done $((round * jobs / rounds + RANDOM % (jobs / rounds / 2)))
     worker=$((RANDOM % 4))
     kill -KILL "${workers[worker]}"

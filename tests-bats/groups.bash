@@ -4,7 +4,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/support.bash"
 
 # column_of FIELD [GROUP]: one field of `klog-group describe`, for each partition, on one line.
 column_of() {
-  klog-group describe data "${2:-g}" --json | jq -r ".$1" | paste -sd ' '
+  klog-group describe "$PLACE" "${2:-g}" --json | jq -r ".$1" | paste -sd ' '
 }
 
 # column_is FIELD TEXT [GROUP]
@@ -21,7 +21,7 @@ shares_are() {
 
 # has_members N
 has_members() {
-  [[ $(klog-group list data --json | jq .members) == "$1" ]]
+  [[ $(klog-group list "$PLACE" --json | jq .members) == "$1" ]]
 }
 
 # append_to_each FIRST LAST: spreads these numbers over the four partitions of data/t.

@@ -12,6 +12,7 @@ from pathlib import Path
 import lz4.frame
 import snappy
 import zstandard
+from kafka import KafkaConsumer, TopicPartition
 from kafka.partitioner.default import murmur2
 from kafka.record.default_records import DefaultRecordBatchBuilder
 from kafka.record.memory_records import MemoryRecords
@@ -60,6 +61,18 @@ def place(partitions):
     """Prints, for each key on stdin, the partition that the Java client gives it."""
     for line in sys.stdin.buffer:
         print((murmur2(line.removesuffix(b"\n")) & 0x7FFFFFFF) % int(partitions))
+
+
+def consume(broker, topic, start):
+    """Prints the offsets and values of partition 0 from `start` to its end, with fetches of one byte."""
+    consumer = KafkaConsumer(bootstrap_servers=broker, max_partition_fetch_bytes=1, fetch_max_wait_ms=10)
+    partition = TopicPartition(topic, 0)
+    consumer.assign([partition])
+    consumer.seek(partition, int(start))
+    end = consumer.end_offsets([partition])[partition]
+    while consumer.position(partition) < end:
+        for record in consumer.poll(timeout_ms=50).get(partition, []):
+            print(record.offset, record.value.decode())
 
 
 def build(records, offset=0, attributes=0, transform=bytes):
@@ -119,7 +132,7 @@ def raise_version(path):
     Path(path).write_bytes(data)
 
 
-COMMANDS = [decode, codecs, place, snappy_batch, inflating_batch, transactions, raise_version]
+COMMANDS = [decode, codecs, place, consume, snappy_batch, inflating_batch, transactions, raise_version]
 
 if __name__ == "__main__":
     {command.__name__: command for command in COMMANDS}[sys.argv[1]](*sys.argv[2:])

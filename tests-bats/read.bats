@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Which records klog-read prints, and how.
+# bats file_tags=urls
 
 load support
 load topics
@@ -12,7 +13,6 @@ timed() {
   done
 }
 
-# bats test_tags=urls
 @test "--from and --to select offsets, within batches and across segments" {
   seq 0 4999 | klog-append "$(topic)" -c segment.bytes=16K --batch-size 1K -z lz4
   assert_equal "$(klog-read "$(topic)" --from 1234 --to 4321)" "$(seq 1234 4320)"
@@ -23,7 +23,6 @@ timed() {
   assert_read '' "$(topic)" --from 5 --to 5
 }
 
-# bats test_tags=urls
 @test "offsets and --tail count in each partition, and -n in all" {
   seq 8 | klog-append "$(topic)" --partitions 2
   assert_read '1 3 5 7 2 4 6 8' "$(topic)"
@@ -36,7 +35,6 @@ timed() {
   assert_refused 1 'has no partition 2; its last is 1' klog-read "$(topic)" -p 2
 }
 
-# bats test_tags=urls
 @test "--since and --until select by timestamp, also where it goes back and forth" {
   timed 10 30 20 50 5 40 | klog-append "$(topic)" --json --batch-size 1 -c segment.bytes=150
   assert_read '30 20 50 40' "$(topic)" --since @4000000020
@@ -55,7 +53,6 @@ timed() {
   assert_read 1h "$(topic)" --since 1h30m --from 2
 }
 
-# bats test_tags=urls
 @test "--merge orders the partitions by timestamp" {
   timed 1 4 5 | klog-append "$(topic)" --json --partitions 3 -p 2
   timed 2 3 6 | klog-append "$(topic)" --json -p 0
@@ -63,7 +60,6 @@ timed() {
   assert_read '1 2' "$(topic)" --merge -n 2
 }
 
-# bats test_tags=urls
 @test "-k selects a key, and --latest the newest value of each key that is not deleted" {
   printf '%s\n' a:1 b:2 :3 a:4 c:5 b: d: d:6 | klog-append "$(topic)" -K : -Z
   assert_read '1 4' "$(topic)" -k a
@@ -74,7 +70,6 @@ timed() {
   assert_read '' "$(topic)" --latest -k b
 }
 
-# bats test_tags=urls
 @test "each style of output shows a record" {
   klog-append "$(topic)" --json <<'JSON'
 {"timestamp":4102444800000,"key":"k","value":"héllo","headers":[{"key":"a","value":"1"},{"key":"b","value":null}]}
@@ -92,20 +87,19 @@ JSON
 }
 
 @test "--raw prints the bytes of the segments" {
-  seq 3000 | klog-append data/t -z gzip -c segment.bytes=4K
-  klog-read data/t --raw | cmp - <(cat data/t-0/*.log)
+  seq 3000 | klog-append "$(topic)" -z gzip -c segment.bytes=4K
+  klog-read "$(topic)" --raw | cmp - <(cat data/t-0/*.log)
 }
 
 @test "aborted and open transactions show only with --isolation uncommitted" {
   mkdir -p data/t-0
   kafka_python transactions >"$(segment data/t-0)"
-  assert_read committed data/t
-  assert_read committed data/t --tail 1
-  assert_read 'committed aborted open' data/t --isolation uncommitted
-  assert_read 'aborted open' data/t --isolation uncommitted --tail 2
+  assert_read committed "$(topic)"
+  assert_read committed "$(topic)" --tail 1
+  assert_read 'committed aborted open' "$(topic)" --isolation uncommitted
+  assert_read 'aborted open' "$(topic)" --isolation uncommitted --tail 2
 }
 
-# bats test_tags=urls
 @test "--timeout ends the wait, with status 4 if -n was not reached" {
   seq 2 | klog-append "$(topic)"
   assert_read '1 2' "$(topic)" -f -n 2 --timeout 1h
@@ -118,14 +112,12 @@ JSON
   wait_until falls_short
 }
 
-# bats test_tags=urls
 @test "a read ends where the log ended when it began" {
   seq 200000 | klog-append "$(topic)"
   klog-read "$(topic)" | klog-append "$(topic)"
   assert_equal "$(ends "$(topic)")" 400000
 }
 
-# bats test_tags=urls
 @test "a reader whose pipe closes ends quietly, even while it waits" {
   seq 200000 | klog-append "$(topic)"
   set -o pipefail
@@ -134,7 +126,6 @@ JSON
   [[ ! -s messages ]]
 }
 
-# bats test_tags=urls
 @test "a failed write to stdout is an error" {
   klog-append "$(topic)" <<<a
   to_full_disk() { "$@" >/dev/full; }

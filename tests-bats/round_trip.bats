@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What goes in comes out, under each codec, and an independent decoder agrees.
+# bats file_tags=urls
 
 load support
 load topics
@@ -28,7 +29,6 @@ assert_round_trips() {
   done
 }
 
-# bats test_tags=urls
 @test "generated logs come back byte for byte under each codec" {
   log_lines 5000 | sed '1~3s/$/\r/' | head -c -1 >generated
   assert_round_trips generated
@@ -40,7 +40,7 @@ assert_round_trips() {
     key: [null, "", "clé \($n)"][$n % 3], value: [., ., ., "", null][$n % 5],
     headers: [{key: "h", value: "\($n)"}, {key: "h", value: null}][:$n % 4]}' >records
   for codec in "${codecs[@]}"; do
-    klog-append "data/$codec" --json -z "$codec" --linger 1h -c segment.bytes=40K records
+    klog-append "$(topic "$codec")" --json -z "$codec" --linger 1h -c segment.bytes=40K records
     kafka_python decode "data/$codec-0"/*.log | diff - records
   done
   assert_equal "$(kafka_python codecs data/{none,gzip,snappy,lz4,zstd}-0/*.log | uniq | xargs)" "${codecs[*]}"
@@ -49,17 +49,18 @@ assert_round_trips() {
 @test "a higher level compresses better" {
   log_lines 1000 >lines
   for levels in gzip:1,gzip:9 lz4:1,lz4:12 zstd:-5,zstd:9; do
-    klog-append "data/low.${levels%%:*}" -z "${levels%,*}" --linger 1h lines
-    klog-append "data/high.${levels%%:*}" -z "${levels#*,}" --linger 1h lines
-    (($(klog-read "data/high.${levels%%:*}" --raw | wc -c) * 100 < $(klog-read "data/low.${levels%%:*}" --raw | wc -c) * 95))
+    klog-append "$PLACE/low.${levels%%:*}" -z "${levels%,*}" --linger 1h lines
+    klog-append "$PLACE/high.${levels%%:*}" -z "${levels#*,}" --linger 1h lines
+    (($(klog-read "$PLACE/high.${levels%%:*}" --raw | wc -c) * 100 < $(klog-read "$PLACE/low.${levels%%:*}" --raw | wc -c) * 95))
   done
 }
 
 @test "snappy is framed as Java frames it, with big-endian versions" {
-  seq 1000 | klog-append data/t -z snappy
+  seq 1000 | klog-append "$(topic)" -z snappy
   assert_equal "$(od -An -tx1 -j 61 -N 16 data/t-0/*.log | xargs)" '82 53 4e 41 50 50 59 00 00 00 00 01 00 00 00 01'
 }
 
+# bats test_tags=paths
 @test "snappy is read raw, in several framed blocks, and with little-endian versions" {
   for framing in raw big little; do
     seq 1000 | kafka_python snappy_batch "$framing" >"$(segment .)"
@@ -67,6 +68,7 @@ assert_round_trips() {
   done
 }
 
+# bats test_tags=paths
 @test "scripts/demo runs the main job on a file" {
   # A copy of the scripts, whose build step does nothing, so that no test waits for a compiler.
   cp -r "$KLOG_ROOT/scripts" .

@@ -39,6 +39,10 @@ on_both() {
   on_both deaf_reader
 }
 
+@test "readers that ask for much and read nothing cost bounded memory, and no time once they have gone" {
+  on_both vanishing_readers
+}
+
 @test "five batches that are sent again are stored once, after a kill and after a clean stop" {
   for signal in KILL TERM TERM; do
     start_server
@@ -75,6 +79,59 @@ on_both() {
 @test "a fetch of one byte gets past every gap that compaction has left" {
   start_server
   wire scenarios gaps "$KAFKA_URL"
+}
+
+@test "kcat, kafka-python and klog-read get past those gaps from every offset" {
+  make_gaps
+  start_server
+  assert_passes_gaps timeout 60 kcat -b "$BROKER" -C -t t -e -q -f '%o\n' -X fetch.message.max.bytes=1 \
+    -X fetch.wait.max.ms=10 -o
+  assert_passes_gaps kafka_python consume "$BROKER" t
+  assert_passes_gaps klog-read "$ZMQ_URL/t" -F '%o\n' -X max.partition.fetch.bytes=1 --from
+}
+
+@test "a key lands where librdkafka puts it under either hash, and is found wherever that is" {
+  start_server
+  { echo :empty && seq -f 'clé-%g:v' 999; } >lines
+  for pair in murmur2:murmur2 crc32:consistent; do
+    klog-append "$KAFKA_URL/ours" --partitions 15 -K : --partitioner "${pair%:*}" lines
+    klog-topic create --if-not-exists "$KAFKA_URL/theirs" --partitions 15
+    kcat -b "$BROKER" -P -t theirs -K : -X "partitioner=${pair#*:}" <lines
+    diff <(klog-read "$ZMQ_URL/ours" -F '%p %k\n') <(klog-read "$ZMQ_URL/theirs" -F '%p %k\n')
+  done
+  assert_equal "$(klog-read "$ZMQ_URL/theirs" -k clé-1 -F '%p\n' | sort -u | wc -l)" 2
+}
+
+@test "kafka-python reads klog's snappy, and klog-read each framing of it, through the server" {
+  start_server
+  seq 1000 | klog-append "$KAFKA_URL/t" -z snappy
+  kafka_python consume "$BROKER" t 0 | cut -d ' ' -f 2 | cmp - <(seq 1000)
+  for framing in raw big little; do
+    seq 1000 | kafka_python snappy_batch "$framing" | klog-append "$KAFKA_URL/$framing" --raw
+    assert_equal "$(kafka_python codecs "data/$framing-0"/*.log)" snappy
+    klog-read "$ZMQ_URL/$framing" | cmp - <(seq 1000)
+  done
+}
+
+@test "behind a port forwarder, clients go by the advertised address" {
+  background wire forwarder port >forwarded
+  wait_until has_lines forwarded 1
+  start_server data --advertise "kafka://127.0.0.1:$(<forwarded)"
+  echo "${BROKER#*:}" >port
+  kcat -b "127.0.0.1:$(<forwarded)" -P -t t <<<a
+  local before
+  before=$(wc -l <forwarded)
+  assert_read a "$KAFKA_URL/t"
+  has_lines forwarded $((before + 1))
+}
+
+@test "it serves beside lost+found, and adds no directory but partitions" {
+  mkdir -p data/lost+found
+  start_server
+  klog-append "$KAFKA_URL/t" <<<a
+  assert_read a "$KAFKA_URL" -g g
+  assert_equal "$(klog-topic list "$ZMQ_URL" | xargs)" '__consumer_offsets t'
+  assert_equal "$(find data -mindepth 1 -maxdepth 1 -type d | grep -Ev -- '-[0-9]+$')" data/lost+found
 }
 
 @test "it writes to more partitions than it may open files for, each batch once" {

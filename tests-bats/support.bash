@@ -2,9 +2,16 @@
 #
 # Each test starts in an empty directory of its own, with the built tools on PATH. A file that defines its
 # own setup or teardown calls enter_test or leave_test from it.
+#
+# PLACE is the log directory `data`. scripts/test runs the files with the tag "urls" twice more, but for their tests
+# with the tag "paths": with KLOG_TEST_SCHEME set to tcp and to kafka, PLACE is the URL of a server on that directory.
 
 KLOG_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export KLOG_TEST_DATA=${KLOG_TEST_DATA:-$KLOG_ROOT/../shared/data}
+
+# For a tool that is to notice changes soon. On a URL it has to ask for them, and on a path these do nothing.
+# shellcheck disable=SC2034
+ALERT=(-X metadata.max.age.ms=50 -X heartbeat.interval.ms=50 -X session.timeout.ms=6s)
 
 setup() {
   enter_test
@@ -20,6 +27,20 @@ enter_test() {
   background_pids=()
   mount_points=()
   cd "$BATS_TEST_TMPDIR" || return
+  export PLACE=data
+  on_path && return
+  source "$KLOG_ROOT/tests-bats/server.bash"
+  start_server data
+  [[ $KLOG_TEST_SCHEME == tcp ]] && PLACE=$ZMQ_URL || PLACE=$KAFKA_URL
+}
+
+on_path() {
+  [[ -z ${KLOG_TEST_SCHEME-} ]]
+}
+
+# topic [NAME]: how the tools are to reach a topic. A test that looks at files writes data/NAME instead.
+topic() {
+  echo "$PLACE/${1-t}"
 }
 
 leave_test() {

@@ -1,18 +1,13 @@
 # For the tests of klog-append, klog-read and klog-topic: `load topics`, after `load support`.
 
-# scripts/test runs the tests with the tag "urls" again with KLOG_TEST_SCHEME set to tcp and to kafka.
-if [[ -n ${KLOG_TEST_SCHEME-} ]]; then
-  load server
-  setup() {
-    enter_test
-    start_server data
-    [[ $KLOG_TEST_SCHEME == tcp ]] && topics_place=$ZMQ_URL || topics_place=$KAFKA_URL
-  }
-fi
+# assert_nothing_made: not even the log directory, unless a server has made that.
+assert_nothing_made() {
+  if on_path; then [[ ! -e data ]]; else assert_equal "$(klog-topic list "$PLACE")" ''; fi
+}
 
-# topic [NAME]: how the tools are to reach a topic. A test that looks at files writes data/NAME instead.
-topic() {
-  echo "${topics_place-data}/${1-t}"
+# durability exit|batch|never: --sync, or on a URL the nearest --acks.
+durability() {
+  if on_path; then echo "--sync=$1"; elif [[ $1 == never ]]; then echo --acks=1; else echo --acks=all; fi
 }
 
 # ends TARGET: the next offset of each partition, on one line.
@@ -50,10 +45,10 @@ segment() {
 }
 
 # start_writer ARGUMENT...: a klog-append, $writer, that reads what the test writes to descriptor $feed. Its
-# offsets go to the file "offsets", and its messages to "messages".
+# offsets go to the file "offsets", and its messages to "messages". On a URL too, it notices changes at once.
 start_writer() {
   mkfifo input
-  background klog-append --print-offsets "$@" input >offsets 2>messages
+  background klog-append --print-offsets -X metadata.max.age.ms=1 "$@" input >offsets 2>messages
   # shellcheck disable=SC2034
   writer=$!
   # shellcheck disable=SC2034

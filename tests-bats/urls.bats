@@ -1,9 +1,10 @@
 #!/usr/bin/env bats
-# What is special to URLs. Tests elsewhere with the tag "urls" show what is the same as on a path.
+# What is special to URLs. The files with the tag "urls" show what is the same as on a path.
 
 load support
 load topics
 load server
+load damage
 
 # restart_server: on the same ports.
 restart_server() {
@@ -72,7 +73,8 @@ sys.stdout.buffer.write(log[:start])' >"$(segment data/t-2)"
   record() { echo first && head -c "$1" /dev/zero; }
   assert_refused 1 'line 2: the record has 1048576 bytes' klog-append "$ZMQ_URL/t" <(record 1048576)
   assert_refused 1 'over the limit of 1048588' klog-append "$ZMQ_URL/t" <(record 200M)
-  assert_refused 1 'over the limit of 1999360' klog-append "$ZMQ_URL/big" -c max.message.bytes=8M <(record 3M)
+  assert_refused 1 "over the limit of 1999360; raise the server's socket.request.max.bytes" \
+    klog-append "$ZMQ_URL/big" -c max.message.bytes=8M <(record 3M)
   klog-append "$ZMQ_URL/big" <(record 1999000)
   assert_equal "$(ends data | xargs)" '3 2'
 }
@@ -125,6 +127,16 @@ sys.stdout.buffer.write(log[:start])' >"$(segment data/t-2)"
   klog-read "$ZMQ_URL/t" | cmp - lines
   kill -CONT "$reader"
   { echo "$first" && cat <&"$from"; } | cmp - lines
+}
+
+@test "damage that the server finds stops a reader with status 3, or is named once and skipped" {
+  for values in a 'b c d' e; do xargs -n 1 <<<"$values" | klog-append data/t --linger 1h; done
+  flip_byte "$(segment data/t-0)" 140
+  start_server
+  run -3 --separate-stderr klog-read "$ZMQ_URL/t"
+  assert_output a
+  run -3 klog-read "$KAFKA_URL/t" --skip-damaged
+  assert_matches "$output" $'^a\nklog-read: [^\n]*offsets 1 to 3.; skipped\ne$'
 }
 
 @test "each kind of --acks stores every record" {

@@ -127,7 +127,7 @@ bool Producer::can_copy(const Batch& batch) {
   }
   const bool keeps_codec =
       (!options_.compression && !sink_->settings().compression) || compression_.codec == batch.codec();
-  const bool is_plain = !batch.is_legacy() && !batch.delete_horizon() &&
+  const bool is_plain = !batch.is_legacy() && !batch.delete_horizon() && !batch.has_log_append_time() &&
                         count == batch.next_offset() - batch.base_offset() && newest == batch.max_timestamp();
   return is_plain && keeps_codec && has_one_destination() && batch.bytes().size() <= rules_.max_bytes();
 }

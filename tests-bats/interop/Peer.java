@@ -21,8 +21,8 @@ import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
  * Kafka's Java clients under remote control, so that a test can keep a transaction open and need not start a
- * JVM for each step. It takes the broker's address, reads a command a line, with tabs, and answers each with "ok" or an
- * error. A producer whose name begins with "txn" is transactional.
+ * JVM for each step. It takes the broker's address and settings for all clients, reads a command a line, with
+ * tabs, and answers each with "ok" or an error. A producer whose name begins with "txn" is transactional.
  *
  * <pre>
  * create TOPIC PARTITIONS [NAME=VALUE...]
@@ -33,16 +33,17 @@ import org.apache.kafka.common.serialization.StringSerializer;
  * </pre>
  */
 public class Peer {
-  private final String address;
+  private final Map<String, Object> common = new HashMap<>();
   private final Map<String, KafkaProducer<String, String>> producers = new HashMap<>();
   private final Set<String> inTransaction = new HashSet<>();
 
-  Peer(String address) {
-    this.address = address;
+  Peer(String address, List<String> assignments) {
+    common.put("bootstrap.servers", address);
+    for (String assignment : assignments) common.put(assignment.split("=")[0], assignment.split("=")[1]);
   }
 
   public static void main(String[] arguments) throws Exception {
-    var peer = new Peer(arguments[0]);
+    var peer = new Peer(arguments[0], List.of(arguments).subList(1, arguments.length));
     var commands = new BufferedReader(new InputStreamReader(System.in));
     for (String line; (line = commands.readLine()) != null; ) {
       try {
@@ -70,7 +71,7 @@ public class Peer {
 
   Map<String, Object> settings(Map<String, Object> more) {
     var all = new HashMap<>(more);
-    all.put("bootstrap.servers", address);
+    all.putAll(common);
     return all;
   }
 

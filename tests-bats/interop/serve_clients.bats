@@ -102,6 +102,20 @@ exercise_client() {
   [[ ! -e data/t.topic ]]
 }
 
+@test "Java places keys as klog does, and gets past the gaps of compaction from every offset" {
+  make_gaps
+  { echo :empty && seq -f 'clé-%g:v' 999; } >lines
+  klog-append "$KAFKA_URL/ours" --partitions 15 -K : lines
+  {
+    printf '%s\n' 'create theirs 15' 'send theirs plain lines'
+    for from in {0..6}; do echo "consume t committed $from from-$from"; done
+  } | tr ' ' '\t' | kafka java "$BATS_TEST_DIRNAME/Peer.java" "$BROKER" max.partition.fetch.bytes=1 >answers
+  assert_equal "$(sort -u answers)" ok
+  diff <(klog-read "$ZMQ_URL/ours" -F '%p %k\n') <(klog-read "$ZMQ_URL/theirs" -F '%p %k\n')
+  read_by_java() { cat "from-$1"; }
+  assert_passes_gaps read_by_java
+}
+
 counts_are() {
   [[ $(klog-read data/counts --latest -K = 2>/dev/null | sort | xargs) == "$1" ]]
 }

@@ -4,6 +4,7 @@ import socket
 import struct
 import time
 
+import layout
 import zmq
 from kafka.protocol import admin, fetch, metadata, offset, produce
 from kafka.record.default_records import DefaultRecordBatchBuilder
@@ -20,11 +21,17 @@ class Client:
             self.socket = zmq.Context.instance().socket(zmq.DEALER)
             self.socket.rcvtimeo = DEADLINE_SECONDS * 1000
             self.socket.linger = 0
+            self.socket.rcvhwm = 1  # What is not read stays with the server.
             self.socket.connect(url)
         else:
             host, port = url.removeprefix("kafka://").split(":")
             self.socket = socket.create_connection((host, int(port)), DEADLINE_SECONDS)
             self.incoming = self.socket.makefile("rb")
+
+    def close(self):
+        if not self.zmq:
+            self.incoming.close()
+        self.socket.close()
 
     def send_bytes(self, key, version, body):
         message = struct.pack(">hhih", key, version, 7, -1) + body
@@ -49,6 +56,11 @@ class Client:
 
     def call(self, request):
         return self.send(request)()
+
+    def call_flexible(self, key, version, request, values, response):
+        """`request` and `response` are layouts."""
+        self.send_bytes(key, version, b"\0" + layout.encode(request, values, flexible=True))
+        return layout.decode(response, self.receive_bytes()[1:], flexible=True)
 
     def create(self, topic, partitions=1, settings=None, replicas=1):
         wanted = (topic, partitions, replicas, [], list((settings or {}).items()))

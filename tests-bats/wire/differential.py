@@ -7,7 +7,7 @@ Two servers that behave alike print the same.
 import random
 import sys
 
-from client import Client, make_batch, patched, wait_until
+from client import Client, decode, make_batch, patched, wait_until
 from kafka.protocol import admin, commit
 
 TOPICS = {
@@ -117,6 +117,58 @@ class Operations:
         name = self.chance.choice(list(attempts))
         return name, attempts[name]()
 
+    def produce_flexibly(self):
+        topic, partition = self.place()
+        sent = [None, -1, 10000, [(topic, [(partition, self.batch())])]]
+        topics, _ = self.client.call_flexible(0, 11, "shi[s[iB]]", sent, "[s[ihqqq[is]s]]i")
+        return topic, topics[0][1][0][:5]
+
+    def fetch_flexibly(self):
+        topic, partition = self.place()
+        start, committed = self.chance.choice([0, 3, 20, 5000]), self.chance.randrange(2)
+        asked = [-1, 0, 1, 1 << 20, committed, 0, -1, [(topic, [(partition, -1, start, -1, -1, 1)])], [], ""]
+        reply = self.client.call_flexible(1, 12, "iiiibii[s[iiqiqi]][s[i]]s", asked, "ihi[s[ihqqq[qq]iB]]")
+        *state, _aborted, _replica, records = reply[3][0][1][0]
+        return topic, start, state, decode(records)
+
+    def list_offsets_flexibly(self):
+        topic, partition = self.place()
+        time_ms, epoch = self.chance.choice([-1, -2, -3, START_MS + 500]), self.chance.choice([-1, -1, 0, 4])
+        asked = [-1, 1, [(topic, [(partition, epoch, time_ms)])]]
+        return time_ms, epoch, self.client.call_flexible(2, 7, "ib[s[iiq]]", asked, "i[s[ihqqi]]")[1]
+
+    def find_epoch_end(self):
+        topic, partition = self.place()
+        epochs = self.chance.choice([-1, 0, 4]), self.chance.choice([-1, 0, 4])
+        asked = [-1, [(topic, [(partition, *epochs)])]]
+        return epochs, self.client.call_flexible(23, 4, "i[s[iii]]", asked, "i[s[hiiq]]")[1]
+
+    def describe_topic(self):
+        asked = [[(bytes(16), self.chance.choice([*TOPICS, "missing", "a/b"]))], 0, 0]
+        reply = self.client.call_flexible(3, 12, "[us]bb", asked, "i[isis]si[hsub[hiii[i][i][i]]i]")
+        error, name, _, is_internal, partitions, _ = reply[4][0]
+        return name, error, is_internal, sorted((row[1], row[0], row[3]) for row in partitions)
+
+    def trim(self):
+        topic, partition = self.place()
+        before = self.chance.choice([-5, 0, 1, 3, 5000])
+        asked = [[(topic, [(partition, before)])], 10000]
+        return before, self.client.call_flexible(21, 2, "[s[iq]]i", asked, "i[s[iqh]]")[1]
+
+    def act_as_stranger(self):
+        group, call = self.chance.choice(["g", "unknown"]), self.client.call_flexible
+        join = [group, 1, 1000, "", None, "consumer", [("range", b"")], None]
+        sync = [group, 1, "nobody", None, "consumer", "range", []]
+        attempts = {
+            "heartbeat": lambda: call(12, 4, "siss", [group, 1, "nobody", None], "ih"),
+            "sync": lambda: call(14, 5, "sissss[sB]", sync, "ihssB")[1],
+            "short session": lambda: call(11, 9, "siisss[sB]s", join, "ihisssbs[ssB]")[1],
+            "delete": lambda: call(42, 2, "[s]", [["unknown"]], "i[sh]"),
+            "offsets": lambda: call(9, 8, "[s[s[i]]]b", [[(group, [("plain", [0, 7])])], 0], "i[s[s[iqish]]h]"),
+        }
+        name = self.chance.choice(list(attempts))
+        return group, name, attempts[name]()
+
     def grow(self, topic, count):
         return self.client.call(
             admin.CreatePartitionsRequest[1]([(topic, (count, None))], 1000, False)
@@ -137,7 +189,9 @@ class Operations:
 
     def run(self, steps):
         kinds = [self.produce, self.produce_wrongly, self.produce_idempotently, self.fetch, self.list_offsets]
-        kinds += [self.commit, self.fetch_commit, self.administer_wrongly]
+        kinds += [self.commit, self.fetch_commit, self.administer_wrongly, self.act_as_stranger]
+        kinds += [self.produce_flexibly, self.fetch_flexibly, self.list_offsets_flexibly]
+        kinds += [self.find_epoch_end, self.describe_topic, self.trim]
         self.prepare()
         for _ in range(steps):
             operation = self.chance.choice(kinds)
@@ -145,4 +199,4 @@ class Operations:
 
 
 if __name__ == "__main__":
-    Operations(sys.argv[1], int(sys.argv[2])).run(600)
+    Operations(sys.argv[1], int(sys.argv[2])).run(1000)

@@ -4,21 +4,18 @@ They serve the topic `t` and one group of one member, in one old version of each
 """
 
 import contextlib
-import io
 import socket
 import struct
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
 
+import layout
 from client import decode, make_batch, wait_until
-from kafka.protocol import types
 
 NOT_LEADER, NOT_COORDINATOR, OUT_OF_ORDER, FENCED_EPOCH, UNKNOWN_EPOCH = 6, 16, 45, 74, 75
 OUT_OF_RANGE, UNKNOWN_MEMBER, OFFSET_NOT_AVAILABLE = 1, 25, 78
-KINDS = {"b": types.Int8, "h": types.Int16, "i": types.Int32, "q": types.Int64}
-KINDS |= {"s": types.String("utf-8"), "B": types.Bytes}
-# Key: name, version, and the layouts of the request and the response. Brackets make an array.
+# Key: name, version, and the layouts of the request and the response.
 APIS = {
     0: ("produce", 3, "shi[s[iB]]", "[s[ihqq]]i"),
     1: ("fetch", 10, "iiiibii[s[iiqqi]]", "ihi[s[ihqqq[qq]B]]"),
@@ -37,21 +34,6 @@ APIS = {
     32: ("describe_configs", 1, "[bs[s]]", "i[hsbs[s]]"),
     35: ("describe_log_dirs", 0, "", "i[h]"),
 }
-
-
-def fields_of(letters):
-    fields = []
-    while (letter := next(letters, "]")) != "]":
-        if letter == "[":
-            inner = fields_of(letters)
-            fields.append(("", types.Array(*inner) if len(inner) > 1 else types.Array(inner[0][1])))
-        else:
-            fields.append(("", KINDS[letter]))
-    return fields
-
-
-def schema(layout):
-    return types.Schema(*fields_of(iter(layout)))
 
 
 class HangUpError(Exception):
@@ -154,13 +136,13 @@ class Cluster:
     def answer(self, broker, message):
         key, _, correlation, client_length = struct.unpack_from(">hhih", message)
         name, _, request, response = APIS[key]
-        asked = schema(request).decode(io.BytesIO(message[10 + client_length :]))
+        asked = layout.decode(request, message[10 + client_length :])
         with self:
             self.requests[name] += 1
             self.changed.wait_for(lambda: broker not in self.frozen)
             answer = getattr(self, name)(broker, *asked)
             self.changed.wait_for(lambda: broker not in self.frozen)
-        return struct.pack(">i", correlation) + schema(response).encode(answer)
+        return struct.pack(">i", correlation) + layout.encode(response, answer)
 
     def each(self, topics, answer):
         return [("t", [answer(self.partitions[asked[0]], *asked) for asked in topics[0][1]])]

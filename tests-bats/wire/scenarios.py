@@ -2,11 +2,14 @@
 
 import fcntl
 import os
+import re
 import struct
 import subprocess
 import sys
+import time
+from pathlib import Path
 
-from client import Client, expect, make_batch, patched
+from client import Client, expect, make_batch, patched, wait_until
 from kafka.protocol import produce
 
 
@@ -112,6 +115,32 @@ def deaf_reader(url):
     replies = [deaf.start_fetch("t", 0, max_bytes=4 << 20) for _ in range(12)]
     expect(Client(url).produce("t", make_batch([b"meanwhile"])), (0, 30000))
     expect([reply()[2][0][0] for reply in replies], [0] * 12)
+
+
+def vanishing_readers(url):
+    """They ask for 1 GB, read none of it, and go."""
+    shell("seq -f %0999.0f 10000 | klog-append data/t --sync never")
+    server = Path("/proc", os.environ["SERVER_PID"])
+
+    def is_idle():
+        def ticks():
+            return sum(map(int, (server / "stat").read_text().split()[13:15]))
+
+        before = ticks()
+        time.sleep(0.3)
+        return ticks() - before <= 3
+
+    deaf = [Client(url) for _ in range(2)]
+    for client in deaf * 62:
+        client.start_fetch("t", 0, max_bytes=8 << 20)
+    expect(shell(f"klog-read {url}/t | wc -l"), "10000")
+    wait_until(is_idle)
+    peak_kib = int(re.search(r"VmHWM:\s*(\d+)", (server / "status").read_text())[1])
+    assert peak_kib < 400 << 10, f"the server took {peak_kib} KiB"
+    for client in deaf:
+        client.close()
+    expect(shell(f"klog-read {url}/t | wc -l"), "10000")
+    wait_until(is_idle)
 
 
 def damage(url):

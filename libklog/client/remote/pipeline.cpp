@@ -33,7 +33,10 @@ size_t ProducePipeline::max_batch_size() const {
 
 void ProducePipeline::send(int32_t partition, Bytes batch) {
   if (has_failed_) fail(ErrorCode::io, "nothing more is sent to {} after a failure", topic_);
-  queues_[partition].batches.emplace_back(batch);
+  // A batch that was copied from a log still has its place there, which a server refuses.
+  BatchEditor editor(queues_[partition].batches.emplace_back(batch).span());
+  editor.set_base_offset(Offset(0));
+  editor.set_leader_epoch(LeaderEpoch(-1));
   busy_.insert(partition);
   run_until(&ProducePipeline::has_sent_all);
 }

@@ -21,7 +21,7 @@ class RemoteGroupAdmin final : public GroupAdmin {
   std::vector<std::string> names() override {
     std::vector<std::string> names;
     for (const std::string& name : all_names()) {
-      if (target_.selects_all() || find(name)) names.push_back(name);
+      if (const auto group = find(name); group && group->is_in_use()) names.push_back(name);
     }
     return names;
   }
@@ -29,7 +29,7 @@ class RemoteGroupAdmin final : public GroupAdmin {
   std::vector<GroupDescription> describe_all() override {
     std::vector<GroupDescription> descriptions;
     for (const std::string& name : all_names()) {
-      if (auto group = find(name)) descriptions.push_back(measured(name, std::move(*group)));
+      if (auto group = find(name); group && group->is_in_use()) descriptions.push_back(measured(name, std::move(*group)));
     }
     return descriptions;
   }
@@ -72,6 +72,8 @@ class RemoteGroupAdmin final : public GroupAdmin {
     size_t members = 0;
     std::map<TopicPartition, GroupProgress> rows = {};  ///< Those that it has committed or is reading.
 
+    /// A server remembers a group for a while after its last member and offset. A path lists no such group.
+    bool is_in_use() const { return members > 0 || !rows.empty(); }
     GroupProgress& row(const TopicPartition& id) {
       return rows.try_emplace(id, GroupProgress{id}).first->second;
     }

@@ -47,6 +47,7 @@ class RemoteSink final : public BatchSink {
 
   /// Returns whether the topic exists.
   bool look_up(const std::string& name) {
+    refresh_due_ = deadline_after(cluster_.options().metadata_age);
     auto topic = cluster_.retrying([&] { return cluster_.find_topic(name); });
     if (!topic) return false;
     if (!topic_.id.empty() && topic->id != topic_.id) fail_deleted();
@@ -54,7 +55,6 @@ class RemoteSink final : public BatchSink {
     for (const auto& [setting, value] : topic->settings) given[setting] = value;
     topic_ = std::move(*topic);
     settings_ = TopicSettings(given);
-    refresh_due_ = deadline_after(cluster_.options().metadata_age);
     return true;
   }
 
