@@ -56,7 +56,8 @@ syncs_of_segments() {
   klog-append "$(topic)" --partitions 2 -p 1 <<<first
   for sync in exit batch never; do
     seq -f "$sync%g" 500 >lines
-    klog-append "$(topic)" --print-offsets "$(durability "$sync")" --batch-size 1K lines | paste - lines | sort >promised
+    klog-append "$(topic)" --print-offsets "$(durability "$sync")" --batch-size 1K lines |
+      paste - lines | sort >promised
     klog-read "$(topic)" -F '%p\t%o\t%s\n' | grep "$sync" | sort | diff - promised
   done
 }

@@ -12,7 +12,8 @@ is_gone() {
 
 @test "the command gets each record once, in order, as data" {
   printf '%s\n' '$(touch key);`touch key`=$(touch value)' 'k=two' | klog-append "$(topic)" -K =
-  run klog-group run "$(topic)" g -- sh -c 'echo "$KLOG_TOPIC $KLOG_PARTITION $KLOG_OFFSET $KLOG_ATTEMPT $KLOG_KEY"; cat'
+  run klog-group run "$(topic)" g -- \
+    sh -c 'echo "$KLOG_TOPIC $KLOG_PARTITION $KLOG_OFFSET $KLOG_ATTEMPT $KLOG_KEY"; cat'
   assert_output 't 0 0 1 $(touch key);`touch key`' '$(touch value)' 't 0 1 1 k' two
   [[ ! -e key && ! -e value ]]
   run klog-group run "$(topic)" g -- echo again
@@ -27,7 +28,8 @@ is_gone() {
   assert_output '<><-f><--><[a,b]><{}><%%><++><--help>'
 
   printf '{"key":%s,"value":""}\n' '"a\u0000b"' "\"$(printf %0200000d 0)\"" null | klog-append "$(topic keys)" --json
-  KLOG_KEY=outer run klog-group run "$(topic keys)" g -- sh -c 'echo "${KLOG_KEY-unset}/$KLOG_KEY_BASE64/$KLOG_KEY_SIZE"'
+  KLOG_KEY=outer run klog-group run "$(topic keys)" g -- \
+    sh -c 'echo "${KLOG_KEY-unset}/$KLOG_KEY_BASE64/$KLOG_KEY_SIZE"'
   assert_output unset/YQBi/3 unset//200000 //-1
 }
 
@@ -46,7 +48,8 @@ is_gone() {
   klog-group run "$(topic)" g --batch 10 --dead-letter "$(topic dead)" --output "$(topic out)" -- \
     awk '{ print } /bad/ { exit 9 }'
   assert_equal "$(klog-read "$(topic out)")" $'1\n3'
-  assert_matches "$(klog-read "$(topic dead)" -F '%k %s %h')" "^b bad trace=7,klog.origin.topic=t,klog.origin.partition=0,\
+  assert_matches "$(klog-read "$(topic dead)" -F '%k %s %h')" "^b bad trace=7,klog.origin.topic=t,\
+klog.origin.partition=0,\
 klog.origin.offset=1,klog.origin.timestamp=[0-9]+,klog.group=g,klog.attempts=1,klog.cause=exit status 9$"
   assert_equal "$(column_of lag)" 0
 

@@ -51,7 +51,8 @@ assert_round_trips() {
   for levels in gzip:1,gzip:9 lz4:1,lz4:12 zstd:-5,zstd:9; do
     klog-append "$PLACE/low.${levels%%:*}" -z "${levels%,*}" --linger 1h lines
     klog-append "$PLACE/high.${levels%%:*}" -z "${levels#*,}" --linger 1h lines
-    (($(klog-read "$PLACE/high.${levels%%:*}" --raw | wc -c) * 100 < $(klog-read "$PLACE/low.${levels%%:*}" --raw | wc -c) * 95))
+    (($(klog-read "$PLACE/high.${levels%%:*}" --raw | wc -c) * 100 <
+      $(klog-read "$PLACE/low.${levels%%:*}" --raw | wc -c) * 95))
   done
 }
 

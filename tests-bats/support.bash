@@ -29,6 +29,7 @@ enter_test() {
   cd "$BATS_TEST_TMPDIR" || return
   export PLACE=data
   on_path && return
+  # shellcheck source=/dev/null
   source "$KLOG_ROOT/tests-bats/server.bash"
   start_server data
   [[ $KLOG_TEST_SCHEME == tcp ]] && PLACE=$ZMQ_URL || PLACE=$KAFKA_URL

@@ -164,7 +164,9 @@ class Operations:
             "sync": lambda: call(14, 5, "sissss[sB]", sync, "ihssB")[1],
             "short session": lambda: call(11, 9, "siisss[sB]s", join, "ihisssbs[ssB]")[1],
             "delete": lambda: call(42, 2, "[s]", [["unknown"]], "i[sh]"),
-            "offsets": lambda: call(9, 8, "[s[s[i]]]b", [[(group, [("plain", [0, 7])])], 0], "i[s[s[iqish]]h]"),
+            "offsets": lambda: call(
+                9, 8, "[s[s[i]]]b", [[(group, [("plain", [0, 7])])], 0], "i[s[s[iqish]]h]"
+            ),
         }
         name = self.chance.choice(list(attempts))
         return group, name, attempts[name]()

@@ -42,7 +42,9 @@ def encode(layout, values, flexible=False):
         length = varint(count + 1) if flexible else field("h" if kind == "s" else "i", count)
         if value is None or kind in ("s", "B"):
             return length + (value or b"")
-        return length + b"".join(structure(kind, item) if kind[1:] else field(kind[0], item) for item in value)
+        return length + b"".join(
+            structure(kind, item) if kind[1:] else field(kind[0], item) for item in value
+        )
 
     return structure(parse(iter(layout)), values)
 

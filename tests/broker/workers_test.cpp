@@ -12,7 +12,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool comes(std::promise<void>& event) { return event.get_future().wait_for(60s) == std::future_status::ready; }
+bool comes(std::promise<void>& event) {
+  return event.get_future().wait_for(60s) == std::future_status::ready;
+}
 
 TEST(Workers, StopFinishesEveryTaskThatIsDue) {
   std::atomic<int> done = 0;
@@ -37,7 +39,8 @@ TEST(Workers, ATaskGetsPastAnyNumberOfStuckOnes) {
   std::latch release(1);
   std::promise<void> passed;
   Workers workers(ignore_notice);
-  for (unsigned i = 0; i < 100 + std::thread::hardware_concurrency(); ++i) workers.run([&] { release.wait(); });
+  for (unsigned i = 0; i < 100 + std::thread::hardware_concurrency(); ++i)
+    workers.run([&] { release.wait(); });
   workers.run([&] { passed.set_value(); });
   EXPECT_TRUE(comes(passed));
   release.count_down();
@@ -59,7 +62,8 @@ TEST(Workers, WhatACancelledTimerHoldsMayUseTheWorkersAsItDies) {
   std::promise<void> released;
   Workers workers(ignore_notice);
   std::shared_ptr<void> held(nullptr, [&](void* /*nothing*/) { workers.run([&] { released.set_value(); }); });
-  const Workers::Timer timer = workers.run_at(deadline_after(1h), [held = std::move(held)] { ADD_FAILURE(); });
+  const Workers::Timer timer =
+      workers.run_at(deadline_after(1h), [held = std::move(held)] { ADD_FAILURE(); });
   workers.cancel(timer);
   workers.cancel(timer);
   EXPECT_TRUE(comes(released));

@@ -5,7 +5,7 @@
 namespace klog {
 
 Channel::Channel(const Endpoint& endpoint, const std::string& origin, const ClientOptions& options)
-    : connected_(std::make_shared<Bell>()) {
+    : connected_(std::make_shared<Doorbell>()) {
   std::packaged_task<BrokerLink()> connect([=] { return BrokerLink(endpoint, origin, options); });
   outcome_ = connect.get_future();
   start_quiet_thread([connect = std::move(connect), connected = connected_]() mutable {

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "libklog/client/remote/bell.h"
+#include "libklog/base/doorbell.h"
 #include "libklog/client/remote/broker_link.h"
 
 namespace klog {
@@ -22,7 +22,7 @@ class Channel {
   void watch(std::vector<pollfd>& descriptors, Deadline& deadline) const;
 
  private:
-  std::shared_ptr<Bell> connected_;
+  std::shared_ptr<Doorbell> connected_;
   std::future<BrokerLink> outcome_;
   std::optional<BrokerLink> link_;
 };

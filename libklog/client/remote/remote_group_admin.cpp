@@ -29,7 +29,8 @@ class RemoteGroupAdmin final : public GroupAdmin {
   std::vector<GroupDescription> describe_all() override {
     std::vector<GroupDescription> descriptions;
     for (const std::string& name : all_names()) {
-      if (auto group = find(name); group && group->is_in_use()) descriptions.push_back(measured(name, std::move(*group)));
+      if (auto group = find(name); group && group->is_in_use())
+        descriptions.push_back(measured(name, std::move(*group)));
     }
     return descriptions;
   }

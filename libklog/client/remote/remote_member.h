@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "libklog/client/remote/bell.h"
+#include "libklog/base/doorbell.h"
 #include "libklog/client/remote/remote_group.h"
 
 namespace klog {
@@ -42,9 +42,9 @@ class RemoteMember {
   RemoteGroup group_;
   MemberIdentity identity_;
 
-  Bell news_;
-  Bell request_;
-  Bell stop_;
+  Doorbell news_;
+  Doorbell request_;
+  Doorbell stop_;
   std::mutex mutex_;                                   ///< Guards the next three.
   std::optional<std::vector<TopicPartition>> wanted_;  ///< Until the thread takes it up.
   std::optional<Share> share_;
