@@ -1,5 +1,6 @@
 #include "libklog/broker/handlers/handlers.h"
 #include "libklog/broker/topic_rules.h"
+#include "libklog/cluster/model/cluster_view.h"
 
 namespace klog {
 namespace {
@@ -7,11 +8,20 @@ namespace {
 /// Each answer takes some KiB, and a request can ask for one in a few bytes.
 constexpr size_t max_resources = 10'000;
 
+/// The default of min.insync.replicas depends on the topic.
+void show_majority(const ServedTopic& topic, std::vector<DescribeConfigsResponse::Setting>& settings) {
+  for (auto& setting : settings) {
+    if (topic.record && setting.name == "min.insync.replicas" && setting.source == SettingSource::built_in)
+      setting.value = setting.synonyms.back().value = std::to_string(topic.record->partitions.front().min_in_sync);
+  }
+}
+
 std::vector<DescribeConfigsResponse::Setting> settings_for(Broker& broker,
                                                            const DescribeConfigsRequest::Resource& asked,
                                                            bool with_synonyms) {
   const SettingsResource resource(broker, asked.type, asked.name);
   auto settings = describe_settings(broker, resource.is_topic() ? &resource.own() : nullptr);
+  if (resource.is_topic()) show_majority(*broker.catalog->get(asked.name), settings);
   std::erase_if(settings, [&](const DescribeConfigsResponse::Setting& setting) {
     // A broker without a name stands for what was set for the whole cluster.
     if (asked.name.empty() && setting.source != SettingSource::cluster) return true;

@@ -12,7 +12,7 @@ Scrubber::Scrubber(LogDirectory directory, Duration interval, int64_t bytes_per_
       thread_([this, interval](const std::stop_token& stop) {
         do {
           succeeds([&] { scrub_all(stop); });
-        } while (pause(interval, stop));
+        } while (pause(std::max(interval, Duration(1000)), stop));
       }) {}
 
 std::set<TopicPartition> Scrubber::take_damaged() {
