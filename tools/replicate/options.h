@@ -4,6 +4,7 @@
 #include <string>
 
 #include "libklog/cluster/follower/copier.h"
+#include "libklog/net/endpoint.h"
 #include "tools/shared/cli/url_options.h"
 
 namespace klog {

@@ -12,7 +12,8 @@ constexpr size_t max_resources = 10'000;
 void show_majority(const ServedTopic& topic, std::vector<DescribeConfigsResponse::Setting>& settings) {
   for (auto& setting : settings) {
     if (topic.record && setting.name == "min.insync.replicas" && setting.source == SettingSource::built_in)
-      setting.value = setting.synonyms.back().value = std::to_string(topic.record->partitions.front().min_in_sync);
+      setting.value = setting.synonyms.back().value =
+          std::to_string(topic.record->partitions.front().min_in_sync);
   }
 }
 
