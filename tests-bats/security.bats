@@ -66,11 +66,11 @@ start_with_sasl_only() {
 @test "a stranger gets a few KiB and a few seconds" {
   start_with_sasl_only
   logins send_too_much
-  has_logged 'over 8 KiB without having logged in'
+  has_logged 'over 8.0 KiB without having logged in'
   stop_server
   start_server data --config server.conf
   logins endless_handshake
-  has_logged 'the handshake is over 16 KiB'
+  has_logged 'the handshake is over 16.0 KiB'
   stop_server
   for settings in ssl.keystore.location=server.pem sasl.enabled.mechanisms=SCRAM-SHA-256; do
     start_server data -c $settings -c curve.key.location=server.key -c login.timeout.ms=100

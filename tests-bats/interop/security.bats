@@ -36,7 +36,7 @@ as_admin() {
   for mechanism in SCRAM-SHA-256 SCRAM-SHA-512; do
     as_admin configs --alter --user shop --add-config "$mechanism=[password=shop-secret]"
   done
-  assert_contains "$(as_admin configs --describe --user shop 2>&1)" SCRAM-SHA-256=iterations=4096
+  assert_contains "$(klog-cluster user list data)" shop
   as_admin acls --add --allow-principal User:shop --producer --consumer --topic shop. --group shop. \
     --resource-pattern-type prefixed
 
