@@ -33,7 +33,7 @@ holds_nothing() {
   echo first | klog-append "$(node_url 1)/made"
   assert_equal "$(cluster_says 'map(select(.topic == "made") | [(.replicas | length), .min_isr])')" '[[3,2],[3,2]]'
   for id in 1 2 3; do klog-check "n$id"; done
-  assert_matches "$(klog-cluster status "$URL")" 'BROKER +STATE.* t +6 +ok'
+  assert_matches "$(klog-cluster status "$URL")" 'BROKER +STATE.*t +6 +ok'
 }
 
 @test "local tools read a node below its high watermark, and are sent to the URL for any change" {
@@ -285,7 +285,7 @@ holds_nothing() {
   }
   url=$("$example" up 3>&-)
   seq 3 | klog-append "$url/t"
-  assert_matches "$("$example" status)" ' t +0 +ok'
+  assert_matches "$("$example" status)" 't +0 +ok'
   "$example" down
   run -1 klog-topic list "$url"
   "$example" up 3>&-

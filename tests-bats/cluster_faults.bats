@@ -129,8 +129,8 @@ start_proxy() {
   for part in 0 1 2 3 4; do seq -f "record-$part-%g" 100 | klog-append "$URL/t"; done
   klog-read "$URL/t" >all
   flip() { flip_text n1/t-0/00000000000000000000.log record-0-50; }
-  cut() { truncate -s -100 "$(find n1/t-0 -name '*.log' -size +0 | sort | tail -n 1)"; }
-  for harm in flip cut; do
+  shorten() { truncate -s -100 "$(find n1/t-0 -name '*.log' -size +0 | sort | tail -n 1)"; }
+  for harm in flip shorten; do
     assert_replicas_agree t
     stop_node 1
     "$harm"

@@ -343,10 +343,10 @@ class Simulation {
               Offset watermark) {
     Node& node = nodes_[request.follower];
     Disk& disk = node.disk;
-    const bool is_fenced = disk.epoch != request.epoch && sabotage_ != Sabotage::ignore_epochs;
+    const bool is_fenced =
+        (disk.epoch != request.epoch || node.leadership) && sabotage_ != Sabotage::ignore_epochs;
     const EpochHistory history = history_of(disk.log);
-    if (!node.is_running || node.leadership || is_fenced ||
-        request.reach != LogReach{history.last_epoch(), end_of(disk.log)})
+    if (!node.is_running || is_fenced || request.reach != LogReach{history.last_epoch(), end_of(disk.log)})
       return;
     if (diverging) {
       disk.log.resize(truncation_point(history, end_of(disk.log), *diverging).value);
