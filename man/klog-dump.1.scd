@@ -70,8 +70,11 @@ A file's name says how it is read.
 *\*-offset-checkpoint*, *leader-epoch-checkpoint*
 	Entries.
 
-*meta.properties*, *partition.metadata*, *.topic*, *klog.defaults*, *klog.state*, *klog.hint*, *klog.producers*
+*meta.properties*, *partition.metadata*, *.topic*, *klog.defaults*, *klog.state*, *klog.hint*, *klog.producers*, *klog.node*
 	Names and values.
+
+*klog.following*
+	The partitions that a cluster's node follows, and their leaders.
 
 *quorum-state*, *.kafka_cleanshutdown*
 	Their text.

@@ -292,12 +292,6 @@ has_purged() {
   klog-topic du node >usage
   assert_equal "$(klog-read node/orders)" 30
   assert_equal "$(klog-topic describe node --json | jq -r '"node/orders-\(.partition)"')" "$held"
-  for change in 'create node/new' 'alter node/orders --partitions 4' 'delete node/orders'; do
-    # shellcheck disable=SC2086 # It is several words.
-    run -1 klog-topic $change
-    assert_contains "$output" "node is a cluster's node"
-  done
-  run -1 klog-append node/orders -p $(((${held##*-} + 1) % 3)) -k key <<<x
   run -2 klog-replicate node/orders node --once
   assert_equal "$(find node -mindepth 1 -type d)" "$held"
 }

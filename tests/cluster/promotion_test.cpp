@@ -7,6 +7,7 @@
 #include "libklog/cluster/follower/replicate_lock.h"
 #include "libklog/group/committed_offsets.h"
 #include "libklog/group/offset_store.h"
+#include "libklog/storage/topic/topic_editor.h"
 #include "tests/support/checks.h"
 #include "tests/support/faults.h"
 #include "tests/support/replicas.h"
@@ -30,6 +31,7 @@ void make_copy(MemoryFileSystem& fs) {
   }
   const auto replica = copy_in(fs).follow(0);
   replica->take({.end = Offset(3), .through = Offset(3)}, batches, {});
+  TopicEditor({fs, "data"}).create(offsets_topic, {.partitions = 1});  // Each one more is read at each try.
   OffsetStore store({fs, "data"}, "g");
   store.commit({{{"t", 0}, {{Offset(3)}}}});
   store.sync();

@@ -353,11 +353,12 @@ TEST(ReplicaSource, GivesOnlyWhatLiesBelowTheBoundAndNoticesAnotherLastBatch) {
 TEST(ReplicaSource, ThatHasLostItsEndMakesNobodyCut) {
   MemoryFileSystem fs;
   leader(fs).write(1, "a", 3);
-  follow(fs);
+  follow(fs, 1);
+  follower(fs).write(1, "b", 1);
   const Path log = leader(fs).partition().segments().back().log;
   fs.put(log, fs.content(log).substr(0, small_batch_bytes));
   EXPECT_THAT([&] { follow(fs); }, fails_with(ErrorCode::damaged));
-  EXPECT_EQ(follower(fs).entries().size(), 3);
+  EXPECT_EQ(follower(fs).entries().size(), 4);
 }
 
 bool set_aside(FileSystem& fs) {

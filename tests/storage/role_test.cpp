@@ -194,10 +194,6 @@ TEST(ClusterNode, HasDirectoriesOnlyForItsOwnPartitions) {
   EXPECT_FALSE(fs.exists("data/t-0"));
   assign_role(directory.partition({"t", 1}), WriteClaim(fs, "data"),
               {test_topic_id, Role::follower, {}, "tcp://leader:7450", true}, ignore_notice);
-  EXPECT_THAT([&] { editor.complete(topic, 0); }, fails_with(ErrorCode::not_permitted, "tcp://leader:7450"));
-  EXPECT_THAT([&] { editor.alter("t", {.partitions = 4}); }, fails_with(ErrorCode::not_permitted));
-  EXPECT_THAT([&] { editor.create("u", {}); }, fails_with(ErrorCode::not_permitted));
-
   editor.remove_partition({"t", 1});
   editor.remove_partition({"t", 2});
   EXPECT_EQ(directory.topic("t").partition_count(), 3);

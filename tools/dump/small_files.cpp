@@ -4,6 +4,7 @@
 
 #include "libklog/base/text.h"
 #include "libklog/client/source/checkpoint.h"
+#include "libklog/cluster/follower/following.h"
 #include "libklog/format/checkpoint.h"
 #include "libklog/format/partition_hint.h"
 #include "libklog/format/partition_state.h"
@@ -54,6 +55,15 @@ constexpr auto producer_batch_columns = std::to_array<Listing::Column>({{"produc
                                                                         {"count", 7},
                                                                         {"last_seen"}});
 
+constexpr auto followed_columns = std::to_array<Listing::Column>({{"topic", -24},
+                                                                  {"partition", 9},
+                                                                  {"topic_id"},
+                                                                  {"leader_epoch", 12},
+                                                                  {"throttle", 10},
+                                                                  {"leader", 6},
+                                                                  {"url", -1}});
+
+constexpr Listing::Table followed_table{"followed", followed_columns};
 constexpr Listing::Table producer_batch_table{"producer_batch", producer_batch_columns};
 constexpr Listing::Table producer_table{"producer", producer_columns};
 constexpr Listing::Table offset_table{"checkpoint", offset_columns};
@@ -186,6 +196,16 @@ void list_source(Bytes file, Listing& listing) {
     listing.add(share_table, {share.partition, share.batches.size(), share.window.start, share.window.end});
 }
 
+void list_following(Bytes file, Listing& listing) {
+  auto following = Following::decode(file);
+  // A power cut may leave it so, and klog-serve writes it anew.
+  if (!following) return listing.add_unparsed({}, FilePosition(std::ssize(file)), "the file is torn");
+  for (const Following::Entry& entry : following->entries) {
+    listing.add(followed_table, {entry.id.topic, entry.id.partition, entry.topic_id, entry.epoch,
+                                 entry.throttle, entry.leader, following->leader_urls[entry.leader]});
+  }
+}
+
 void list_content(Bytes file, FileKind kind, Listing& listing) {
   switch (kind) {
     case FileKind::producer_snapshot: return list_producer_snapshot(file, listing);
@@ -196,6 +216,7 @@ void list_content(Bytes file, FileKind kind, Listing& listing) {
     case FileKind::state: return list_state(file, listing);
     case FileKind::source: return list_source(file, listing);
     case FileKind::producers: return list_producers(file, listing);
+    case FileKind::following: return list_following(file, listing);
     case FileKind::text: return list_text(file, listing);
     default: list_properties(file, '=', listing);
   }

@@ -13,6 +13,7 @@ namespace {
 
 constexpr Duration shortest_pause{20};
 constexpr Duration longest_pause{1000};
+constexpr Duration second_look_after{200};
 constexpr Duration quiet_outage{1000};  ///< A change of leader is over sooner, and is nobody's concern.
 
 void check_destination(const Target& source, const LogDirectory& directory) {
@@ -166,8 +167,10 @@ class Copier {
       } catch (const Setback& setback) {
         if (!fetchers_.empty()) note_setback(setback);
       } catch (const Diverged& diverged) {
-        halt_topic(id.topic, diverged);
-        refresh_at_ = {};
+        // A topic that is just being deleted looks the same, so it takes a second look to be sure.
+        const bool is_sure = !doubted_.insert(id).second;
+        if (is_sure) halt_topic(id.topic, diverged);
+        refresh_at_ = std::min(refresh_at_, deadline_after(is_sure ? Duration(0) : second_look_after));
       } catch (const Error& error) {
         if (error.code() == ErrorCode::no_space && !options_.once && !fetchers_.empty()) {
           note_setback(error);
@@ -233,6 +236,7 @@ class Copier {
   std::map<std::string, Mirrored> topics_;
   std::set<std::string> halted_topics_;
   std::set<TopicPartition> closed_;  ///< Done, or failed for good.
+  std::set<TopicPartition> doubted_;
   std::vector<Error> failures_;
   Deadline refresh_at_;
   Deadline outage_began_;

@@ -85,6 +85,13 @@ Promotion::Promoted promote_partition(const LogDirectory& directory, const Parti
     append_abort_marker(turn, producer, epoch);
   }
   const Offset end = writer.sync_all();
+  {
+    // None is open now, and klog begins none, so readers need not look for any.
+    PartitionWriter::Turn turn = writer.take_turn();
+    PartitionState settled = turn.state();
+    settled.has_transactions = false;
+    turn.store(settled);
+  }
   assign_role(partition, claim, {state.topic_id, Role::leader, epoch}, notify);
   return {partition.id(), epoch, end, std::ssize(producers)};
 }

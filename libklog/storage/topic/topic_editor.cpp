@@ -6,7 +6,6 @@
 #include "libklog/format/offsets_topic.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/partition/partition_access.h"
-#include "libklog/storage/topic/cluster_node.h"
 #include "libklog/storage/topic/setting_catalog.h"
 #include "libklog/storage/topic/topic_file.h"
 
@@ -117,7 +116,6 @@ void TopicEditor::alter_defaults(const TopicChange& change) {
 }
 
 void TopicEditor::store(const Topic& topic) {
-  refuse_cluster_node(directory_);
   FileSystem& fs = directory_.fs();
   replace_whole_file(fs, directory_.topic_file(topic.name), encode_topic_file(topic));
   if (topic.name == offsets_topic)
@@ -144,7 +142,6 @@ void TopicEditor::remove_partition(const TopicPartition& id) {
 }
 
 void TopicEditor::complete(const Topic& topic, int32_t partition) {
-  refuse_cluster_node(directory_);
   if (directory_.topic(topic.name).id != topic.id)
     fail(ErrorCode::not_found, "the topic {} was deleted", topic.name);
   directory_.fs().make_directory(directory_.partition({topic.name, partition}).directory(), /*inherit=*/true);

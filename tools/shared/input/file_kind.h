@@ -25,6 +25,7 @@ enum class FileKind {
   roster,
   source,
   producers,
+  following,
   lock,       ///< It has no content, and only writers may open it.
   temporary,  ///< On its way to another name, and perhaps incomplete.
   unknown,
