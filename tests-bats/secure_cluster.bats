@@ -25,6 +25,7 @@ setup() {
   start_nodes
   cat node?.pub >server.pub
   add_user "$URL" admin -X curve.key.location=node1.key -X curve.server.key.location=server.pub
+  # shellcheck disable=SC2034 # cluster.bash uses it.
   CLIENT_OPTIONS=(--config admin.conf)
   wait_until has_all_replicators 3
 }

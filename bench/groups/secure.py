@@ -90,7 +90,7 @@ def writer(name: str, way: list[str], lines: Path, flags: Sequence[str]) -> Comm
 
 
 def access_checks(workspace: Workspace) -> Row:
-    """Small requests in plain text, where the checks weigh most. A key for the other listener turns them on."""
+    """Small requests in plain text, where checks weigh most. A key for the other listener turns them on."""
     home = workspace.scratch
     others = [f"--topic{'-prefix' * (number % 2)}=other.{number}" for number in range(OTHER_RULES)]
     add_rules = ["klog-cluster", "acl", "add", str(home / "checked"), "--user", "ANONYMOUS", "--allow", "all"]
@@ -156,6 +156,7 @@ def kafka_with_tls(home: Path) -> Iterator[str]:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     environment = os.environ | {"KLOG_KAFKA_JIT": "full", "KLOG_KAFKA_EXTRA_LISTENER": f"SSL://{address}"}
     settings = [
+        "listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SSL:SSL",
         "ssl.keystore.type=PEM",
         f"ssl.keystore.location={home}/server.pem",
         "log.segment.delete.delay.ms=0",

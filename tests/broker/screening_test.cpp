@@ -50,14 +50,24 @@ struct Sample {
   std::function<KafkaError(ClientConnection&, int16_t version)> send;
 };
 
-/// The error of the whole, or else that of the first part.
+bool is_denial(KafkaError error) {
+  return error == KafkaError::topic_authorization_failed || error == KafkaError::group_authorization_failed ||
+         error == KafkaError::cluster_authorization_failed;
+}
+
+/// The error of the whole or of the first part, and of the two a denial.
 template <typename Answer>
 KafkaError error_in(const Answer& answer) {
   KafkaError error = KafkaError::none;
   const auto look_into = [&](const auto& parts) {
-    if (error == KafkaError::none && !parts.empty()) error = error_in(parts.front());
+    const KafkaError inner = parts.empty() ? KafkaError::none : error_in(parts.front());
+    if (error == KafkaError::none || is_denial(inner)) error = inner;
   };
   if constexpr (requires { answer.error; }) error = answer.error;
+  // Its first versions have no error, and can only leave the directories out.
+  if constexpr (std::is_same_v<Answer, DescribeLogDirsResponse>) {
+    if (answer.directories.empty()) return KafkaError::cluster_authorization_failed;
+  }
   if constexpr (requires { answer.topics.front(); }) look_into(answer.topics);
   if constexpr (requires { answer.partitions.front().error; }) look_into(answer.partitions);
   if constexpr (requires { answer.groups; }) look_into(answer.groups);
@@ -134,11 +144,6 @@ std::vector<Sample> samples() {
       sample(RecoverRequest(), {on_cluster(alter)}),
       sample(DeleteTopicsRequest{{{"t"}}, {"t"}}, {on_topic(remove)}),
   };
-}
-
-bool is_denial(KafkaError error) {
-  return error == KafkaError::topic_authorization_failed || error == KafkaError::group_authorization_failed ||
-         error == KafkaError::cluster_authorization_failed;
 }
 
 /// On the topics that begin with "t", the group "g", or the cluster.

@@ -65,6 +65,10 @@ void sift_named(const Screen& by, Call<MetadataRequest>& call, std::vector<Metad
     if (!is_by_id(topic)) return MetadataResponse::Topic{denied, topic.name.value_or("")};
     return MetadataResponse::Topic{denied, call.version() < 12 ? std::optional("") : std::nullopt, topic.id};
   });
+  // In version 0, the handler takes an empty list to ask for all.
+  if (asked.empty() && call.version() == 0)
+    call.amendments.emplace(call.amendments.begin(),
+                            [](MetadataResponse& response) { response.topics.clear(); });
   // Or a topic that is deleted just now would be made again.
   call.request.allow_creation = creates_some;
 }
@@ -93,7 +97,7 @@ Verdict<Request> screen_settings(const Permits& permits, Operation operation, Ca
 Verdict<MetadataRequest> screen(const Screen& by, Call<MetadataRequest>& call) {
   auto& asked = call.request.topics;
   const bool is_by_name = asked && (!asked->empty() || call.version() > 0);
-  // This comes before the refusals are added. In version 0, a list that sifting has emptied asks for all.
+  // This comes before the refusals are added.
   call.amendments.emplace_back(
       [permits = by.permits, wants_topics = call.request.wants_topic_operations,
        wants_cluster = call.request.wants_cluster_operations](MetadataResponse& response) {
