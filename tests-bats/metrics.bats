@@ -28,7 +28,7 @@ shows() {
   start_server data --metrics 127.0.0.1:0
   seq 10 | klog-append "$ZMQ_URL/t"
   klog-read "$KAFKA_URL/t" -g g -n 4 >/dev/null
-  run -1 klog-topic create "$KAFKA_URL/t"
+  run -2 klog-topic create "$KAFKA_URL/wide" --replicas 2
   scrape server.ready
   promtool check metrics <page
   assert_equal "$(value_of 'klog_produced_records_total{topic="t"}')" 10
@@ -37,9 +37,9 @@ shows() {
   (($(value_of 'klog_fetched_records_total{topic="t"}') >= 4))
   (($(value_of klog_sync_duration_seconds_count) >= 1))
   (($(value_of 'klog_request_duration_seconds_count{api="Produce"}') >= 1))
-  assert_equal "$(value_of 'klog_request_errors_total{api="CreateTopics",code="36"}')" 1
+  assert_equal "$(value_of 'klog_request_errors_total{api="CreateTopics",code="38"}')" 1
   assert_equal "$(value_of 'klog_group_lag_records{group="g",topic="t"}')" 6
-  assert_equal "$(grep -v '^#' page | grep -vc '^klog_\|^exposer_')" 0
+  assert_equal "$(grep -v '^#' page | grep -vc '^klog_')" 0
 
   klog-topic delete "$KAFKA_URL/t"
   scrape server.ready

@@ -95,7 +95,7 @@ void ZooKeeperAddress::parse(std::string_view text) {
 }
 
 struct ZooKeeperSession::State {
-  static void on_event(zhandle_t* /*handle*/, int type, int connection, const char* path, void* context) {
+  static void on_event(zhandle_t* handle, int type, int connection, const char* path, void* context) {
     State& state = *static_cast<State*>(context);
     if (type != ZOO_SESSION_EVENT) {
       const std::string below_root = std::string(path).substr(state.address.root.size());
@@ -104,11 +104,21 @@ struct ZooKeeperSession::State {
     if (connection == ZOO_EXPIRED_SESSION_STATE || connection == ZOO_AUTH_FAILED_STATE)
       state.has_expired = true;
     if (connection == ZOO_CONNECTED_STATE) {
+      state.log_in(handle);
       state.cut_off_since = no_deadline;
     } else if (state.cut_off_since.load() == no_deadline) {
       state.cut_off_since = Deadline::clock::now();
     }
     state.listener("");
+  }
+
+  /// The library drops credentials that it gets between two attempts to connect. Those that it has taken, it
+  /// presents again on each later connection.
+  void log_in(zhandle_t* connected) {
+    const std::string& digest = address.digest;
+    if (!digest.empty() && !has_logged_in)
+      has_logged_in = zoo_add_auth(connected, "digest", digest.data(), static_cast<int>(digest.size()),
+                                   nullptr, nullptr) == ZOK;
   }
 
   std::string full(const std::string& path) const {
@@ -150,6 +160,7 @@ struct ZooKeeperSession::State {
   zhandle_t* handle = nullptr;
   std::atomic<Deadline> cut_off_since = Deadline::clock::now();
   std::atomic<bool> has_expired = false;
+  bool has_logged_in = false;
 };
 
 ZooKeeperSession::ZooKeeperSession(ZooKeeperAddress address, Listener listener)
@@ -162,8 +173,6 @@ ZooKeeperSession::ZooKeeperSession(ZooKeeperAddress address, Listener listener)
                                  [](const char* /*message*/) {});
   if (state.handle == nullptr)
     throw Setback(fmt::format("cannot resolve ZooKeeper's hosts {}", state.address.hosts));
-  if (const std::string& digest = state.address.digest; !digest.empty())
-    zoo_add_auth(state.handle, "digest", digest.data(), static_cast<int>(digest.size()), nullptr, nullptr);
 }
 
 ZooKeeperSession::~ZooKeeperSession() { zookeeper_close(state_->handle); }

@@ -1,7 +1,8 @@
 #include "libklog/net/metrics/metrics_server.h"
 
-#include <prometheus/exposer.h>
+#include <CivetServer.h>
 #include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
 
 #include <limits>
 #include <map>
@@ -75,11 +76,20 @@ class Page final : public MetricsPage {
   std::map<std::string_view, Family> families_;
 };
 
-class Source final : public prometheus::Collectable {
+/// In place of prometheus-cpp's Exposer, which uses the same server but adds metrics under names of its own.
+class Source final : public CivetHandler {
  public:
   explicit Source(std::function<void(MetricsPage&)> fill) : fill_(std::move(fill)) {}
 
-  std::vector<prometheus::MetricFamily> Collect() const override {
+  bool handleGet(CivetServer* /*server*/, mg_connection* connection) override {
+    const std::string text = prometheus::TextSerializer().Serialize(collect());
+    mg_send_http_ok(connection, "text/plain; version=0.0.4; charset=utf-8", std::ssize(text));
+    mg_write(connection, text.data(), text.size());
+    return true;
+  }
+
+ private:
+  std::vector<prometheus::MetricFamily> collect() {
     const std::lock_guard one_at_a_time(mutex_);
     Page page;
     const bool is_whole = succeeds([&] { fill_(page); });
@@ -87,9 +97,8 @@ class Source final : public prometheus::Collectable {
     return page.finish();
   }
 
- private:
   std::function<void(MetricsPage&)> fill_;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
 };
 
 std::string host_and_port(const Endpoint& address) {
@@ -107,24 +116,24 @@ Endpoint parse_metrics_address(const std::string& text) {
 }
 
 struct MetricsServer::Library {
-  std::shared_ptr<Source> source;
-  std::optional<prometheus::Exposer> exposer = {};
+  std::optional<Source> source;
+  std::optional<CivetServer> server;
 };
 
 MetricsServer::MetricsServer(const Endpoint& address, std::function<void(MetricsPage&)> fill)
     : library_(std::make_unique<Library>()) {
-  library_->source = std::make_shared<Source>(std::move(fill));
+  Source& source = library_->source.emplace(std::move(fill));
   try {
-    library_->exposer.emplace(std::vector<std::string>{"listening_ports", host_and_port(address),
-                                                       "num_threads", "4", "request_timeout_ms", "3000"});
+    library_->server.emplace(std::vector<std::string>{"listening_ports", host_and_port(address),
+                                                      "num_threads", "4", "request_timeout_ms", "3000"});
   } catch (const std::runtime_error&) {
     fail(ErrorCode::io,
          "cannot listen on {} for metrics: the port is taken, or the address is not this host's",
          host_and_port(address));
   }
-  library_->exposer->RegisterCollectable(library_->source);
+  library_->server->addHandler("/metrics", source);
   url_ = fmt::format("http://{}/metrics", host_and_port({address.transport, address.host,
-                                                         library_->exposer->GetListeningPorts().at(0)}));
+                                                         library_->server->getListeningPorts().at(0)}));
 }
 
 MetricsServer::~MetricsServer() = default;
