@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "libklog/base/in_parallel.h"
 #include "libklog/client/remote/cluster.h"
 #include "libklog/cluster/follower/failure_of.h"
 
@@ -57,7 +56,7 @@ void Fetcher::run() {
   for (auto& [id, seat] : seats_) {
     if (seat.track) open.push_back(&seat);
   }
-  in_parallel(open, [&](Seat* seat) {
+  place_.visit_each(open, [&](Seat* seat) {
     attempt(*seat, [&] { place_.is_copy() ? seat->track->settle() : seat->track->sync(); });
   });
   seats_.clear();
@@ -140,7 +139,7 @@ void Fetcher::open_tracks() {
   for (auto& [id, seat] : seats_) {
     if (!seat.track && has_passed(seat.resume_at)) closed.push_back(&seat);
   }
-  in_parallel(closed, [&](Seat* seat) {
+  place_.visit_each(closed, [&](Seat* seat) {
     attempt(*seat, [&] {
       seat->track = std::make_shared<Track>(place_, seat->assignment);
       seat->track->sync();  // What it wrote as a leader, or before a kill.
@@ -276,10 +275,10 @@ void Fetcher::sync(bool in_background) {
     tracks.push_back(seat.track);
   }
   if (!in_background)
-    return in_parallel(due, [&](Seat* seat) { attempt(*seat, [&] { seat->track->sync(); }); });
+    return place_.visit_each(due, [&](Seat* seat) { attempt(*seat, [&] { seat->track->sync(); }); });
   // A sync that fails marks the partition, so the next append or sync here fails too.
-  background_sync_ = std::async(std::launch::async, [tracks = std::move(tracks)] {
-    in_parallel(tracks, [](const std::shared_ptr<Track>& track) { succeeds([&] { track->sync(); }); });
+  background_sync_ = std::async(std::launch::async, [this, tracks = std::move(tracks)] {
+    place_.visit_each(tracks, [](const std::shared_ptr<Track>& track) { succeeds([&] { track->sync(); }); });
   });
 }
 
@@ -292,7 +291,8 @@ void Fetcher::give_back_finished() {
   for (auto& [id, seat] : seats_) {
     if (seat.track && seat.track->has_reached_goal()) finished.push_back(&seat);
   }
-  in_parallel(finished, [&](Seat* seat) { set_back(*seat, failure_of([&] { seat->track->settle(); })); });
+  place_.visit_each(finished,
+                    [&](Seat* seat) { set_back(*seat, failure_of([&] { seat->track->settle(); })); });
 }
 
 void Fetcher::drop_channel() {

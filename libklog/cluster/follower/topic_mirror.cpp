@@ -1,6 +1,5 @@
 #include "libklog/cluster/follower/topic_mirror.h"
 
-#include "libklog/base/in_parallel.h"
 #include "libklog/cluster/follower/failure_of.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/replica/role.h"
@@ -43,13 +42,13 @@ Topic adopt(const Workplace& place, Topic topic, const std::string& source, bool
 
 }  // namespace
 
-std::vector<Fence> mirror_topic(const Workplace& place, const Topic& sources, const std::string& source_name,
+std::vector<Fence> mirror_topic(Workplace& place, const Topic& sources, const std::string& source_name,
                                 bool demote) {
   const std::string source = fmt::format("{}/{}", source_name, sources.name);
   const Topic topic = adopt(place, sources, source, demote);
   std::vector<Fence> fences(topic.partitions.size());
   std::vector<std::exception_ptr> failures(topic.partitions.size());
-  in_parallel(topic.partitions, [&](int32_t number) {
+  place.visit_each(topic.partitions, [&](int32_t number) {
     failures[number] = failure_of([&] {
       const Partition partition = place.directory.partition({topic.name, number});
       fences[number] = {topic.id, partition.state().leader_epoch};

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <memory>
+#include <mutex>
 
+#include "libklog/base/in_parallel.h"
+#include "libklog/base/scope_exit.h"
 #include "libklog/client/local/file_limit.h"
 #include "libklog/cluster/follower/channel.h"
 #include "libklog/cluster/follower/copy_meter.h"
@@ -39,7 +43,29 @@ struct Workplace {
   /// So many more may keep their files open.
   std::atomic<int64_t> room_for_replicas = replicas_that_may_stay_open();
 
+  /// So many more may have them open for a moment. Each needs a file or two beyond its own.
+  int64_t room_for_visits = std::max<int64_t>(replicas_that_may_stay_open() * 3 / 4, 1);
+  std::mutex visits_mutex = {};
+  std::condition_variable visit_ended = {};
+
   bool is_copy() const { return node_id < 0; }
+
+  /// in_parallel(), for work that opens a partition.
+  template <typename Items, typename Work>
+  void visit_each(const Items& items, Work work) {
+    in_parallel(items, [&](const auto& item) {
+      std::unique_lock guard(visits_mutex);
+      visit_ended.wait(guard, [&] { return room_for_visits > 0; });
+      --room_for_visits;
+      guard.unlock();
+      const ScopeExit leave([&] {
+        guard.lock();
+        ++room_for_visits;
+        visit_ended.notify_one();
+      });
+      work(item);
+    });
+  }
 };
 
 /// The logs differ, and the copy must not go on.
