@@ -1,5 +1,8 @@
 #include <unistd.h>
 
+#include <algorithm>
+#include <map>
+
 #include "libklog/base/escape.h"
 #include "libklog/net/security/scram_credential.h"
 #include "tools/cluster/access_target.h"

@@ -1,5 +1,8 @@
 #include "libklog/broker/access/access_requests.h"
 
+#include <algorithm>
+#include <map>
+
 #include "libklog/broker/access/access_rules.h"
 #include "libklog/broker/access/user_list.h"
 #include "libklog/format/file_names.h"

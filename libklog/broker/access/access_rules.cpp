@@ -2,6 +2,8 @@
 
 #include <arpa/inet.h>
 
+#include <array>
+
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
 #include "libklog/broker/access/rule_words.h"

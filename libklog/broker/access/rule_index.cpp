@@ -1,5 +1,7 @@
 #include "libklog/broker/access/rule_index.h"
 
+#include <algorithm>
+
 namespace klog {
 namespace {
 

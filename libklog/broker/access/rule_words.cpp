@@ -1,5 +1,7 @@
 #include "libklog/broker/access/rule_words.h"
 
+#include <array>
+
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"

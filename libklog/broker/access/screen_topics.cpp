@@ -1,3 +1,5 @@
+#include <map>
+
 #include "libklog/broker/access/screening.h"
 #include "libklog/broker/access/sifting.h"
 

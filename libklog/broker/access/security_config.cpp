@@ -1,5 +1,9 @@
 #include "libklog/broker/access/security_config.h"
 
+#include <algorithm>
+#include <array>
+#include <map>
+
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"

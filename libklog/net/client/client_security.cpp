@@ -1,5 +1,8 @@
 #include "libklog/net/client/client_security.h"
 
+#include <algorithm>
+#include <array>
+
 #include "libklog/base/error.h"
 #include "libklog/base/text.h"
 

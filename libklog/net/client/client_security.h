@@ -31,9 +31,9 @@ struct ClientSecurity {
   /// librdkafka's names, and curve.* beside them.
   static std::span<const std::string_view> names();
 
-  /// Reads the files that `settings` name for `transport`. Settings that contradict each other, or would be
-  /// left without effect on a connection in plain text, are an ErrorCode::invalid_argument.
-  static ClientSecurity load(const Properties& settings, Transport transport);
+  /// Reads the files that the `given` settings name for `transport`. Settings that contradict each other, or
+  /// would be left without effect on a connection in plain text, are an ErrorCode::invalid_argument.
+  static ClientSecurity load(const Properties& given, Transport transport);
 };
 
 }  // namespace klog

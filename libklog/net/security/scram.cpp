@@ -1,5 +1,7 @@
 #include "libklog/net/security/scram.h"
 
+#include <algorithm>
+
 #include "libklog/base/base64.h"
 #include "libklog/base/error.h"
 #include "libklog/base/text.h"

@@ -1,5 +1,7 @@
 #include "libklog/net/server/sasl_login.h"
 
+#include <algorithm>
+
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
 #include "libklog/protocol/messages/api_versions.h"
