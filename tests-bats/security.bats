@@ -32,7 +32,7 @@ start_with_sasl_only() {
   klog-append "$ZMQ_URL/curve" lines --config admin.conf
   klog-read "ipc://$PWD/socket/curve" -g g --config <(cat admin.conf) | cmp - lines
   stop_server
-  run -1 grep -rl -e -secret -e "$(cut -d ' ' -f 3 admin.key)" data server.log
+  run -1 grep -rlF -e -secret -e "$(cut -d ' ' -f 3 admin.key)" data server.log
 }
 
 @test "kcat and kafka-python log in by each mechanism" {
