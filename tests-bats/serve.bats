@@ -15,6 +15,10 @@ on_both() {
   done
 }
 
+@test "a short request cannot ask for the same settings thousands of times" {
+  on_both repeated_resources
+}
+
 @test "a newer ApiVersions gets error 35 on an open connection, and an old Produce is refused" {
   on_both versions
 }

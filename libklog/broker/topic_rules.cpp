@@ -82,7 +82,6 @@ SettingsResource::SettingsResource(Broker& broker, ResourceType type, std::strin
              (!name_.empty() && name_ != fmt::to_string(broker.config.node_id))) {
     refuse(invalid_request, "only topics and broker {} have settings", broker.config.node_id);
   }
-  broker.catalog->catch_up();
   own_ = before_ = is_topic() ? broker.catalog->get(name_)->topic.settings : broker.directory.defaults();
 }
 

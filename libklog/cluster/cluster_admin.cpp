@@ -79,7 +79,13 @@ ClusterAdmin::Survey ClusterAdmin::survey_for_recovery() {
     founder_ = founder_.value_or(endpoint);
     if (heard.insert(inventory.broker).second) survey.inventories.push_back(std::move(inventory));
   };
-  for (const Endpoint& endpoint : target_.cluster->endpoints) ask(endpoint);
+  for (const Endpoint& endpoint : target_.cluster->endpoints) {
+    try {
+      ask(endpoint);
+    } catch (const Setback&) {  // The others tell which broker that is.
+      if (!founder_ && &endpoint == &target_.cluster->endpoints.back()) throw;
+    }
+  }
   for (const auto& [id, endpoint] : std::map(known)) {
     try {
       if (!heard.contains(id)) ask(endpoint);

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from client import Client, expect, make_batch, patched, wait_until
-from kafka.protocol import produce
+from kafka.protocol import admin, produce
 
 
 def values(fetched):
@@ -191,6 +191,12 @@ def many_partitions(url):
         )
         for _ in range(2):
             expect({answer[1:3] for answer in client.call(request).topics[0][1]}, {(0, round_number)})
+
+
+def repeated_resources(url):
+    client = Client(url)
+    client.create("t")
+    expect(len(client.call(admin.DescribeConfigsRequest[1]([(2, "t", None)] * 10_000, True)).resources), 1)
 
 
 def all_settings(url):

@@ -1,3 +1,6 @@
+#include <mutex>
+#include <set>
+
 #include "libklog/broker/handlers/handlers.h"
 #include "libklog/broker/topic_rules.h"
 #include "libklog/cluster/model/cluster_view.h"
@@ -7,6 +10,7 @@ namespace {
 
 /// Each answer takes some KiB, and a request can ask for one in a few bytes.
 constexpr size_t max_resources = 10'000;
+constexpr size_t few_resources = 20;
 
 /// The default of min.insync.replicas depends on the topic.
 void show_majority(const ServedTopic& topic, std::vector<DescribeConfigsResponse::Setting>& settings) {
@@ -39,8 +43,17 @@ std::vector<DescribeConfigsResponse::Setting> settings_for(Broker& broker,
 DescribeConfigsResponse handle(Broker& broker, const Call<DescribeConfigsRequest>& call) {
   if (call.request.resources.size() > max_resources)
     fail(ErrorCode::too_large, "it names more than {} resources", max_resources);
+  broker.catalog->catch_up();
+  // Large answers are built one at a time, as no budget counts one before it is encoded.
+  static std::mutex building;
+  std::unique_lock turn(building, std::defer_lock);
+  if (call.request.resources.size() > few_resources) turn.lock();
+
   DescribeConfigsResponse response;
+  std::set<std::pair<ResourceType, std::string_view>> answered;
   for (const DescribeConfigsRequest::Resource& asked : call.request.resources) {
+    if (call.exchange->is_abandoned()) break;
+    if (!answered.emplace(asked.type, asked.name).second) continue;
     DescribeConfigsResponse::Resource answer{.type = asked.type, .name = asked.name};
     attempt(broker.log, [&] {
       answer.settings = settings_for(broker, asked, call.request.wants_synonyms);

@@ -51,17 +51,19 @@ class FetchPass {
              FetchResponse::Partition& answer) {
     if (!topic_ || topic_->topic.name != name) topic_ = broker_.catalog->get(name);
     const auto led = broker_.catalog->lead(*topic_, asked.partition, asked.current_leader_epoch);
-    guarded(led, [&] { fetch_from(broker_.feeds.of(*topic_, asked.partition), asked, answer); });
+    guarded(led, [&] { fetch_from(broker_.feeds.of(*topic_, asked.partition), led.get(), asked, answer); });
   }
 
-  void fetch_from(const std::shared_ptr<LogFeed>& feed, const FetchRequest::Partition& asked,
+  void fetch_from(const std::shared_ptr<LogFeed>& feed, LedPartition* led, const FetchRequest::Partition& asked,
                   FetchResponse::Partition& answer) {
     feed->listen(listener_);
 
     LogExtent extent = feed->extent();
     if (asked.offset < extent.start || asked.offset > extent.end) extent = find_extent(feed->partition());
-    if (asked.offset < extent.start || asked.offset > extent.end)
+    if (asked.offset < extent.start || asked.offset > extent.end) {
+      if (led != nullptr) led->check_log_is_whole();
       refuse(offset_out_of_range, "no offset {}", asked.offset);
+    }
     answer.log_start = extent.start;
     answer.last_stable = extent.stable;
     answer.high_watermark = extent.high_watermark;

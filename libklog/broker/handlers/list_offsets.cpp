@@ -22,6 +22,7 @@ void look_up(Broker& broker, const Call<Request>& call, const TopicPartition& id
   if (led && asked.time != Request::earliest) led->check_has_caught_up();
   const Partition partition = broker.directory.partition(id);
   const LogExtent extent = find_extent(partition);
+  if (led) led->check_log_is_whole();
   const Offset end = call.request.only_committed ? extent.stable : extent.high_watermark;
   if (asked.time == Request::latest) {
     answer.offset = end;

@@ -29,6 +29,7 @@ class ReplicaPass {
                          if (!topic) topic = broker.catalog->get(name);
                          fetch(*topic, asked, answer);
                        }).error;
+        if (answer.error != none) answer = {answer.partition, answer.error};
         if (!is_news(asked, answer)) continue;
         if (response.topics.empty() || response.topics.back().name != name) response.topics.push_back({name});
         response.topics.back().partitions.push_back(answer);
@@ -60,7 +61,7 @@ class ReplicaPass {
       refuse(not_leader_or_follower, "a replica must know its leader's epoch");
     const std::shared_ptr<LogFeed> feed = broker_.feeds.of(topic, asked.partition);
     guarded(led, [&] {
-      const bool agrees = is_copy || led->hear_from(follower_, asked);
+      const bool agrees = is_copy || !led->hear_from(follower_, asked);
       if (is_copy && led) led->check_has_caught_up();
       feed->listen(listener_);
       const LogExtent extent = feed->extent();
@@ -73,6 +74,10 @@ class ReplicaPass {
       // Or a power cut here could leave the copy ahead of its source.
       if (is_copy) make_durable_below(below, feed->partition(), broker_.claim, broker_.log);
       read(feed->partition(), asked, below, answer);
+      // Whoever is told so deletes records, so a failing disk must not be the cause.
+      if (led && (answer.diverging_end >= Offset(0) || answer.log_start > asked.log_start)) led->check_log_is_whole();
+      if (!is_copy && agrees && answer.diverging_end >= Offset(0))
+        fail(ErrorCode::damaged, "{} is not as it was when this broker began to lead it", feed->partition().directory());
       answer.high_watermark = extent.high_watermark;
     });
   }

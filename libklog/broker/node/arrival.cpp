@@ -22,6 +22,8 @@ std::vector<Topic> topics_to_import(const LogDirectory& directory, const Cluster
   for (const std::string& name : directory.topic_names()) {
     Topic topic = directory.topic(name);
     const auto known = view.topics.find(name);
+    // Without its file, a topic's id is in its partitions.
+    if (!topic.has_policy) succeeds([&] { topic.id = directory.partition({name, topic.partitions.front()}).state().topic_id; });
     if (known != view.topics.end() && known->second->id == topic.id) continue;
     if (std::ranges::any_of(view.deleted_topics,
                             [&](const auto& deleted) { return deleted->id == topic.id; }))
@@ -85,7 +87,7 @@ struct DiskHistory {
 ReplicaCondition condition_of(const ReplicaStanding& standing, const DiskHistory& disk,
                               bool syncs_before_ack) {
   const LogReach reach{standing.last_epoch, standing.end};
-  if (!disk.is_same_disk || (standing.kind != Found::intact && standing.kind != Found::unsure))
+  if (!disk.is_same_disk || standing.kind == Found::absent || standing.kind == Found::foreign || standing.kind == Found::damaged)
     return {Condition::unfit};
   const bool is_whole = standing.kind == Found::intact && (syncs_before_ack || disk.has_kept_cache);
   return {is_whole ? Condition::whole : Condition::unsure, reach};
@@ -103,7 +105,7 @@ ClusterStore::TopicEdit examine_topic(const Broker& broker, const TopicRecord& t
     const ReplicaStanding standing = inspect_replica(broker.directory.partition(id), topic.id);
     conditions[number] = condition_of(standing, disk, syncs);
     if (conditions[number].kind != Condition::unfit) arrival.fit.insert(id);
-    if (standing.kind == Found::damaged) {
+    if (standing.kind == Found::damaged || standing.kind == Found::incomplete) {
       arrival.damaged.insert(id);
       broker.log(fmt::format("{} is damaged here", id));
     }

@@ -29,6 +29,17 @@ bool is_needed_elsewhere(const ClusterView& view, BrokerId self) {
   return is_needed;
 }
 
+std::set<BrokerId> find_retired(const ClusterView& view, const NodeFile& node) {
+  std::set<BrokerId> retired;
+  for (const auto& [id, url] : node.urls) {
+    if (!view.brokers.contains(id)) retired.insert(id);
+  }
+  view.for_each_partition([&](const TopicRecord&, int32_t, const PartitionRecord& record) {
+    for (const BrokerId holder : record.holders()) retired.erase(holder);
+  });
+  return retired;
+}
+
 }  // namespace
 
 Keeper::Keeper(Broker& broker, BrokerRecord self, std::string cluster_id)
@@ -106,7 +117,7 @@ void Keeper::keep() {
   try {
     const std::lock_guard working(work_mutex_);
     const ClusterMember::Standing standing = member_->standing();
-    if (standing.has_joined) {
+    if (standing.has_joined && broker_.directory.is_cluster_node()) {
       const auto view = served(standing.view);
       if (is_outdated_.exchange(false) || view->cluster != applied_ || has_passed(next_retry_)) apply(*view);
       report(*standing.view, standing.is_connected);
@@ -156,7 +167,7 @@ void Keeper::report(const ClusterView& view, bool reaches_zookeeper) {
   const std::vector<Replicas::Failure> failures = replicas_.failures();
   for (const Replicas::Failure& failure : failures) {
     edits.add(failure.duty.topic->topic.id, failure.duty.partition, [&](PartitionRecord& record) {
-      return failure.is_unfit ? klog::rejoin(record, self_, {ReplicaCondition::Kind::unfit})
+      return failure.condition ? klog::rejoin(record, self_, *failure.condition)
                               : step_down(record, self_, failure.duty.record().epoch);
     });
   }
@@ -189,9 +200,15 @@ void Keeper::report(const ClusterView& view, bool reaches_zookeeper) {
 void Keeper::update_node_file(const ClusterView& view) {
   NodeFile node = node_;
   for (const auto& [id, broker] : view.brokers) node.urls[id] = broker.peer_url();
+  const bool confirms = are_files_current_ && has_passed(next_confirmation_);
+  if (confirms) {
+    // Not at the first look, which may have met ZooKeeper's nodes as someone was deleting them.
+    const std::set<BrokerId> before = std::exchange(retired_, find_retired(view, node));
+    std::erase_if(node.urls, [&](const auto& entry) { return before.contains(entry.first) && retired_.contains(entry.first); });
+  }
   if (node != node_) node.write(broker_.directory);
   node_ = std::move(node);
-  if (!are_files_current_ || !has_passed(next_confirmation_)) return;
+  if (!confirms) return;
   next_confirmation_ = deadline_after(confirmation_interval);
   NodeFile::confirm(broker_.directory);
 }

@@ -51,6 +51,7 @@ class Keeper final : private ClusterMember::Host {
   NodeFile node_;
   std::optional<Scrubber> scrubber_;
   std::shared_ptr<const ClusterView> applied_;
+  std::set<BrokerId> retired_;  ///< At the last confirmation, they were down and held nothing.
   bool are_files_current_ = false;
   Deadline next_confirmation_ = {};
   Deadline next_retry_ = no_deadline;

@@ -4,6 +4,8 @@
 
 #include "libklog/broker/broker.h"
 #include "libklog/cluster/model/cluster_view.h"
+#include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/replica/replica_standing.h"
 
 namespace klog {
 namespace {
@@ -140,29 +142,42 @@ void LedPartition::check_has_caught_up() {
     refuse(offset_not_available, "the new leader of {} has yet to hear from its followers", id_);
 }
 
-bool LedPartition::hear_from(BrokerId follower, const ReplicaFetchRequest::Partition& fetch) {
+void LedPartition::check_log_is_whole() {
+  Guard guard(mutex_);
+  const Offset end = leadership_.end();
+  guard.unlock();
+  const Partition partition = broker_.directory.partition(id_);
+  if (partition.state().topic_id == fence_.topic_id && !is_incomplete(partition) && find_log_end(partition).offset >= end) return;
+  note_failure(Error(ErrorCode::not_found, fmt::format("{} has lost records", partition.directory())));
+  refuse(not_leader_or_follower, "{} has lost records on its leader", id_);
+}
+
+std::optional<EpochEnd> LedPartition::hear_from(BrokerId follower, const ReplicaFetchRequest::Partition& fetch) {
   Guard guard(mutex_);
   if (!leadership_.record().is_holder(follower))
     refuse(not_leader_or_follower, "broker {} has no replica of {}", follower, id_);
   // What it has of this epoch it has from here, perhaps before appended() has told of it.
-  if (fetch.last_epoch != fence_.epoch && history_.divergence(fetch.last_epoch, fetch.end, leadership_.end()))
-    return false;
+  if (fetch.last_epoch != fence_.epoch) {
+    if (const auto diverging = history_.divergence(fetch.last_epoch, fetch.end, leadership_.end())) return diverging;
+  }
   leadership_.fetched(follower, topic_->settings.flush_on_ack ? fetch.synced : fetch.end, fetch.end, now());
   if (leadership_.has_earned_place(follower, now())) keeper_->ring();
   const bool has_advanced = leadership_.high_watermark() > published_;
   guard.unlock();
   if (has_advanced) publish_watermark();
-  return true;
+  return std::nullopt;
 }
 
 void LedPartition::note_failure(const Error& error) {
-  if (error.code() == ErrorCode::no_space || error.code() == ErrorCode::invalid_argument) return;
   const Guard guard(mutex_);
+  const PartitionRecord& record = leadership_.record();
+  const bool is_full = error.code() == ErrorCode::no_space;
+  if (error.code() == ErrorCode::invalid_argument || (is_full && std::ssize(record.in_sync) <= record.min_in_sync)) return;
   if (has_resigned_) refuse(not_leader_or_follower, "{}", error.what());
-  suspicion_ =
-      std::max(suspicion_, error.code() == ErrorCode::damaged ? Suspicion::damage : Suspicion::trouble);
+  const Suspicion usual = is_full ? Suspicion::no_room : Suspicion::trouble;
+  suspicion_ = std::max(suspicion_, error.code() == ErrorCode::damaged ? Suspicion::damage : usual);
   keeper_->ring();
-  if (leadership_.record().in_sync.size() == 1) return;
+  if (record.in_sync.size() == 1) return;
   broker_.log(error.what());
   refuse(not_leader_or_follower, "{}", error.what());
 }

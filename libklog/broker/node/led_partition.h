@@ -44,9 +44,12 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   // For readers.
   /// Refuses while an earlier leader may have shown consumers more than this one would.
   void check_has_caught_up();
+  /// Refuses, and has the keeper look, if records have gone from under this leader. Call it before telling anybody
+  /// that the log begins later or ends earlier than they think.
+  void check_log_is_whole();
   const EpochHistory& history() const { return history_; }
-  /// Takes a follower's fetch as its acknowledgement. Returns false instead if its log differs from this one.
-  bool hear_from(BrokerId follower, const ReplicaFetchRequest::Partition& fetch);
+  /// Takes a follower's fetch as its acknowledgement. If its log differs from this one, it returns where instead.
+  std::optional<EpochEnd> hear_from(BrokerId follower, const ReplicaFetchRequest::Partition& fetch);
 
   /// The partition's files have failed a request. The keeper looks into that, and if another replica can take
   /// over, this throws the Refusal that sends the client there.
@@ -58,7 +61,7 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   void see(std::shared_ptr<const ServedTopic> topic);
   /// It also answers those whose time is up.
   std::optional<Proposal> propose(const std::function<bool(BrokerId)>& can_follow, bool reaches_zookeeper);
-  enum class Suspicion { none, trouble, damage };
+  enum class Suspicion { none, trouble, no_room, damage };
   Suspicion take_suspicion();
   /// Takes no more writes, and goes on committing those that it has.
   void close();

@@ -13,6 +13,8 @@ namespace {
 using Kind = ReplicaStanding::Kind;
 
 constexpr Duration round_interval{2000};
+constexpr size_t replicas_per_round = 100;
+constexpr ReplicaCondition unfit{ReplicaCondition::Kind::unfit};
 
 }  // namespace
 
@@ -76,7 +78,7 @@ bool Replicas::take_on(const ClusterView& view, const std::vector<Duty>& duties)
     if (attempt(broker_.log, [&] { take_role(view, *replica); }).error == KafkaError::none) return;
     const PartitionRecord& record = replica->duty->record();
     if (record.leader == broker_.config.node_id && record.in_sync.size() > 1)
-      replica->failure = {*replica->duty, /*is_unfit=*/false};
+      replica->failure = {*replica->duty, std::nullopt};
   });
   const bool is_published = attempt(broker_.log, [&] { publish_following(view); }).error == KafkaError::none;
   return is_published &&
@@ -115,19 +117,24 @@ void Replicas::take_role(const ClusterView& view, Replica& replica) {
 bool Replicas::is_still_fit(Replica& replica) const {
   if (!replica.was_fit) return true;
   const Duty& duty = replica.duty.value();
-  const Kind kind = inspect_replica(broker_.directory.partition(duty.id()), duty.topic->topic.id).kind;
+  const auto [kind, last_epoch, end] = inspect_replica(broker_.directory.partition(duty.id()), duty.topic->topic.id);
   if (kind == Kind::intact || kind == Kind::unsure) return true;
-  broker_.log(fmt::format("{} is {} here", duty.id(), kind == Kind::damaged ? "damaged" : "gone"));
-  replica.is_damaged = kind == Kind::damaged;
-  replica.failure = {duty, /*is_unfit=*/true};
+  replica.is_damaged = kind == Kind::damaged || kind == Kind::incomplete;
+  broker_.log(fmt::format("{} is {} here", duty.id(), replica.is_damaged ? "damaged" : "gone"));
+  replica.failure = {duty, kind == Kind::incomplete ? ReplicaCondition{ReplicaCondition::Kind::unsure, {last_epoch, end}} : unfit};
   return false;
 }
 
 void Replicas::examine(const std::set<TopicPartition>& damaged) {
   const BrokerId self = broker_.config.node_id;
   const bool is_round_due = has_passed(next_round_);
-  if (is_round_due) next_round_ = deadline_after(round_interval);
+  if (is_round_due) {
+    next_round_ = deadline_after(round_interval);
+    ++rounds_;
+  }
+  size_t turn = rounds_;
   for (auto& [id, replica] : replicas_) {
+    const bool has_turn = turn++ % (replicas_.size() / replicas_per_round + 1) == 0;
     if (!replica.duty || !replica.was_fit || replica.failure) continue;
     const PartitionRecord& record = replica.duty->record();
     const auto led = record.leader == self ? find_led(id) : nullptr;
@@ -136,8 +143,10 @@ void Replicas::examine(const std::set<TopicPartition>& damaged) {
     if (suspicion == LedPartition::Suspicion::damage || damaged.contains(id)) {
       // The last copy is served as far as it goes.
       replica.is_damaged = has_stand_in;
-      if (has_stand_in) replica.failure = {*replica.duty, /*is_unfit=*/true};
-    } else if (suspicion != LedPartition::Suspicion::none || (is_round_due && !has(record.in_sync, self))) {
+      if (has_stand_in) replica.failure = {*replica.duty, unfit};
+    } else if (suspicion == LedPartition::Suspicion::no_room) {
+      replica.failure = {*replica.duty, std::nullopt};
+    } else if (suspicion != LedPartition::Suspicion::none || (is_round_due && (has_turn || !has(record.in_sync, self)))) {
       attempt(broker_.log, [&, &replica = replica] { is_still_fit(replica); });
     }
   }
@@ -153,7 +162,7 @@ std::vector<Replicas::Failure> Replicas::failures() const {
 
 void Replicas::forgive() {
   for (auto& [id, replica] : replicas_) {
-    if (const auto failure = std::exchange(replica.failure, std::nullopt); failure && failure->is_unfit)
+    if (const auto failure = std::exchange(replica.failure, std::nullopt); failure && failure->condition)
       replica = {.duty = replica.duty, .is_damaged = replica.is_damaged};
   }
 }

@@ -84,8 +84,11 @@ PartitionRecord fresh_partition(const BrokerIds& replicas, const ReplicationRule
 }
 
 bool step_down(PartitionRecord& record, BrokerId broker, LeaderEpoch epoch) {
-  return record.leader == broker && record.epoch == epoch &&
-         record.change([&] { record.drop_from_in_sync(broker); });
+  return record.leader == broker && record.epoch == epoch && record.change([&] {
+    record.drop_from_in_sync(broker);
+    // Or it would get the partition back at once.
+    std::ranges::stable_partition(record.replicas, [&](BrokerId other) { return other != broker; });
+  });
 }
 
 bool reconcile(PartitionRecord& record, const LiveBrokers& live, const ReplicationRules& rules) {

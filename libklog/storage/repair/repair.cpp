@@ -59,6 +59,14 @@ void in_workshop(const Partition& partition, const RepairOptions& options, const
   with_rewrites(fs, directory, [&] { work(shop); });
 }
 
+/// A cluster's replica with a hole must not pass for whole. Without its topic's id, its server copies it again, or leads
+/// from it only if no other is left.
+void disown(PartitionAccess& access) {
+  const FileLock writing = access.lock(PartitionLock::write);
+  PartitionState state = access.state();
+  if (state.in_cluster && !std::exchange(state.topic_id, {}).empty()) access.store(state);
+}
+
 /// The lock on the directory is our own by now.
 BrokerMarks read_marks(const Workshop& shop) {
   BrokerMarks marks = BrokerMarks::read(shop.fs(), parent_of(shop.partition().directory()));
@@ -133,6 +141,7 @@ class Round {
   }
 
   void mend_log(SegmentCheck& check) {
+    disown(shop_.access);
     Finding* last = nullptr;
     for (Finding& finding : check.findings) {
       if (finding.concerns_log() && finding.offsets) last = &finding;

@@ -3,6 +3,7 @@
 #include "libklog/storage/check/segment_walk.h"
 #include "libklog/storage/partition/log_tail.h"
 #include "libklog/storage/replica/log_cut.h"
+#include "libklog/storage/replica/replica_standing.h"
 #include "libklog/storage/segment/side_file.h"
 #include "libklog/storage/topic/topic_settings.h"
 
@@ -63,6 +64,8 @@ bool set_damage_aside(const Partition& partition, const WriteClaim& claim, const
         found.end;  // Nothing tells any more what was compacted.
     view.state.draw_purge_id();
   }
+  if (has_state && is_incomplete(partition))
+    found = {.end = view.state.log_start, .fault = fmt::format("{} has lost records", partition.directory())};
   if (!found.fault) return false;
 
   if (found.end <= view.state.log_start) found.intact = 0;

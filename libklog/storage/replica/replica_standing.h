@@ -15,12 +15,17 @@ struct ReplicaStanding {
     foreign,  ///< It has another topic id.
     damaged,  ///< At the tail, by a missing last segment, a failed sync or a bad state file.
     unsure,   ///< There is no usable hint, so records may be missing at the end.
+    incomplete,  ///< As is_incomplete() says.
   };
 
   Kind kind = Kind::absent;
   LeaderEpoch last_epoch{-1};  ///< Of its last batch.
   Offset end = {};
 };
+
+/// Whether a cluster's replica reads well, but lacks records that others may have: its oldest segments are gone although
+/// no retention has said so, or a repair has cut something out. Taking the leader's role accepts that loss.
+bool is_incomplete(const Partition& partition);
 
 /// It reads only the end of the log, takes no lock, and does not throw for damage.
 ReplicaStanding inspect_replica(const Partition& partition, const std::string& topic_id);

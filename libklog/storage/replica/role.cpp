@@ -38,6 +38,10 @@ void assign_role(const Partition& partition, const WriteClaim& claim, const Role
   state.leader_epoch = assignment.epoch;
   state.leader = PartitionState::fit_leader(assignment.leader);
   state.in_cluster = assignment.in_cluster;
+  if (state.in_cluster && state.role == Role::leader) {
+    const std::vector<Segment> segments = partition.segments();
+    if (!segments.empty()) state.log_start = std::max(state.log_start, segments.front().base);
+  }
   if (state != before) access.store_quickly(state);
 }
 

@@ -26,6 +26,8 @@ bool LogCutter::carry_out(const RetentionPlan& plan) {
   FileSystem& fs = partition().fs();
   const std::vector<SegmentSummary>& segments = plan.segments();
   remove_orphans(fs, partition().directory());
+  bool in_cluster = false;
+  unless_error(ErrorCode::damaged, [&] { in_cluster = access_.state().in_cluster; });
   for (size_t i = 0; i < plan.doomed(); ++i) {
     const Offset end = plan.offsets(i).end;
     // The roll comes last: it needs a healthy tail, and repairing one may need the space freed before.
@@ -34,8 +36,13 @@ bool LogCutter::carry_out(const RetentionPlan& plan) {
     // A writer that was killed as it rolled has not synced the name of the segment that is to remain.
     if (i == 0 || is_active) fs.sync_directory(partition().directory());
     // Without a merged segment, its leftovers would show records again that compaction has removed.
-    if (!is_active && end > segments[i + 1].segment.base)
+    // In a cluster, the log start also tells retention from a segment that has been lost.
+    if (in_cluster) {
+      raise_log_start(end);
+    } else if (!is_active && end > segments[i + 1].segment.base)
+      {
       unless_error(ErrorCode::no_space, [&] { raise_log_start(end); });
+    }
     remove_segment(fs, segments[i].segment);
   }
   return true;
