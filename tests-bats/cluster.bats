@@ -79,6 +79,8 @@ holds_nothing() {
   wait_until klog-retain n1
   assert_equal "$(klog-read "$URL/t" | wc -l)" 0
   klog-append "$URL/t" -k key --print-offsets <<<next | grep -qx $'0\t300'
+  run -4 klog-compact n1/t --erase key
+  assert_contains "$output" "other replicas"
 }
 
 @test "a deleted topic goes from every node, also from one that was away, and does not come back as its namesake" {
@@ -155,6 +157,8 @@ holds_nothing() {
   assert_contains "$output" "no other broker is up"
   run -1 klog-cluster reassign "$URL/t" --to 2,9
   assert_contains "$output" "broker 9 is not up"
+  run -1 klog-cluster elect "$URL/t" --broker 9
+  assert_contains "$output" "broker 9 has no replica"
 }
 
 @test "a throttled move shows its progress, and can be taken back" {
@@ -221,6 +225,33 @@ holds_nothing() {
   klog-topic create "$URL/later"
   assert_equal "$(cluster_says 'map(select(.topic == "later")) | length')" 5
   assert_replicas_agree t
+}
+
+@test "a broker that has missed a forced recovery keeps its records, and none joins a ZooKeeper that has gone back" {
+  start_zookeeper
+  start_nodes 1 2
+  klog-topic create "$URL/t" --partitions 2 --replicas 1
+  seq 10 | klog-append "$URL/t"
+  stop_node 2
+  end KILL "${ZOOKEEPER_PID[1]}"
+  rm -r zk1/version-2
+  run_zookeeper 1
+  wait_until klog-cluster recover "$URL" --force 2>/dev/null
+  await_health
+  start_nodes 2
+  assert_equal "$(klog-read n2/t-*-stray | wc -l)" 5
+
+  stop_node 2
+  cp -r zk1 backup
+  stop_node 1
+  start_nodes 1
+  klog-append "$URL/t" <<<later
+  stop_node 1
+  end KILL "${ZOOKEEPER_PID[1]}"
+  rm -r zk1 && mv backup zk1
+  run_zookeeper 1
+  run -4 klog-serve n1 --id 1 --zookeeper "$ZOOKEEPER/klog/test" --listen tcp://127.0.0.1:0
+  assert_contains "$output" "restored from a backup"
 }
 
 @test "each mistake in setting up a node is named, and deletes nothing" {

@@ -41,8 +41,12 @@ ExitStatus elect(const ElectOptions& options) {
                 options.json);
   ElectRequest request;
   bool needs_force = false;
-  for (const auto& [id, record] : select_partitions(view, target)) {
-    if (options.broker && !has(record.replicas, *options.broker) && !target.partition) continue;
+  SelectedPartitions selected = select_partitions(view, target);
+  if (options.broker) {
+    std::erase_if(selected, [&](const auto& entry) { return !has(entry.second.replicas, *options.broker); });
+    if (selected.empty()) fail(ErrorCode::not_found, "broker {} has no replica of {}", *options.broker, target.path);
+  }
+  for (const auto& [id, record] : selected) {
     const auto election = plan_election(id, record, options.broker, inventories);
     if (!election) continue;
     report.add({id.topic, id.partition, record.leader == no_broker ? Cell() : Cell(record.leader),

@@ -2,6 +2,7 @@
 
 #include "libklog/base/in_parallel.h"
 #include "libklog/broker/broker.h"
+#include "libklog/broker/node/mirror.h"
 #include "libklog/format/file_names.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/partition/partition_writer.h"
@@ -93,6 +94,26 @@ ReplicaCondition condition_of(const ReplicaStanding& standing, const DiskHistory
   return {is_whole ? Condition::whole : Condition::unsure, reach};
 }
 
+/// Epochs only rise, so ZooKeeper has gone back in time. It might elect a replica that has fallen behind since.
+void check_is_not_ahead(const Partition& partition, const TopicRecord& topic, const PartitionRecord& record) {
+  PartitionState state;
+  unless_error(ErrorCode::damaged, [&] { state = partition.state(); });
+  if (state.topic_id != topic.id || state.leader_epoch <= record.epoch) return;
+  fail(ErrorCode::condition_failed,
+       "{} is in leader epoch {}, but ZooKeeper knows only {}; if its data was restored from a backup, delete the "
+       "cluster's nodes there and run klog-cluster recover",
+       partition.directory(), state.leader_epoch, record.epoch);
+}
+
+/// A recovery that has not heard from this broker gave it nothing. That is no move, which would let it delete.
+void keep_what_recovery_missed(const Broker& broker, const ClusterView& view) {
+  view.for_each_partition([&](const TopicRecord& topic, int32_t number, const PartitionRecord& record) {
+    const TopicPartition id{topic.name, number};
+    if (!record.is_holder(broker.config.node_id) && broker.directory.fs().exists(broker.directory.partition(id).directory()))
+      set_stray(broker.directory, id, broker.log);
+  });
+}
+
 ClusterStore::TopicEdit examine_topic(const Broker& broker, const TopicRecord& topic,
                                       const Properties& defaults, const DiskHistory& disk, Arrival& arrival) {
   const BrokerId self = broker.config.node_id;
@@ -102,6 +123,7 @@ ClusterStore::TopicEdit examine_topic(const Broker& broker, const TopicRecord& t
     const PartitionRecord& record = topic.partitions[number];
     if (!record.is_holder(self)) continue;
     const TopicPartition id{topic.name, number};
+    check_is_not_ahead(broker.directory.partition(id), topic, record);
     const ReplicaStanding standing = inspect_replica(broker.directory.partition(id), topic.id);
     conditions[number] = condition_of(standing, disk, syncs);
     if (conditions[number].kind != Condition::unfit) arrival.fit.insert(id);
@@ -159,6 +181,7 @@ Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& vie
   const DiskHistory disk{last_disk.value_or(node.disk_id) == node.disk_id, node.cache_stamp == cache_stamp};
   if (!disk.is_same_disk)
     broker.log(fmt::format("broker {} had another directory; this one will be filled from the others", self));
+  if (!last_disk) keep_what_recovery_missed(broker, view);
   const Properties defaults = view.defaults();
   std::map<std::string, ClusterStore::TopicEdit> edits;
   for (const auto& [name, topic] : view.topics)

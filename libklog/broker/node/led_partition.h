@@ -95,8 +95,8 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   Suspicion suspicion_ = Suspicion::none;
   bool is_publishing_ = false;
   bool is_closed_ = false;
-  bool is_stalled_ =
-      false;  ///< Its followers have gone silent, and ZooKeeper cannot be told: it may be deposed.
+  /// Its followers have gone silent, and ZooKeeper cannot be told: it may be deposed.
+  bool is_stalled_ = false;
   bool has_resigned_ = false;
 };
 

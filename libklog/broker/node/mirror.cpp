@@ -23,7 +23,7 @@ void set_stray(const LogDirectory& directory, const TopicPartition& id, const No
   name.replace(name.rfind('-'), std::string::npos, "-stray");
   directory.fs().rename(directory.partition(id).directory(), directory.entry(name));
   directory.fs().sync_directory(directory.path());
-  log(fmt::format("{} was of another topic than the cluster's of that name; it is kept as {}", id,
+  log(fmt::format("{} is no replica of the cluster's partition of that name; it is kept as {}", id,
                   directory.entry(name)));
 }
 
@@ -143,7 +143,9 @@ void Mirror::remove_later(const TopicPartition& id) {
       const std::lock_guard ending(mutex_);
       removing_.erase(id);
     }
-    if (outcome.error == KafkaError::none) removed_();
+    if (outcome.error != KafkaError::none) return;
+    if (id.partition != whole_topic) broker_.log(fmt::format("removed {}, which has moved to other brokers", id));
+    removed_();
   });
 }
 

@@ -1,6 +1,7 @@
 #include "libklog/client/remote/epoch_trail.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace klog {
 
@@ -22,13 +23,13 @@ std::optional<Offset> EpochTrail::find_divergence(Offset position, LeaderEpoch o
   if (runs_.empty() && old_epoch >= LeaderEpoch(0)) {
     if (const auto answer = end_of(old_epoch)) agreed = std::min(agreed, answer->end);
   }
-  for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {
-    const auto answer = end_of(run->epoch);
+  for (const auto& run : std::views::reverse(runs_)) {
+    const auto answer = end_of(run.epoch);
     if (!answer) break;
     agreed = std::min(agreed, answer->end);
-    if (answer->epoch == run->epoch) break;
+    if (answer->epoch == run.epoch) break;
     // The leader has never had this epoch, so whatever it holds at these offsets is something else.
-    agreed = std::min(agreed, run->offsets.start);
+    agreed = std::min(agreed, run.offsets.start);
   }
   return agreed < seen ? std::optional(agreed) : std::nullopt;
 }

@@ -126,14 +126,13 @@ std::vector<Move> plan_drain(const ClusterView& view, BrokerId broker) {
   std::vector<Move> moves = standstill(view);
   revise(moves, load, [&](Move& move) {
     if (!has(move.to, broker)) return;
+    const bool may_shrink = move.id.topic == offsets_topic && move.to.size() > 1;  // It grows again with the cluster.
     if (const auto successor = load.emptiest_beside(move.to)) {
       move.to.push_back(*successor);
-    } else if (move.id.topic != offsets_topic ||
-               move.to.size() == 1) {  // That one grows with the cluster again.
+    } else if (!may_shrink) {
       fail(ErrorCode::condition_failed,
            "{} has {} and no other broker is up to take one; add a broker, or lower them with klog-cluster "
-           "reassign "
-           "--replicas",
+           "reassign --replicas",
            move.id, count_of(std::ssize(move.to), "replica"));
     }
     const bool was_preferred = move.to.front() == broker;
