@@ -52,7 +52,7 @@ is_nowhere() {
 }
 
 @test "another policy yields only to --force on the topic's name, and records without a key stay" {
-  printf 'a:1\na:2\n' | klog-append data/t -K :
+  printf 'a:1\na:2\n' | klog-append data/t --linger 1m -K :
   echo keyless | klog-append data/t
   klog-compact data --roll --force
   run klog-compact data/t --roll
@@ -112,8 +112,8 @@ is_nowhere() {
 }
 
 @test "a tombstone outlives backdated files, and goes after its time without new data" {
-  printf 'k:v\nk:\n' | klog-append data/t -K : -Z -c cleanup.policy=compact -c delete.retention.ms=1h
-  printf 'k:v\nk:\n' | klog-append data/brief -K : -Z -c cleanup.policy=compact -c delete.retention.ms=200
+  printf 'k:v\nk:\n' | klog-append data/t --linger 1m -K : -Z -c cleanup.policy=compact -c delete.retention.ms=1h
+  printf 'k:v\nk:\n' | klog-append data/brief --linger 1m -K : -Z -c cleanup.policy=compact -c delete.retention.ms=200
   local tombstone
   tombstone=$(klog-read data/t --from 1 --json)
   klog-compact data --roll
@@ -125,7 +125,7 @@ is_nowhere() {
 }
 
 @test "on a quiet topic a deleted value leaves the disk after max.compaction.lag.ms" {
-  printf 'k:SECRET\nk:\n' | klog-append data/t -K : -Z -c cleanup.policy=compact -c max.compaction.lag.ms=1000
+  printf 'k:SECRET\nk:\n' | klog-append data/t --linger 1m -K : -Z -c cleanup.policy=compact -c max.compaction.lag.ms=1000
   grep -rq SECRET data
   wait_until is_nowhere SECRET
 }
@@ -217,7 +217,7 @@ is_nowhere() {
 }
 
 @test "a terminal shows a progress bar, which is erased" {
-  printf 'a:1\na:2\n' | klog-append data/t -K : -c cleanup.policy=compact
+  printf 'a:1\na:2\n' | klog-append data/t --linger 1m -K : -c cleanup.policy=compact
   # The bar appears only after a moment, so the first sync is made to take one.
   TERM=xterm script -qec 'strace -o trace -e inject=fsync,fdatasync:delay_exit=400ms:when=1 klog-compact data --roll' \
     /dev/null >screen

@@ -16,7 +16,7 @@ assert_true_count() {
 
 # One batch of 69 bytes for each of a, b and c.
 three_batches() {
-  printf '%s\n' a b c | klog-append data/t --batch-size 1
+  printf '%s\n' a b c | klog-append data/t --linger 1m --batch-size 1
   log=$(segment data/t-0)
 }
 

@@ -8,7 +8,7 @@ log=data/t-0/00000000000000000000.log
 three_batches() {
   local pair
   for pair in 'a\nb' 'c\nd' 'e\nf'; do
-    printf '%b' "$pair" | klog-append data/t --timestamp @4000000000 -c index.interval.bytes=1
+    printf '%b' "$pair" | klog-append data/t --linger 1m --timestamp @4000000000 -c index.interval.bytes=1
   done
 }
 
@@ -35,7 +35,7 @@ dumped() {
 }
 
 @test "bytes that would drive a terminal are escaped in the table and kept in JSON" {
-  printf 'k\033[2J:\377\r\302\233x' | klog-append data/t -K : -D '\0' -H $'h\a=\e]0;' --timestamp @4000000000
+  printf 'k\033[2J:\377\r\302\233x' | klog-append data/t --linger 1m -K : -D '\0' -H $'h\a=\e]0;' --timestamp @4000000000
   touch $'data/t-0/\e[31m'
   run klog-dump --records data
   assert_contains "$output" '  | 0 2096-10-02T07:06:40.000Z key="k\x1b[2J" header:h\x07="\x1b]0;" value="\xff\r\xc2\x9bx"'
@@ -149,11 +149,11 @@ dumped() {
 }
 
 @test "offset commits are decoded, in their topic or on request, and bad ones are damage" {
-  printf '\0\1\0\1g\0\1t\0\0\0\2|\0\3\0\0\0\0\0\0\0\52\0\0\0\5\0\0\0\0\0\0\0\0\0\1' | klog-append data/t -K '|' -D ';'
+  printf '\0\1\0\1g\0\1t\0\0\0\2|\0\3\0\0\0\0\0\0\0\52\0\0\0\5\0\0\0\0\0\0\0\0\0\1' | klog-append data/t --linger 1m -K '|' -D ';'
   dumped 'select(.decoded) | .decoded' --records --offsets-topic "$log"
   assert_output '{"type":"offset_commit","group":"g","topic":"t","partition":2,"offset":42,"leader_epoch":5,"metadata":"","commit_time":1,"expiry_time":-1}'
 
-  printf '\0\1\0\77g|value;\0\2\0\1g|' | klog-append data/t -K '|' -D ';' -Z
+  printf '\0\1\0\77g|value;\0\2\0\1g|' | klog-append data/t --linger 1m -K '|' -D ';' -Z
   mv data/t-0 __consumer_offsets-7
   dumped 'select(.type == "record") | .decoded.type' --records __consumer_offsets-7
   assert_status 3

@@ -61,7 +61,7 @@ timed() {
 }
 
 @test "-k selects a key, and --latest the newest value of each key that is not deleted" {
-  printf '%s\n' a:1 b:2 :3 a:4 c:5 b: d: d:6 | klog-append "$(topic)" -K : -Z
+  printf '%s\n' a:1 b:2 :3 a:4 c:5 b: d: d:6 | klog-append "$(topic)" --linger 1m -K : -Z
   assert_read '1 4' "$(topic)" -k a
   assert_read 3 "$(topic)" --key=
   assert_read 4 "$(topic)" -k a --tail 1

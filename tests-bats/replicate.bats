@@ -165,7 +165,7 @@ names_what_was_dropped() {
 }
 
 forgets_a_deleted_key() {
-  printf 'k:v\nl:1\n' | klog-append data/table -K : -c cleanup.policy=compact -c delete.retention.ms=0
+  printf 'k:v\nl:1\n' | klog-append data/table --linger 1m -K : -c cleanup.policy=compact -c delete.retention.ms=0
   klog-replicate "$SOURCE" copy --once
   echo k: | klog-append data/table -K : -Z
   echo m:2 | klog-append data/table -K :

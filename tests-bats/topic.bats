@@ -175,7 +175,7 @@ setting() {
 # bats test_tags=paths
 @test "a mistake in one topic's file keeps no tool from the other topics" {
   klog-append data/broken <<<a
-  printf 'k:1\nk:2\n' | klog-append data/good -K : -c cleanup.policy=compact,delete
+  printf 'k:1\nk:2\n' | klog-append data/good --linger 1m -K : -c cleanup.policy=compact,delete
   echo mistake >>data/broken.topic
   local subcommand
   for subcommand in list describe du; do
