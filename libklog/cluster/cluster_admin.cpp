@@ -1,5 +1,7 @@
 #include "libklog/cluster/cluster_admin.h"
 
+#include <set>
+
 #include "libklog/base/escape.h"
 
 namespace klog {

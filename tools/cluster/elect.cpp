@@ -44,7 +44,8 @@ ExitStatus elect(const ElectOptions& options) {
   SelectedPartitions selected = select_partitions(view, target);
   if (options.broker) {
     std::erase_if(selected, [&](const auto& entry) { return !has(entry.second.replicas, *options.broker); });
-    if (selected.empty()) fail(ErrorCode::not_found, "broker {} has no replica of {}", *options.broker, target.path);
+    if (selected.empty())
+      fail(ErrorCode::not_found, "broker {} has no replica of {}", *options.broker, target.path);
   }
   for (const auto& [id, record] : selected) {
     const auto election = plan_election(id, record, options.broker, inventories);

@@ -84,9 +84,12 @@ ExitStatus serve(ServeOptions& options) {
   if (options.maintain) broker.maintain_every(*options.maintain);
   const Readiness readiness(options.ready_file, addresses.bound);
   log(fmt::format("serving {} on {}", target.path, fmt::join(addresses.bound, " and ")));
-  while (wait_readable(interrupt.descriptor(), {broker.node == nullptr ? no_deadline : deadline_after(Duration(500))}) != WaitResult::ready) {
+  while (wait_readable(interrupt.descriptor(),
+                       {broker.node == nullptr ? no_deadline : deadline_after(Duration(500))}) !=
+         WaitResult::ready) {
     if (!broker.directory.is_cluster_node())
-      fail(ErrorCode::not_found, "{} has been wiped; start again to fill it from the other brokers", target.path);
+      fail(ErrorCode::not_found, "{} has been wiped; start again to fill it from the other brokers",
+           target.path);
   }
   if (broker.node != nullptr) broker.node->keeper().leave();
   return ExitStatus::done;

@@ -54,8 +54,8 @@ class FetchPass {
     guarded(led, [&] { fetch_from(broker_.feeds.of(*topic_, asked.partition), led.get(), asked, answer); });
   }
 
-  void fetch_from(const std::shared_ptr<LogFeed>& feed, LedPartition* led, const FetchRequest::Partition& asked,
-                  FetchResponse::Partition& answer) {
+  void fetch_from(const std::shared_ptr<LogFeed>& feed, LedPartition* led,
+                  const FetchRequest::Partition& asked, FetchResponse::Partition& answer) {
     feed->listen(listener_);
 
     LogExtent extent = feed->extent();

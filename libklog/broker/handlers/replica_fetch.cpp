@@ -75,9 +75,11 @@ class ReplicaPass {
       if (is_copy) make_durable_below(below, feed->partition(), broker_.claim, broker_.log);
       read(feed->partition(), asked, below, answer);
       // Whoever is told so deletes records, so a failing disk must not be the cause.
-      if (led && (answer.diverging_end >= Offset(0) || answer.log_start > asked.log_start)) led->check_log_is_whole();
+      if (led && (answer.diverging_end >= Offset(0) || answer.log_start > asked.log_start))
+        led->check_log_is_whole();
       if (!is_copy && agrees && answer.diverging_end >= Offset(0))
-        fail(ErrorCode::damaged, "{} is not as it was when this broker began to lead it", feed->partition().directory());
+        fail(ErrorCode::damaged, "{} is not as it was when this broker began to lead it",
+             feed->partition().directory());
       answer.high_watermark = extent.high_watermark;
     });
   }

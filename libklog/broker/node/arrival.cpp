@@ -24,7 +24,8 @@ std::vector<Topic> topics_to_import(const LogDirectory& directory, const Cluster
     Topic topic = directory.topic(name);
     const auto known = view.topics.find(name);
     // Without its file, a topic's id is in its partitions.
-    if (!topic.has_policy) succeeds([&] { topic.id = directory.partition({name, topic.partitions.front()}).state().topic_id; });
+    if (!topic.has_policy)
+      succeeds([&] { topic.id = directory.partition({name, topic.partitions.front()}).state().topic_id; });
     if (known != view.topics.end() && known->second->id == topic.id) continue;
     if (std::ranges::any_of(view.deleted_topics,
                             [&](const auto& deleted) { return deleted->id == topic.id; }))
@@ -88,28 +89,33 @@ struct DiskHistory {
 ReplicaCondition condition_of(const ReplicaStanding& standing, const DiskHistory& disk,
                               bool syncs_before_ack) {
   const LogReach reach{standing.last_epoch, standing.end};
-  if (!disk.is_same_disk || standing.kind == Found::absent || standing.kind == Found::foreign || standing.kind == Found::damaged)
+  if (!disk.is_same_disk || standing.kind == Found::absent || standing.kind == Found::foreign ||
+      standing.kind == Found::damaged)
     return {Condition::unfit};
   const bool is_whole = standing.kind == Found::intact && (syncs_before_ack || disk.has_kept_cache);
   return {is_whole ? Condition::whole : Condition::unsure, reach};
 }
 
-/// Epochs only rise, so ZooKeeper has gone back in time. It might elect a replica that has fallen behind since.
+/// Epochs only rise, so ZooKeeper has gone back in time. It might elect a replica that has fallen behind
+/// since.
 void check_is_not_ahead(const Partition& partition, const TopicRecord& topic, const PartitionRecord& record) {
   PartitionState state;
   unless_error(ErrorCode::damaged, [&] { state = partition.state(); });
   if (state.topic_id != topic.id || state.leader_epoch <= record.epoch) return;
   fail(ErrorCode::condition_failed,
-       "{} is in leader epoch {}, but ZooKeeper knows only {}; if its data was restored from a backup, delete the "
+       "{} is in leader epoch {}, but ZooKeeper knows only {}; if its data was restored from a backup, "
+       "delete the "
        "cluster's nodes there and run klog-cluster recover",
        partition.directory(), state.leader_epoch, record.epoch);
 }
 
-/// A recovery that has not heard from this broker gave it nothing. That is no move, which would let it delete.
+/// A recovery that has not heard from this broker gave it nothing. That is no move, which would let it
+/// delete.
 void keep_what_recovery_missed(const Broker& broker, const ClusterView& view) {
   view.for_each_partition([&](const TopicRecord& topic, int32_t number, const PartitionRecord& record) {
     const TopicPartition id{topic.name, number};
-    if (!record.is_holder(broker.config.node_id) && broker.directory.fs().exists(broker.directory.partition(id).directory()))
+    if (!record.is_holder(broker.config.node_id) &&
+        broker.directory.fs().exists(broker.directory.partition(id).directory()))
       set_stray(broker.directory, id, broker.log);
   });
 }

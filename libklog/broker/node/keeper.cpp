@@ -168,7 +168,7 @@ void Keeper::report(const ClusterView& view, bool reaches_zookeeper) {
   for (const Replicas::Failure& failure : failures) {
     edits.add(failure.duty.topic->topic.id, failure.duty.partition, [&](PartitionRecord& record) {
       return failure.condition ? klog::rejoin(record, self_, *failure.condition)
-                              : step_down(record, self_, failure.duty.record().epoch);
+                               : step_down(record, self_, failure.duty.record().epoch);
     });
   }
 
@@ -204,7 +204,9 @@ void Keeper::update_node_file(const ClusterView& view) {
   if (confirms) {
     // Not at the first look, which may have met ZooKeeper's nodes as someone was deleting them.
     const std::set<BrokerId> before = std::exchange(retired_, find_retired(view, node));
-    std::erase_if(node.urls, [&](const auto& entry) { return before.contains(entry.first) && retired_.contains(entry.first); });
+    std::erase_if(node.urls, [&](const auto& entry) {
+      return before.contains(entry.first) && retired_.contains(entry.first);
+    });
   }
   if (node != node_) node.write(broker_.directory);
   node_ = std::move(node);

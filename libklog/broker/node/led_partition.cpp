@@ -147,18 +147,22 @@ void LedPartition::check_log_is_whole() {
   const Offset end = leadership_.end();
   guard.unlock();
   const Partition partition = broker_.directory.partition(id_);
-  if (partition.state().topic_id == fence_.topic_id && !is_incomplete(partition) && find_log_end(partition).offset >= end) return;
+  if (partition.state().topic_id == fence_.topic_id && !is_incomplete(partition) &&
+      find_log_end(partition).offset >= end)
+    return;
   note_failure(Error(ErrorCode::not_found, fmt::format("{} has lost records", partition.directory())));
   refuse(not_leader_or_follower, "{} has lost records on its leader", id_);
 }
 
-std::optional<EpochEnd> LedPartition::hear_from(BrokerId follower, const ReplicaFetchRequest::Partition& fetch) {
+std::optional<EpochEnd> LedPartition::hear_from(BrokerId follower,
+                                                const ReplicaFetchRequest::Partition& fetch) {
   Guard guard(mutex_);
   if (!leadership_.record().is_holder(follower))
     refuse(not_leader_or_follower, "broker {} has no replica of {}", follower, id_);
   // What it has of this epoch it has from here, perhaps before appended() has told of it.
   if (fetch.last_epoch != fence_.epoch) {
-    if (const auto diverging = history_.divergence(fetch.last_epoch, fetch.end, leadership_.end())) return diverging;
+    if (const auto diverging = history_.divergence(fetch.last_epoch, fetch.end, leadership_.end()))
+      return diverging;
   }
   leadership_.fetched(follower, topic_->settings.flush_on_ack ? fetch.synced : fetch.end, fetch.end, now());
   if (leadership_.has_earned_place(follower, now())) keeper_->ring();
@@ -172,7 +176,9 @@ void LedPartition::note_failure(const Error& error) {
   const Guard guard(mutex_);
   const PartitionRecord& record = leadership_.record();
   const bool is_full = error.code() == ErrorCode::no_space;
-  if (error.code() == ErrorCode::invalid_argument || (is_full && std::ssize(record.in_sync) <= record.min_in_sync)) return;
+  if (error.code() == ErrorCode::invalid_argument ||
+      (is_full && std::ssize(record.in_sync) <= record.min_in_sync))
+    return;
   if (has_resigned_) refuse(not_leader_or_follower, "{}", error.what());
   const Suspicion usual = is_full ? Suspicion::no_room : Suspicion::trouble;
   suspicion_ = std::max(suspicion_, error.code() == ErrorCode::damaged ? Suspicion::damage : usual);

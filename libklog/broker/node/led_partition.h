@@ -44,11 +44,12 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   // For readers.
   /// Refuses while an earlier leader may have shown consumers more than this one would.
   void check_has_caught_up();
-  /// Refuses, and has the keeper look, if records have gone from under this leader. Call it before telling anybody
-  /// that the log begins later or ends earlier than they think.
+  /// Refuses, and has the keeper look, if records have gone from under this leader. Call it before telling
+  /// anybody that the log begins later or ends earlier than they think.
   void check_log_is_whole();
   const EpochHistory& history() const { return history_; }
-  /// Takes a follower's fetch as its acknowledgement. If its log differs from this one, it returns where instead.
+  /// Takes a follower's fetch as its acknowledgement. If its log differs from this one, it returns where
+  /// instead.
   std::optional<EpochEnd> hear_from(BrokerId follower, const ReplicaFetchRequest::Partition& fetch);
 
   /// The partition's files have failed a request. The keeper looks into that, and if another replica can take

@@ -144,7 +144,8 @@ void Mirror::remove_later(const TopicPartition& id) {
       removing_.erase(id);
     }
     if (outcome.error != KafkaError::none) return;
-    if (id.partition != whole_topic) broker_.log(fmt::format("removed {}, which has moved to other brokers", id));
+    if (id.partition != whole_topic)
+      broker_.log(fmt::format("removed {}, which has moved to other brokers", id));
     removed_();
   });
 }

@@ -117,11 +117,14 @@ void Replicas::take_role(const ClusterView& view, Replica& replica) {
 bool Replicas::is_still_fit(Replica& replica) const {
   if (!replica.was_fit) return true;
   const Duty& duty = replica.duty.value();
-  const auto [kind, last_epoch, end] = inspect_replica(broker_.directory.partition(duty.id()), duty.topic->topic.id);
+  const auto [kind, last_epoch, end] =
+      inspect_replica(broker_.directory.partition(duty.id()), duty.topic->topic.id);
   if (kind == Kind::intact || kind == Kind::unsure) return true;
   replica.is_damaged = kind == Kind::damaged || kind == Kind::incomplete;
   broker_.log(fmt::format("{} is {} here", duty.id(), replica.is_damaged ? "damaged" : "gone"));
-  replica.failure = {duty, kind == Kind::incomplete ? ReplicaCondition{ReplicaCondition::Kind::unsure, {last_epoch, end}} : unfit};
+  replica.failure = {duty, kind == Kind::incomplete
+                               ? ReplicaCondition{ReplicaCondition::Kind::unsure, {last_epoch, end}}
+                               : unfit};
   return false;
 }
 
@@ -146,7 +149,8 @@ void Replicas::examine(const std::set<TopicPartition>& damaged) {
       if (has_stand_in) replica.failure = {*replica.duty, unfit};
     } else if (suspicion == LedPartition::Suspicion::no_room) {
       replica.failure = {*replica.duty, std::nullopt};
-    } else if (suspicion != LedPartition::Suspicion::none || (is_round_due && (has_turn || !has(record.in_sync, self)))) {
+    } else if (suspicion != LedPartition::Suspicion::none ||
+               (is_round_due && (has_turn || !has(record.in_sync, self)))) {
       attempt(broker_.log, [&, &replica = replica] { is_still_fit(replica); });
     }
   }

@@ -27,7 +27,8 @@ class Replicas {
   /// What this broker must give up in ZooKeeper.
   struct Failure {
     Duty duty;
-    std::optional<ReplicaCondition> condition;  ///< Nothing if the log is good, and only cannot be led from here now.
+    std::optional<ReplicaCondition>
+        condition;  ///< Nothing if the log is good, and only cannot be led from here now.
   };
 
   Replicas(Broker& broker, std::shared_ptr<Doorbell> keeper) : broker_(broker), keeper_(std::move(keeper)) {}
@@ -41,7 +42,8 @@ class Replicas {
   /// Returns false if something is left for a later call.
   bool take_on(const ClusterView& view, const std::vector<Duty>& duties);
 
-  /// Looks into the suspicions of leaders, into `damaged`, now and then into followers that are behind, and in turn into all others.
+  /// Looks into the suspicions of leaders, into `damaged`, now and then into followers that are behind, and
+  /// in turn into all others.
   void examine(const std::set<TopicPartition>& damaged);
   /// Until forgive(), they get no role.
   std::vector<Failure> failures() const;

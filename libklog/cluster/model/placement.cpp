@@ -126,7 +126,8 @@ std::vector<Move> plan_drain(const ClusterView& view, BrokerId broker) {
   std::vector<Move> moves = standstill(view);
   revise(moves, load, [&](Move& move) {
     if (!has(move.to, broker)) return;
-    const bool may_shrink = move.id.topic == offsets_topic && move.to.size() > 1;  // It grows again with the cluster.
+    const bool may_shrink =
+        move.id.topic == offsets_topic && move.to.size() > 1;  // It grows again with the cluster.
     if (const auto successor = load.emptiest_beside(move.to)) {
       move.to.push_back(*successor);
     } else if (!may_shrink) {

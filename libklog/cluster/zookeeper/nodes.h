@@ -8,8 +8,7 @@
 
 // What a cluster keeps in ZooKeeper, and where.
 
-namespace klog {
-namespace znode {
+namespace klog::znode {
 
 constexpr const char* cluster = "/cluster";        ///< Its id. Created last, so all else is there with it.
 constexpr const char* controller = "/controller";  ///< A ControllerRecord. It ends with its broker's session.
@@ -57,5 +56,4 @@ Record decode(const std::string& path, Bytes data) {
   }
 }
 
-}  // namespace znode
-}  // namespace klog
+}  // namespace klog::znode

@@ -60,7 +60,8 @@ std::vector<std::string> inspect_directory(FileSystem& fs, const Path& directory
 std::vector<std::string> find_remaining_copies(const Partition& partition, const CompactionOptions& options) {
   auto places = inspect_directory(partition.fs(), partition.directory(), /*with_segments=*/false, options);
   if (partition.state().in_cluster) {
-    places.push_back(fmt::format("{} is in a cluster, whose other replicas may hold the key", partition.directory()));
+    places.push_back(
+        fmt::format("{} is in a cluster, whose other replicas may hold the key", partition.directory()));
   } else if (partition.state().role == Role::follower) {
     places.push_back(
         fmt::format("{} is a follower's copy, so its leader may hold the key", partition.directory()));

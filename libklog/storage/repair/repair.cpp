@@ -59,8 +59,8 @@ void in_workshop(const Partition& partition, const RepairOptions& options, const
   with_rewrites(fs, directory, [&] { work(shop); });
 }
 
-/// A cluster's replica with a hole must not pass for whole. Without its topic's id, its server copies it again, or leads
-/// from it only if no other is left.
+/// A cluster's replica with a hole must not pass for whole. Without its topic's id, its server copies it
+/// again, or leads from it only if no other is left.
 void disown(PartitionAccess& access) {
   const FileLock writing = access.lock(PartitionLock::write);
   PartitionState state = access.state();

@@ -11,8 +11,8 @@ bool is_incomplete(const Partition& partition) {
   const std::vector<Segment> segments = partition.segments();
   const PartitionState state = partition.state();
   if (!state.in_cluster) return false;
-  return state.topic_id.empty() ||
-         (!segments.empty() && segments.front().base > state.log_start && state.generation == generation && partition.hint(state));
+  return state.topic_id.empty() || (!segments.empty() && segments.front().base > state.log_start &&
+                                    state.generation == generation && partition.hint(state));
 }
 
 ReplicaStanding inspect_replica(const Partition& partition, const std::string& topic_id) {
@@ -23,7 +23,8 @@ ReplicaStanding inspect_replica(const Partition& partition, const std::string& t
     const LogEnd end = find_log_end(partition);
     standing.end = end.offset;
     standing.last_epoch = read_epoch_history(partition, end.offset).last_epoch();
-    if (!state.sync_failed && !end.damaged && (state.topic_id.empty() || state.topic_id == topic_id) && is_incomplete(partition)) {
+    if (!state.sync_failed && !end.damaged && (state.topic_id.empty() || state.topic_id == topic_id) &&
+        is_incomplete(partition)) {
       standing.kind = incomplete;
     } else if (state.topic_id.empty()) {
       standing.kind = absent;

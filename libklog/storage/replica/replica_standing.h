@@ -11,10 +11,10 @@ namespace klog {
 struct ReplicaStanding {
   enum class Kind {
     intact,
-    absent,   ///< There is no directory, or it has never had a role.
-    foreign,  ///< It has another topic id.
-    damaged,  ///< At the tail, by a missing last segment, a failed sync or a bad state file.
-    unsure,   ///< There is no usable hint, so records may be missing at the end.
+    absent,      ///< There is no directory, or it has never had a role.
+    foreign,     ///< It has another topic id.
+    damaged,     ///< At the tail, by a missing last segment, a failed sync or a bad state file.
+    unsure,      ///< There is no usable hint, so records may be missing at the end.
     incomplete,  ///< As is_incomplete() says.
   };
 
@@ -23,8 +23,9 @@ struct ReplicaStanding {
   Offset end = {};
 };
 
-/// Whether a cluster's replica reads well, but lacks records that others may have: its oldest segments are gone although
-/// no retention has said so, or a repair has cut something out. Taking the leader's role accepts that loss.
+/// Whether a cluster's replica reads well, but lacks records that others may have: its oldest segments are
+/// gone although no retention has said so, or a repair has cut something out. Taking the leader's role
+/// accepts that loss.
 bool is_incomplete(const Partition& partition);
 
 /// It reads only the end of the log, takes no lock, and does not throw for damage.

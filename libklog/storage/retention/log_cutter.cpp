@@ -39,8 +39,7 @@ bool LogCutter::carry_out(const RetentionPlan& plan) {
     // In a cluster, the log start also tells retention from a segment that has been lost.
     if (in_cluster) {
       raise_log_start(end);
-    } else if (!is_active && end > segments[i + 1].segment.base)
-      {
+    } else if (!is_active && end > segments[i + 1].segment.base) {
       unless_error(ErrorCode::no_space, [&] { raise_log_start(end); });
     }
     remove_segment(fs, segments[i].segment);
