@@ -10,16 +10,20 @@ declare -ga NODE_OPTIONS=() REPLICATE_OPTIONS=() CLIENT_OPTIONS=()
 # free_ports N: below those that the kernel gives out, so that no connection takes one while its server is down.
 free_ports() {
   /usr/bin/python3 - "$1" <<'PYTHON'
-import random, socket, sys
+import pathlib, random, socket, sys
+given = pathlib.Path("given-ports")
+given.touch()
 held = []
 while len(held) < int(sys.argv[1]):
     one = socket.socket()
     try:
-        one.bind(("127.0.0.1", random.randrange(10000, 32000)))
+        one.bind(("127.0.0.1", random.choice(list({*range(10000, 32000)} - {*map(int, given.read_text().split())}))))
         held.append(one)
     except OSError:
         one.close()
-print(*(one.getsockname()[1] for one in held))
+ports = " ".join(str(one.getsockname()[1]) for one in held)
+given.write_text(f"{given.read_text()} {ports}")
+print(ports)
 PYTHON
 }
 

@@ -11,8 +11,10 @@ bool is_incomplete(const Partition& partition) {
   const std::vector<Segment> segments = partition.segments();
   const PartitionState state = partition.state();
   if (!state.in_cluster) return false;
-  return state.topic_id.empty() || (!segments.empty() && segments.front().base > state.log_start &&
-                                    state.generation == generation && partition.hint(state));
+  const bool may_be_amid_cut =
+      state.role == Role::follower && (state.generation != generation || !partition.hint(state));
+  return state.topic_id.empty() ||
+         (!segments.empty() && segments.front().base > state.log_start && !may_be_amid_cut);
 }
 
 ReplicaStanding inspect_replica(const Partition& partition, const std::string& topic_id) {
