@@ -40,33 +40,33 @@ class NodeFollowerTest : public testing::Test {
   void SetUp() override {
     std::string pattern = testing::TempDir() + "klog-test-XXXXXX";
     ASSERT_NE(::mkdtemp(pattern.data()), nullptr);
-    root_ = pattern;
+    root = pattern;
     node("own").claim();
-    thread_ = std::jthread([this] { run_node_follower({fs_, root_ / "own"}, options_, meter_); });
+    thread = std::jthread([this] { run_node_follower({fs, root / "own"}, options, meter); });
   }
 
   void TearDown() override {
-    stop_.ring();
-    dead_leader_gives_up_.ring();
-    thread_ = {};
-    fs_.remove_tree(root_);
+    stop.ring();
+    dead_leader_gives_up.ring();
+    thread = {};
+    fs.remove_tree(root);
   }
 
-  Node node(const std::string& name) { return {fs_, root_ / name, name == "own"}; }
+  Node node(const std::string& name) { return {fs, root / name, name == "own"}; }
 
   void follow(const std::string& leader, int32_t epoch) {
     node("own").assign(Role::follower, epoch);
     const Following following{.node_id = 7,
                               .leader_urls = {{1, leader}},
                               .entries = {{{"t", 0}, test_topic_id, LeaderEpoch(epoch), 1}}};
-    replace_whole_file(fs_, root_ / "own" / file_name::following, following.encode());
+    replace_whole_file(fs, root / "own" / file_name::following, following.encode());
   }
 
   std::unique_ptr<SourceChannel> connect(const std::string& url) {
     if (url != "dead")
-      return std::make_unique<Listener>(open_path_channel({fs_, root_ / url}, ignore_notice), synced_);
-    is_connecting_ = true;
-    wait_readable(dead_leader_gives_up_.descriptor(), {});
+      return std::make_unique<Listener>(open_path_channel({fs, root / url}, ignore_notice), synced);
+    is_connecting = true;
+    wait_readable(dead_leader_gives_up.descriptor(), {});
     throw Setback("nobody answers");
   }
 
@@ -76,16 +76,15 @@ class NodeFollowerTest : public testing::Test {
     return holds();
   }
 
-  FileSystem& fs_ = real_file_system();
-  Path root_;
-  Doorbell stop_;
-  Doorbell dead_leader_gives_up_;
-  std::atomic<bool> is_connecting_ = false;
-  std::atomic<int64_t> synced_ = -1;
-  CopyMeter meter_;
-  NodeOptions options_{[this](const LeaderAddress& leader) { return connect(leader.url); },
-                       stop_.descriptor()};
-  std::jthread thread_;
+  FileSystem& fs = real_file_system();
+  Path root;
+  Doorbell stop;
+  Doorbell dead_leader_gives_up;
+  std::atomic<bool> is_connecting = false;
+  std::atomic<int64_t> synced = -1;
+  CopyMeter meter;
+  NodeOptions options{[this](const LeaderAddress& leader) { return connect(leader.url); }, stop.descriptor()};
+  std::jthread thread;
 };
 
 TEST_F(NodeFollowerTest, AcknowledgesWhatItHasSyncedAndCutsForANewLeader) {
@@ -93,25 +92,24 @@ TEST_F(NodeFollowerTest, AcknowledgesWhatItHasSyncedAndCutsForANewLeader) {
   catch_up(*node("b").follow(1), node("a"));
   follow("a", 1);
   node("a").write(1, "lost", 3);
-  ASSERT_TRUE(eventually([&] { return synced_ == 7; }));
+  ASSERT_TRUE(eventually([&] { return synced == 7; }));
 
   node("b").write(2, "b", 5);
   follow("b", 2);
-  ASSERT_TRUE(eventually([&] { return synced_ == 9; }));
+  ASSERT_TRUE(eventually([&] { return synced == 9; }));
   EXPECT_EQ(node("own").batches(), node("b").batches());
   EXPECT_THAT(node("own").side_files(), testing::HasSubstr("lost2"));
   EXPECT_EQ(node("own").partition().committed_below(node("own").partition().state()), Offset(9));
-  EXPECT_EQ(meter_.partitions().at(0).lag(), 0);
-  EXPECT_THAT([&] { run_node_follower({fs_, root_ / "own"}, options_, meter_); },
-              fails_with(ErrorCode::busy));
+  EXPECT_EQ(meter.partitions().at(0).lag(), 0);
+  EXPECT_THAT([&] { run_node_follower({fs, root / "own"}, options, meter); }, fails_with(ErrorCode::busy));
 }
 
 TEST_F(NodeFollowerTest, DoesNotWaitForAConnectToADeadLeader) {
   follow("dead", 1);
-  ASSERT_TRUE(eventually([&] { return is_connecting_.load(); }));
+  ASSERT_TRUE(eventually([&] { return is_connecting.load(); }));
   node("a").write(2, "a", 3);
   follow("a", 2);
-  EXPECT_TRUE(eventually([&] { return synced_ == 3; }));
+  EXPECT_TRUE(eventually([&] { return synced == 3; }));
 }
 
 TEST(Following, SurvivesEncodingAndKnowsATornFile) {
