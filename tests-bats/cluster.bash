@@ -49,6 +49,7 @@ start_zookeeper() {
 run_zookeeper() {
   background java -Xmx128m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dzookeeper.jmx.log4j.disable=true \
     -cp /usr/share/java/zookeeper.jar org.apache.zookeeper.server.quorum.QuorumPeerMain "zk$1.cfg" >>"zk$1.log" 2>&1
+  # shellcheck disable=SC2034 # For the tests.
   ZOOKEEPER_PID[$1]=$!
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A cluster at work: placement, clients, administration and bad input. cluster_faults.bats breaks things.
+# shellcheck disable=SC2034 # cluster.bash reads the options.
 
 load support
 load cluster
@@ -45,7 +46,8 @@ holds_nothing() {
   for id in 1 2 3; do assert_equal "$(klog-read "n$id/t" -f -n 5)" "$(seq 5)"; done
   for command in "klog-append n2/t" "klog-append n2/new" "klog-read n2/t -g g" "klog-topic create n2/new" \
     "klog-topic delete n2/t" "klog-topic trim n2/t --before 1" "klog-group reset n2/t g --to earliest"; do
-    run -1 $command <<<line
+    read -ra words <<<"$command"
+    run -1 "${words[@]}" <<<line
     assert_contains "$output" "use $(node_url 2)"
   done
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A cluster while processes are killed, disks fail and ZooKeeper is out of reach.
+# shellcheck disable=SC2034 # cluster.bash reads the options.
 
 load support
 load cluster
@@ -87,12 +88,14 @@ start_proxy() {
 @test "without ZooKeeper, leaders go on serving, and a stop does not wait for it" {
   start_cluster
   klog-topic create "$URL/t" --partitions 3 --replicas 3
+  seq 3 | klog-append "$URL/t"
+  await_health
   end KILL "${ZOOKEEPER_PID[1]}"
-  wait_until has_said 1 "cannot reach ZooKeeper"
-  seq 30 | klog-append "$URL/t"
+  is_cut_off() { [[ $(klog-cluster status "$URL" --check 2>&1) == *"does not reach ZooKeeper"* ]]; }
+  wait_until is_cut_off
+  seq 4 30 | klog-append "$URL/t"
   assert_equal "$(klog-read "$URL/t" | sort -n)" "$(seq 30)"
   run -4 klog-cluster status "$URL" --check
-  assert_contains "$output" "does not reach ZooKeeper"
   stop_node 3
   run_zookeeper 1
   start_nodes 3

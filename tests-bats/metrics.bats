@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --metrics, as Prometheus sees it.
+# shellcheck disable=SC2034 # cluster.bash reads the options.
 
 load support
 load server
@@ -51,8 +52,7 @@ shows() {
 
 @test "a group's name stays text, and cannot grow the page without bound" {
   klog-append data/t <<<one
-  klog-group reset data/t $'a"} 1\nklog_forged{x="\\' --to earliest >/dev/null 2>&1 ||
-    klog-group reset data/t 'a"} 1 klog_forged{x="\' --to earliest >/dev/null
+  klog-group reset data/t $'a"} 1\nklog_forged{x="\\' --to earliest >/dev/null
   start_server data --metrics 127.0.0.1:0
   wire many_groups "$KAFKA_URL" 2100
   scrape server.ready
@@ -86,7 +86,7 @@ shows() {
   (($(value_of klog_under_replicated_partitions) >= 1))
 
   promtool check rules "$KLOG_ROOT/examples/alerts.yml"
-  for name in $(grep -oE 'klog_[a-z_]+' "$KLOG_ROOT/examples/alerts.yml" | sort -u); do
+  grep -oE 'klog_[a-z_]+' "$KLOG_ROOT/examples/alerts.yml" | while read -r name; do
     grep -q "^${name}[ {]" pages || fail "no page has $name"
   done
 }

@@ -89,7 +89,7 @@ def run(workspace: Workspace) -> Iterator[Row]:
 
 
 def pause_after(cluster: Cluster, partitions: int, number: signal.Signals) -> float:
-    """The longest that one record for each partition takes to be acknowledged, from the signal until it is over."""
+    """The longest that a record for each partition takes to be acknowledged, until the leader has gone."""
     cluster.up()
     leader = f"serve-{cluster.partitions()[0]['leader']}"
     command = ["klog-append", f"{cluster.url}/t", "--print-offsets", "--linger", "1ms"]

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Kafka's Java clients against a klog cluster.
+# shellcheck disable=SC2034 # cluster.bash reads the options.
 
 load ../support
 load ../cluster

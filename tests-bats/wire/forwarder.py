@@ -1,4 +1,4 @@
-"""Usage: forwarder.py FILE. Prints a free loopback port, and forwards it to the loopback port that FILE names.
+"""Usage: forwarder.py FILE. Prints a free loopback port, and forwards it to the one that FILE names.
 
 FILE is read at each connection, and a line is printed for each.
 """

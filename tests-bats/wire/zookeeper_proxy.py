@@ -1,7 +1,7 @@
 """Stands between brokers and ZooKeeper. Usage: zookeeper_proxy.py PORT ZOOKEEPER_PORT
 
-While the file `cut` exists, nothing passes. If the file `drop` exists, the next write to a topic is carried out,
-its connection is closed in place of the reply, and the file is removed.
+While the file `cut` exists, nothing passes. If the file `drop` exists, the next write to a topic is carried
+out, its connection is closed in place of the reply, and the file is removed.
 """
 
 import asyncio

@@ -1,3 +1,4 @@
+#include <set>
 #include <thread>
 
 #include "libklog/base/escape.h"
