@@ -47,6 +47,11 @@ groups:
         for: 10m
         labels: {severity: ticket}
         annotations: {summary: "Syncs on {{ $labels.instance }} take over half a second."}
+      - alert: KlogLoginsFailing
+        expr: increase(klog_failed_logins_total[5m]) > 20
+        for: 5m
+        labels: {severity: ticket}
+        annotations: {summary: "Logins to {{ $labels.instance }} keep failing. Its log says from where."}
       - alert: KlogGroupFallsBehind
         expr: klog_group_lag_records > 100000 and deriv(klog_group_lag_records[15m]) > 0
         for: 15m

@@ -107,7 +107,8 @@ rules. *list* prints each user's mechanisms and public keys.
 
 *--password-file* _FILE_
 	For *add*: its first line is the password. Without this and *--key*, the
-	password comes from standard input, or on a terminal from a prompt.
+	password comes from standard input, or on a terminal from a prompt. It
+	cannot begin or end with a blank.
 
 *--key* _FILE_
 	A public key from *keygen*: to add, or to remove alone. Repeatable.
@@ -123,11 +124,12 @@ rules. *list* prints each user's mechanisms and public keys.
 Manages the rules of who may do what, on a _TARGET_ as for *user*. *add* makes a
 rule for each combination of the options below, which may all be repeated.
 *remove* removes and prints the rules that fit all that is given. *list* prints
-them, and for a topic or a group, all that apply to it. A denial wins over any
-allowance.
+them, and for a user, a host, a topic or a group, all that apply to it. A denial
+wins over any allowance. *add* refuses a rule that could never match.
 
 *--user* _USER_
-	A user, the subject of a certificate, or \* for all.
+	A user, the subject of a certificate, or \* for all, which includes ANONYMOUS.
+	A subject is spelt as in RFC 2253: CN=shop,O=Example.
 
 *--allow* _OPERATIONS_, *--deny* _OPERATIONS_
 	With commas, of: all, read, write, create, delete, alter, describe,

@@ -44,7 +44,8 @@ SIGTERM, SIGINT or SIGHUP it syncs and exits.
 
 *--config* _FILE_
 	Settings, one _NAME_=_VALUE_ a line. Those that klog has no use for are named
-	on standard error and ignored, so a Kafka broker's file will do.
+	on standard error and ignored, so a Kafka broker's file will do. An unknown
+	setting of security is refused.
 
 *-c*, *--setting* _NAME_=_VALUE_
 	One setting, which wins over the file. Repeatable.

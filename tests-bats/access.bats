@@ -48,6 +48,7 @@ rules() {
     assert_equal "$(bob)" ''
     assert_refused 1 'has no user' user remove 'böb, Jr.='
     assert_refused 1 'a password is one line' user add eve </dev/null
+    assert_refused 1 'begin or end with a blank' user add eve <<<'secret '
     run ! user add ANONYMOUS <<<secret
     assert_contains "$output" 'has a meaning of its own'
   done
@@ -75,10 +76,33 @@ rules() {
   done
 }
 
+@test "a rule that could never match is refused" {
+  local add=(klog-cluster acl add data --deny)
+  for subject in 'CN=shop, O=Test' 'O = Test, CN = shop' 'CN = shop' /O=Test/CN=shop subject=CN=shop; do
+    assert_refused 2 'no certificate would match' "${add[@]}" all --topic t --user "$subject"
+  done
+  assert_refused 2 'is no pattern' "${add[@]}" all --topic t --user 'bob*'
+  assert_refused 2 'is no pattern' "${add[@]}" all --user bob --group 'shop.*'
+  assert_refused 2 'is no pattern' "${add[@]}" all --user bob --group-prefix '*'
+  assert_refused 2 'the operations on a cluster are' "${add[@]}" write --user bob --cluster
+  assert_refused 2 'the operations on a group are' "${add[@]}" write --user bob --topic t --group g
+  assert_refused 2 'write would have no effect' "${add[@]}" write,alter --user bob --cluster
+  assert_equal "$(rules data)" ''
+  "${add[@]}" all --group '*' --user 'CN=*.example,O=Shop\, Inc.' --user 'Smith, Jr.'
+  run -0 klog-cluster acl add dtaa --user bob --deny all --topic t
+  assert_contains "$output" 'created the log directory dtaa'
+}
+
+@test "the rules of a user or a host are listed with those for all" {
+  klog-cluster acl add data --user '*' --user eve --allow read --topic t
+  assert_equal "$(rules data --user bob --topic t --host 127.0.0.1)" 'allow * * read topic literal t'
+}
+
 @test "an application reaches only its own topics and groups, on either transport" {
   add_user data shop
   klog-append data/payroll <<<secret
   klog-read data/payroll -g hr
+  klog-topic create data/shop_hidden
   klog-cluster acl add data --user shop --allow read,write,create --topic-prefix shop. --group-prefix shop.
   klog-cluster acl add data --user '*' --deny write --topic shop.closed
   start_server data --config server.conf
@@ -86,7 +110,11 @@ rules() {
     name=shop.${url%%:*}
     klog-append "$url/$name" --config shop.conf <<<hello
     assert_equal "$(klog-read "$url/$name" -g "$name" --config shop.conf)" hello
-    klog-topic describe "$url/$name" --config shop.conf
+    assert_contains "$(klog-topic describe "$url/$name" --config shop.conf)" 'may not see its settings'
+    assert_equal "$(klog-topic describe "$url/$name" --config shop.conf --json | jq -c '[.end, .bytes, .settings]')" \
+      '[1,null,null]'
+    run ! klog-topic create "$url/shop.hidden" --config shop.conf
+    assert_contains "$output" 'shop.hidden collides with another topic'
     for topic in payroll missing; do
       assert_refused 1 "$topic: topic authorization failed" klog-read "$url/$topic" --config shop.conf
     done

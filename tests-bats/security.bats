@@ -119,6 +119,10 @@ start_with_sasl_only() {
   assert_refused 1 'certificate required' klog-read "$KAFKA_URL/t" "${client[@]}"
   assert_refused 1 'unknown ca' klog-read "$KAFKA_URL/t" "${client[@]}" -X ssl.certificate.location=forger.pem
   assert_refused 1 'topic authorization failed' klog-read "$ZMQ_URL/t"
+  openssl req -x509 -key shop.crt.key -subj / -CA ca.pem -CAkey ca.pem.key -addext basicConstraints=CA:FALSE \
+    -addext subjectAltName=critical,DNS:shop | cat - shop.crt.key >nameless.pem
+  run -1 klog-read "$KAFKA_URL/t" "${client[@]}" -X ssl.certificate.location=nameless.pem --connect-timeout 3s
+  wait_until has_logged 'its certificate has no subject'
   stop_server
 
   start_server data "${server[@]}" -c ssl.client.auth=requested
@@ -160,6 +164,10 @@ start_with_sasl_only() {
   assert_refused 1 'only with curve.key.location' klog-topic list "$ZMQ_URL"
   cat stranger.pub server.pub | sed 's/$/\r/' >several.pub
   assert_equal "$("${list[@]}" -X curve.server.key.location=several.pub)" t
+  printf '%s%s\xef\xbb\xbf%s' "$(<stranger.pub)" "$(<alice.pub)" "$(<server.pub)" >joined.pub
+  assert_equal "$("${list[@]}" -X curve.server.key.location=joined.pub)" t
+  echo junk >>several.pub
+  assert_refused 1 'several.pub: line 3: this is not a key' "${list[@]}" -X curve.server.key.location=several.pub
   assert_equal "$("${list[@]}" -X curve.key.location=server.key)" t
   logins same_routing_id
   assert_equal "$(klog-read data/t | uniq)" admin
@@ -181,6 +189,66 @@ start_with_sasl_only() {
   done
   assert_contains "$(<errors)" 'refused the login'
   assert_contains "$(<errors)" 'knows no user with the key'
+}
+
+@test "a new password ends the connections of the old one, also if the user was removed in between" {
+  start_server data --config server.conf
+  logins outlive_password
+  has_logged "the password of 'alice' has been changed or removed"
+}
+
+@test "no peer can crowd the server's own messages or another's out of the log, and what is left out is counted" {
+  add_user data bob
+  start_server data --config server.conf
+  logins flood_log
+  assert_refused 1 'authorization failed' klog-read "$KAFKA_URL/secret" --config bob.conf
+  has_logged "denied 'bob'"
+  echo junk >server.pem
+  kill -HUP "$SERVER_PID"
+  wait_until has_logged 'kept the old certificates'
+  stop_server
+  has_logged "left out 20 more messages like \"denied 'alice' ...\""
+}
+
+@test "failed logins of each kind are counted, and so are connections" {
+  klog-cluster keygen stranger
+  start_server data --config server.conf --metrics 127.0.0.1:0
+  metric() { curl --silent --noproxy '*' "$(grep http: server.ready)" | awk -v name="klog_$1" '$1 == name { print $2 }'; }
+  is_above() { (($(metric "$1") > $2)); }
+  has_none() { [[ $(metric "$1") == 0 ]]; }
+  klog-topic list "$KAFKA_URL" --config alice.conf
+  has_none failed_logins_total
+  for mistake in "$KAFKA_URL sasl.password=wrong" "$KAFKA_URL security.protocol=SASL_PLAINTEXT" \
+    "$ZMQ_URL curve.key.location=stranger.key"; do
+    before=$(metric failed_logins_total)
+    [[ $mistake != *PLAINTEXT ]] || sed -i /^ssl/d alice.conf
+    run -1 klog-topic list "${mistake% *}" --config alice.conf -X "${mistake#* }"
+    wait_until is_above failed_logins_total "$before"
+  done
+  wait_until has_none connections
+  exec {silent}<>"/dev/tcp/${BROKER/://}"
+  wait_until is_above connections 0
+  exec {silent}>&-
+}
+
+@test "connections that do not log in make way for newer ones" {
+  start_server data --config server.conf -c max.connections=10
+  logins crowd_of_strangers
+}
+
+@test "the server says how each listener is protected, and what protects less than it seems to" {
+  chmod 600 server.pem
+  start_server data --config server.conf
+  wait_until has_logged "$ZMQ_URL (CURVE) and $KAFKA_URL (SASL_SSL)"
+  assert_equal "$(wc -l <server.log)" 1
+  stop_server
+  chmod 644 server.pem data/klog.users
+  start_server data -c ssl.keystore.location=server.pem -c ssl.truststore.location=ca.pem \
+    -c sasl.enabled.mechanisms=PLAIN
+  wait_until has_logged "$ZMQ_URL (no authentication)"
+  has_logged 'ssl.truststore.location has no effect'
+  has_logged 'server.pem holds secrets'
+  has_logged 'klog.users holds secrets'
 }
 
 @test "a client that is set up for another protocol is told what may be missing" {
@@ -209,8 +277,16 @@ start_with_sasl_only() {
   assert_refused 2 'CURVE needs curve.server.key.location' "${zmq[@]}" -X curve.key.location=alice.key
   assert_refused 1 'this is a secret key' "${zmq[@]}" --config alice.conf -X curve.server.key.location=server.key
   assert_refused 1 'No such file' "${kafka[@]}" --config alice.conf -X ssl.ca.location=missing.pem
-  for line in 'sasl.password hunter2' 'sasl.password: hunter2==' 'sasl.pasword=hunter2' hunter2; do
-    run ! "${kafka[@]}" --config <(echo "$line")
+  for line in 'sasl.password hunter2' 'sasl.password: hunter2==' 'sasl.pasword=hunter2' hunter2 $'sasl.password=\nhunter2=='; do
+    echo "$line" >slip.conf
+    run ! "${kafka[@]}" --config slip.conf
+    [[ $output != *hunter2* ]] || fail "$output"
+    run ! timeout 60 klog-serve data --listen kafka://127.0.0.1:0 --config slip.conf
+    [[ $output != *hunter2* && $output != *serving* ]] || fail "$output"
+  done
+  assert_contains "$output" 'slip.conf: line 2 is not NAME=VALUE'
+  for slip in hunter2 --password=hunter2; do
+    run -2 klog-cluster user add data bob "$slip"
     [[ $output != *hunter2* ]] || fail "$output"
   done
 }
@@ -225,6 +301,16 @@ start_with_sasl_only() {
   assert_refused 2 'only PEM' "${serve[@]}" --config server.conf -c ssl.keystore.type=JKS
   assert_refused 1 'from ca.pem.key' "${serve[@]}" --config server.conf -c ssl.key.location=ca.pem.key
   assert_refused 1 'this is a public key' "${serve[@]}" -c curve.key.location=server.pub
+  assert_refused 2 'a semicolon goes between' "${serve[@]}" --config server.conf -c super.users=User:a,User:b
+  assert_refused 1 'there is no key in it' "${serve[@]}" -c ssl.keystore.location=server.crt
+  openssl pkcs12 -export -in server.pem -passout pass: -out server.p12
+  assert_refused 1 'openssl pkcs12' "${serve[@]}" -c ssl.keystore.location=server.p12
+  for name in ssl.client.authentication authorizer.class.name sals.enabled.mechanisms zookeeper.digets \
+    listener.name.a.ssl.client.auth sasl.enabled.mechanism; do
+    echo "$name=x" >slip.conf
+    assert_refused 2 "'$name' is not one of klog's settings of security" "${serve[@]}" --config slip.conf
+  done
+  assert_contains "$stderr" 'did you mean sasl.enabled.mechanisms?'
   echo listeners=SASL_SSL://127.0.0.1:0 >kafkas.conf
   assert_refused 2 'the other settings make it PLAINTEXT' timeout 60 klog-serve data \
     --config kafkas.conf

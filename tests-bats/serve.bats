@@ -47,6 +47,19 @@ on_both() {
   on_both vanishing_readers
 }
 
+@test "senders of a byte now and then cannot keep the memory for large requests" {
+  start_server
+  wire scenarios trickling_senders "$KAFKA_URL"
+  assert_contains "$(<server.log)" 'too slow while others wait for memory'
+}
+
+@test "idle connections leave the descriptors that the log needs" {
+  background prlimit --nofile=128 klog-serve data --listen kafka://127.0.0.1:0 --ready-file ready 2>server.log
+  wait_until test -e ready
+  wire scenarios idle_crowd "$(<ready)"
+  assert_contains "$(<server.log)" 'takes no more connections: ulimit -n leaves room for 54 connections'
+}
+
 @test "five batches that are sent again are stored once, after a kill and after a clean stop" {
   for signal in KILL TERM TERM; do
     start_server
@@ -153,6 +166,9 @@ on_both() {
   done
   assert_equal "$(klog-topic describe data/model-2 --json | jq -r '.settings["retention.ms"]')" 7200000
   assert_contains "$(<server.log)" 'ignored num.io.threads'
+  echo 'log.retention.hours=1 # one' >server.properties
+  assert_refused 2 "server.properties: log.retention.hours: '1 # one' is not" timeout 60 klog-serve data \
+    --listen kafka://127.0.0.1:0 --config server.properties
 }
 
 @test "kcat produces with each codec, which is stored, and reads what was piped in" {

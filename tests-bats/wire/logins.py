@@ -1,15 +1,19 @@
 """Clients that do not log in as they should. Usage: logins.py SCENARIO KAFKA_URL ZMQ_URL"""
 
 import base64
+import contextlib
 import socket
 import ssl
 import struct
+import subprocess
 import sys
 from pathlib import Path
 
 import zmq
 from client import DEADLINE_SECONDS, Client, make_batch
 from kafka import KafkaConsumer, KafkaProducer
+from kafka.protocol.metadata import MetadataRequest
+from kafka.scram import ScramClient
 
 API_VERSIONS, HANDSHAKE, AUTHENTICATE = 18, 17, 36
 
@@ -155,6 +159,59 @@ def same_routing_id(_, url):
                 client.socket.close()
         else:
             raise TimeoutError
+
+
+def with_tls(url):
+    client = Client(url)
+    client.socket = ssl.create_default_context(cafile="ca.pem").wrap_socket(
+        client.socket, server_hostname="127.0.0.1"
+    )
+    client.incoming = client.socket.makefile("rb")
+    return client
+
+
+def log_in(url, user, mechanism):
+    client = with_tls(url)
+    client.send_bytes(HANDSHAKE, 1, string(mechanism.encode()))
+    assert client.receive_bytes()[:2] == b"\0\0"
+    if mechanism == "PLAIN":
+        assert send_token(client, f"\0{user}\0{user}-secret".encode())[0] == 0
+    else:
+        scram = ScramClient(user, f"{user}-secret", mechanism)
+        scram.process_server_first_message(send_token(client, scram.first_message().encode())[1][6:].decode())
+        assert send_token(client, scram.final_message().encode())[0] == 0
+    return client
+
+
+def outlive_password(url, _):
+    """Idle while the password changes, so that no request comes between a removal and the new one."""
+    renew = "echo fresh | klog-cluster user add data alice"
+    for change in renew, f"klog-cluster user remove data alice && {renew}":
+        subprocess.check_call("echo alice-secret | klog-cluster user add data alice", shell=True)
+        clients = [log_in(url, "alice", mechanism) for mechanism in ("PLAIN", "SCRAM-SHA-512")]
+        bystander = log_in(url, "admin", "SCRAM-SHA-256")
+        assert [client.metadata("t")[0] for client in clients] == [29, 29]
+        subprocess.check_call(change, shell=True)
+        bystander.send_bytes(API_VERSIONS, 0, b"")  # This makes the server look at its files.
+        assert bystander.receive_bytes()
+        for client in clients:
+            client.send_bytes(API_VERSIONS, 0, b"")
+            assert client.receive_bytes() is None
+
+
+def flood_log(url, _):
+    log_in(url, "alice", "PLAIN").call(MetadataRequest[4]([f"t{number}" for number in range(120)], False))
+    for size in range(120):
+        client = with_tls(url)
+        client.socket.sendall(struct.pack(">i", 2**30 + size))
+        with contextlib.suppress(ssl.SSLError):
+            read_to_end(client.socket)
+
+
+def crowd_of_strangers(url, _):
+    strangers = [connect(url) for _ in range(20)]
+    assert log_in(url, "admin", "PLAIN").create("t") == 0
+    read_to_end(strangers[0])
 
 
 globals()[sys.argv[1]](*sys.argv[2:])

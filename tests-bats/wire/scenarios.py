@@ -143,6 +143,38 @@ def vanishing_readers(url):
     wait_until(is_idle)
 
 
+def trickling_senders(url):
+    """They hold all the memory for large requests, and send a byte now and then."""
+    slow = [Client(url).socket for _ in range(3)]
+    for connection in slow:
+        connection.sendall(struct.pack(">i", 32 << 20))
+
+    def trickle():
+        time.sleep(0.1)
+        try:
+            for connection in slow:
+                connection.send(b"x")
+        except OSError:
+            return True
+        return False
+
+    wait_until(trickle)
+    client = Client(url)
+    expect(client.create("t"), 0)
+    expect(client.produce("t", make_batch([bytes(100_000)])), (0, 0))
+
+
+def idle_crowd(url):
+    """More connections than the server may open files."""
+    client = Client(url)
+    expect(client.create("t", partitions=20), 0)
+    crowd = [Client(url) for _ in range(150)]
+    expect(crowd[-1].receive_bytes(), None)
+    for partition in range(20):
+        expect(client.produce("t", make_batch([b"a"]), partition), (0, 0))
+        expect(values(client.fetch("t", 0, partition)), [b"a"])
+
+
 def damage(url):
     shell("for v in a b c; do echo $v | klog-append data/t; done; echo fine | klog-append data/u")
     with open("data/t-0/00000000000000000000.log", "r+b") as log:

@@ -1,5 +1,7 @@
+#include "libklog/base/escape.h"
 #include "libklog/base/text.h"
 #include "libklog/broker/access/access_rules.h"
+#include "libklog/broker/access/operations.h"
 #include "libklog/broker/access/rule_words.h"
 #include "tools/cluster/access_target.h"
 #include "tools/cluster/subcommands.h"
@@ -53,12 +55,73 @@ void print(const AccessRules& rules, bool json) {
   report.finish();
 }
 
+/// As OpenSSL prints one unless it is told otherwise, which is also in the reverse order.
+bool is_loose_subject(std::string_view user) {
+  if (user.starts_with("subject=") || (user.starts_with('/') && user.find('=') != std::string_view::npos))
+    return true;
+  const std::string_view rest = user.substr(std::min(user.find_first_not_of("CDELNOSTUI"), user.size()));
+  if (rest == user || !trim(rest).starts_with('=')) return false;
+  for (size_t at = rest.find(", "); at != std::string_view::npos; at = rest.find(", ", at + 1)) {
+    if (rest[at - 1] != '\\') return true;
+  }
+  return rest.starts_with(' ');
+}
+
+void check_user(std::string_view user) {
+  take_prefix(user, principal_prefix);
+  if (user != "*" && user.ends_with('*'))
+    fail(ErrorCode::invalid_argument, "{} is no pattern: a rule is for one user, or for *", quote(user));
+  if (is_loose_subject(user)) {
+    fail(ErrorCode::invalid_argument,
+         "no certificate would match {}; give what follows subject= in the output of openssl x509 -noout "
+         "-subject -nameopt RFC2253,-esc_msb",
+         quote(user));
+  }
+}
+
+void check_group(const RuleFilter& group) {
+  const std::string name = group.name.value_or("");
+  if (name.ends_with('*') && (name != "*" || group.pattern == NamePattern::prefix)) {
+    fail(ErrorCode::invalid_argument,
+         "{} is no pattern: a prefix is given as such, without a *, and all as --group '*'", quote(name));
+  }
+}
+
+bool applies(AccessOperation operation, ResourceKind kind) {
+  return operation == AccessOperation::all || std::ranges::count(operations_for(kind), operation) > 0;
+}
+
+/// A rule that nothing can match would look like protection. Some combinations may be idle, as long as each
+/// operation and each resource is in one that is not.
+void check_for_effect(const AclOptions& options) {
+  for (const std::string& principal : options.principals) check_user(principal);
+  for (const RuleFilter& resource : options.resources) {
+    if (resource.kind == ResourceKind::group) check_group(resource);
+    if (std::ranges::any_of(options.grants,
+                            [&](const auto& grant) { return applies(grant.second, resource.kind); }))
+      continue;
+    std::vector<std::string_view> words;
+    for (const AccessOperation operation : operations_for(resource.kind))
+      words.push_back(word_for(operation));
+    fail(ErrorCode::invalid_argument, "the rule would have no effect: the operations on a {} are {}",
+         word_for(resource.kind), fmt::join(words, ", "));
+  }
+  for (const auto& grant : options.grants) {
+    if (std::ranges::none_of(options.resources, [&](const RuleFilter& resource) {
+          return applies(grant.second, resource.kind);
+        }))
+      fail(ErrorCode::invalid_argument, "{} would have no effect on any of these resources",
+           word_for(grant.second));
+  }
+}
+
 ExitStatus add_rules(AclOptions& options) {
   if (options.principals.empty()) fail(ErrorCode::invalid_argument, "a rule needs --user");
   if (options.grants.empty()) fail(ErrorCode::invalid_argument, "a rule needs --allow or --deny");
   if (options.resources.empty())
     fail(ErrorCode::invalid_argument,
          "a rule needs --topic, --topic-prefix, --group, --group-prefix or --cluster");
+  check_for_effect(options);
   CreateAclsRequest request;
   for (const RuleFilter& given : filters_of(options)) {
     request.rules.push_back(checked({given.kind, given.name.value(), given.pattern, given.principal.value(),
@@ -86,6 +149,9 @@ ExitStatus remove_rules(AclOptions& options) {
 }
 
 ExitStatus list_rules(AclOptions& options) {
+  // What holds for all holds for these too.
+  if (!options.principals.empty()) options.principals.push_back(fmt::format("{}*", principal_prefix));
+  if (!options.hosts.empty()) options.hosts.emplace_back("*");
   AccessRules rules;
   for (RuleFilter filter : filters_of(options)) {
     if (filter.pattern == NamePattern::literal) filter.pattern = NamePattern::match;
@@ -158,8 +224,9 @@ void declare_acl(Command& tool) {
   declare("add", "Add a rule for each combination of users, operations and resources.", add_rules);
   declare_json(declare("remove", "Remove and print the rules that fit all that is given.", remove_rules),
                options->json);
-  declare_json(declare("list", "Print the rules, or those that apply to a topic or a group.", list_rules),
-               options->json);
+  declare_json(
+      declare("list", "Print the rules, or those that apply to a user, a topic or a group.", list_rules),
+      options->json);
   acl.epilogue = R"(
 Examples:
   klog-cluster acl add data --user shop --allow write,create --topic-prefix shop.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "libklog/base/escape.h"
+#include "libklog/base/text.h"
 #include "libklog/net/security/scram_credential.h"
 #include "tools/cluster/access_target.h"
 #include "tools/cluster/subcommands.h"
@@ -57,6 +58,9 @@ std::string read_password(const std::optional<std::string>& file) {
       !file && ::isatty(STDIN_FILENO) != 0 ? ask_for_password() : read_first_line(file.value_or("-"));
   if (password.empty() || password.size() > max_password_bytes || password.find('\0') != std::string::npos)
     fail(ErrorCode::bad_input, "a password is one line of 1 to {} bytes", max_password_bytes);
+  if (trim(password) != password)
+    fail(ErrorCode::bad_input,
+         "a password cannot begin or end with a blank, which a client's settings would lose");
   return password;
 }
 

@@ -10,6 +10,7 @@
 #include "tools/serve/options.h"
 #include "tools/serve/quiet_log.h"
 #include "tools/serve/readiness.h"
+#include "tools/serve/weak_spots.h"
 #include "tools/shared/cli/interrupt.h"
 #include "tools/shared/cli/tool.h"
 
@@ -18,10 +19,12 @@ namespace {
 
 struct Addresses {
   std::vector<std::string> bound;
+  std::vector<std::string> described;  ///< For the log.
   std::vector<Endpoint> advertised;
 };
 
-Addresses listen(Server& server, const std::vector<Endpoint>& endpoints, std::vector<Endpoint> to_advertise) {
+Addresses listen(Server& server, const SecurityConfig& security, const std::vector<Endpoint>& endpoints,
+                 std::vector<Endpoint> to_advertise) {
   Addresses addresses;
   for (const Endpoint& endpoint : endpoints) {
     std::optional<Endpoint> advertised;
@@ -32,6 +35,8 @@ Addresses listen(Server& server, const std::vector<Endpoint>& endpoints, std::ve
     }
     const Endpoint bound = server.listen(endpoint, advertised);
     addresses.bound.push_back(bound.url());
+    addresses.described.push_back(
+        fmt::format("{} ({})", bound.url(), protection_of(security, bound.transport)));
     addresses.advertised.push_back(advertised.value_or(bound));
   }
   return addresses;
@@ -69,7 +74,7 @@ ExitStatus serve(ServeOptions& options) {
   Server server(config.server, log, security);
   if (security.has_tls() || security.tells_users_apart()) server.reload_on(SIGHUP);
   Broker broker(LogDirectory(fs, target.log_directory), config, log);
-  Addresses addresses = listen(server, options.listen, options.advertise);
+  Addresses addresses = listen(server, config.security, options.listen, options.advertise);
   server.authenticate_with(broker.access);
   broker.open(addresses.advertised);
   const Serving serving(server, broker);
@@ -77,17 +82,19 @@ ExitStatus serve(ServeOptions& options) {
   if (options.metrics) {
     metrics.emplace(*options.metrics, [&](MetricsPage& page) { show_broker(broker, page); });
     addresses.bound.push_back(metrics->url());
+    addresses.described.push_back(metrics->url());
   }
   while (broker.node != nullptr && !broker.node->await_arrival(Duration(100))) {
     if (Interrupt::stop_signal() != 0) return ExitStatus::done;
   }
   if (options.maintain) broker.maintain_every(*options.maintain);
+  for (const std::string& spot : weak_spots(config, target.log_directory)) log(spot);
   const Readiness readiness(options.ready_file, addresses.bound);
-  log(fmt::format("serving {} on {}", target.path, fmt::join(addresses.bound, " and ")));
-  while (wait_readable(interrupt.descriptor(),
-                       {broker.node == nullptr ? no_deadline : deadline_after(Duration(500))}) !=
-         WaitResult::ready) {
-    if (!broker.directory.is_cluster_node())
+  log(fmt::format("serving {} on {}", target.path, fmt::join(addresses.described, " and ")));
+  const Duration tick(broker.node != nullptr ? 500 : 5000);
+  while (wait_readable(interrupt.descriptor(), {deadline_after(tick)}) != WaitResult::ready) {
+    quiet.tick();
+    if (broker.node != nullptr && !broker.directory.is_cluster_node())
       fail(ErrorCode::not_found, "{} has been wiped; start again to fill it from the other brokers",
            target.path);
   }

@@ -7,6 +7,7 @@
 #include "tools/shared/cli/completion.h"
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/cli/metrics_option.h"
+#include "tools/shared/cli/settings_file.h"
 
 namespace klog {
 namespace {
@@ -39,10 +40,20 @@ void take_listeners(Properties& settings, const std::string& name, std::string_v
   }
 }
 
+/// As BrokerConfig::set(), which would complain of hours and minutes as what it has turned them into.
+bool set_as_written(BrokerConfig& config, const std::string& name, const std::string& value) {
+  try {
+    return config.set(name, value);
+  } catch (const Error&) {
+    if (!name.ends_with(".hours") && !name.ends_with(".minutes")) throw;
+    fail(ErrorCode::invalid_argument, "{}: {} is not a number that it can have", name, quote(value));
+  }
+}
+
 Properties read_config_file(const Path& path) {
   const auto file = read_whole_file(real_file_system(), path, OpenMode::read_through_link);
   if (!file) fail_system(ENOENT, "open", path);
-  return parse_file(path, [&] { return parse_properties(*file); });
+  return parse_file(path, [&] { return parse_settings_file(*file); });
 }
 
 }  // namespace
@@ -78,7 +89,8 @@ void ServeOptions::declare(Command& command) {
       .option("-c,--setting", "NAME=VALUE", "One such setting. Repeatable.",
               [this](const std::string& assignment) {
                 auto [name, value] = parse_assignment(assignment);
-                if (!SecurityConfig::is_setting(name) && !BrokerConfig().set(name, value))
+                BrokerConfig trial;
+                if (!SecurityConfig::is_setting(name) && !set_as_written(trial, name, value))
                   fail(ErrorCode::invalid_argument, "{} is not a setting of klog-serve", quote(name));
                 settings[name] = value;
               })
@@ -115,7 +127,11 @@ BrokerConfig ServeOptions::resolve() {
 
   std::vector<std::string> unused;
   for (const auto& [name, value] : settings) {
-    if (!config.set(name, value)) unused.push_back(printable(name.substr(0, name.find_first_of(" \t:"))));
+    try {
+      if (!set_as_written(config, name, value)) unused.push_back(name);
+    } catch (const Error& error) {
+      throw error.within(config_file.value_or("-c"));  // Those of -c have been tried already.
+    }
   }
   if (!unused.empty()) warn(fmt::format("{}: ignored {}", config_file.value_or(""), fmt::join(unused, ", ")));
   if (config.is_in_cluster() && !id && !settings.contains("node.id") && !settings.contains("broker.id"))

@@ -1,33 +1,74 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <mutex>
 #include <set>
 #include <string>
 
+#include "libklog/base/text.h"
 #include "libklog/base/waiting.h"
 #include "tools/shared/cli/messages.h"
 
 namespace klog {
 
 /// Keeps clients that retry from flooding stderr: in each minute it says a thing once, and only so many
-/// things.
+/// things of each kind. Then it tells how many it has left out.
 class QuietLog {
  public:
+  ~QuietLog() { sum_up(); }
+
   void say(const std::string& message) {
     constexpr size_t max_messages = 100;
+    tick();
     const std::lock_guard guard(mutex_);
-    if (has_passed(minute_ends_)) {
-      said_.clear();
-      minute_ends_ = deadline_after(std::chrono::minutes(1));
+    const std::string kind = kind_of(message);
+    Quota& quota = quotas_[kind];
+    if (quota.said.contains(message)) {
+      // Each guess of a password matters, while a fault that is met again is no news.
+      if (!kind.empty()) ++quota.left_out;
+    } else if (quota.said.size() == max_messages) {
+      ++quota.left_out;
+    } else {
+      quota.said.insert(message);
+      warn(message);
     }
-    if (said_.size() == max_messages || !said_.insert(message).second) return;
-    warn(message);
-    if (said_.size() == max_messages) warn("leaving out further messages for up to a minute");
+  }
+
+  /// Ends the minute if it is over. Without this, the next message does.
+  void tick() {
+    const std::lock_guard guard(mutex_);
+    if (!has_passed(minute_ends_)) return;
+    sum_up();
+    minute_ends_ = deadline_after(std::chrono::minutes(1));
   }
 
  private:
+  struct Quota {
+    std::set<std::string> said;
+    int64_t left_out = 0;
+  };
+
+  /// What peers can cause at will must not crowd out the program's own messages, whose kind is empty. Nor
+  /// must one user's denials hide another's, so the kind reaches up to the peer's address.
+  static std::string kind_of(const std::string& message) {
+    for (const std::string_view start : std::array{"closed a ", "refused a ", "denied "}) {
+      if (message.starts_with(start)) return message.substr(0, message.find(" from "));
+    }
+    return message.starts_with("group ") ? "group" : "";
+  }
+
+  void sum_up() {
+    for (const auto& [kind, quota] : quotas_) {
+      if (quota.left_out == 0) continue;
+      warn(fmt::format("left out {}{}", count_of(quota.left_out, "more message"),
+                       kind.empty() ? "" : fmt::format(" like \"{} ...\"", kind)));
+    }
+    quotas_.clear();
+  }
+
   std::mutex mutex_;
-  std::set<std::string> said_;
+  std::map<std::string, Quota> quotas_;  ///< By kind.
   Deadline minute_ends_;
 };
 

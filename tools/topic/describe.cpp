@@ -59,9 +59,20 @@ std::string for_people(const ShownSetting& shown) {
   return shown.setting->type == SettingType::size ? format_size(*number) + ", " : "";
 }
 
-void print_heading(const Topic& topic, const std::vector<ShownSetting>& settings, Output& output) {
+/// A server leaves out the sizes that a user may not see, and records cannot take no room.
+Cell size_of(const PartitionDescription& partition, bool is_remote) {
+  return is_remote && partition.bytes == 0 && partition.offsets.size() > 0 ? Cell()
+                                                                           : Cell::size(partition.bytes);
+}
+
+void print_heading(const Topic& topic, bool is_withheld, const std::vector<ShownSetting>& settings,
+                   Output& output) {
   output.write(fmt::format("Topic {}\n", printable(topic.name)));
-  if (!topic.has_policy) output.write("  No klog settings: its policy is not known.\n");
+  if (is_withheld) {
+    output.write("  This user may not see its settings, which takes describe-configs.\n");
+  } else if (!topic.has_policy) {
+    output.write("  No klog settings: its policy is not known.\n");
+  }
   for (const ShownSetting& shown : settings) {
     output.write(fmt::format("  {:<50} ({}{})\n", fmt::format("{}={}", shown.setting->name, shown.value),
                              for_people(shown), shown.origin));
@@ -70,7 +81,9 @@ void print_heading(const Topic& topic, const std::vector<ShownSetting>& settings
 }
 
 ExitStatus describe(const DescribeOptions& options) {
-  const auto admin = make_admin(real_file_system(), options.target.resolve(), warn);
+  const Target target = options.target.resolve();
+  const bool is_remote = target.cluster != nullptr;
+  const auto admin = make_admin(real_file_system(), target, warn);
   const Properties defaults = admin->defaults();
   Output output;
   Report report(output,
@@ -91,7 +104,8 @@ ExitStatus describe(const DescribeOptions& options) {
   for (const Topic& topic : admin->readable_topics(failed)) {
     const std::vector<ShownSetting> settings = settings_to_show(topic, defaults, options.all);
     if (!options.json && !std::exchange(is_first, false)) output.write("\n");
-    if (!options.json) print_heading(topic, settings, output);
+    const bool is_withheld = is_remote && !topic.has_policy;
+    if (!options.json) print_heading(topic, is_withheld, settings, output);
     for (const int32_t number : topic.partitions) {
       PartitionDescription partition;
       try {
@@ -102,8 +116,9 @@ ExitStatus describe(const DescribeOptions& options) {
       }
       const auto known = [&](const Cell& cell) { return partition.is_offline ? Cell() : cell; };
       report.add({topic.name, number, known(partition.offsets.start), known(partition.offsets.end),
-                  known(Cell::size(partition.bytes)), partition.segments, partition.leader,
-                  partition.replicas, partition.in_sync, Cell::of("", settings_as_json(settings))});
+                  known(size_of(partition, is_remote)), partition.segments, partition.leader,
+                  partition.replicas, partition.in_sync,
+                  is_withheld ? Cell() : Cell::of("", settings_as_json(settings))});
     }
     report.finish();
   }

@@ -10,6 +10,14 @@ namespace {
 /// Looking at the files for each request would cost more than all the checks.
 constexpr Duration age_for_requests{10};
 
+/// Such a peer's key is SCRAM's stored key. A name would not do: it may have been removed and added again.
+bool has_current_password(const UserList& users, const Peer& peer) {
+  const auto found = users.passwords().find(peer.user);
+  return found != users.passwords().end() && std::ranges::any_of(found->second, [&](const auto& entry) {
+           return entry.second.stored_key == peer.key;
+         });
+}
+
 }  // namespace
 
 AccessControl::AccessControl(LogDirectory directory, SecurityConfig config, KnowsBroker knows_broker,
@@ -43,14 +51,14 @@ bool AccessControl::is_brokers(const std::string& public_key) const {
 Permits AccessControl::permits_of(const Peer& peer) {
   if (!is_on()) return {peer, nullptr, log_};
   // By its key, so that no user becomes a broker by a name.
-  if (is_brokers(peer.key)) return {peer, nullptr, log_};
+  if (peer.proof == Peer::Proof::key && is_brokers(peer.key)) return {peer, nullptr, log_};
   Lists now = lists(age_for_requests);
   if (peer.proof == Peer::Proof::key) {
     const auto owner = now.users->owners().find(peer.key);
     if (owner == now.users->owners().end() || owner->second != peer.user)
       fail(ErrorCode::not_permitted, "the key of {} has been removed", quote(peer.user));
-  } else if (peer.proof == Peer::Proof::password && !now.users->passwords().contains(peer.user)) {
-    fail(ErrorCode::not_permitted, "the user {} has been removed", quote(peer.user));
+  } else if (peer.proof == Peer::Proof::password && !has_current_password(*now.users, peer)) {
+    fail(ErrorCode::not_permitted, "the password of {} has been changed or removed", quote(peer.user));
   }
   return {peer, config_.super_users.contains(peer.user) ? nullptr : std::move(now.rules), log_};
 }

@@ -1,20 +1,10 @@
 #include "libklog/broker/access/permits.h"
 
 #include "libklog/base/escape.h"
+#include "libklog/broker/access/operations.h"
 #include "libklog/broker/access/rule_words.h"
 
 namespace klog {
-namespace {
-
-std::vector<AccessOperation> operations_for(ResourceKind kind) {
-  using enum AccessOperation;
-  if (kind == ResourceKind::group) return {read, remove, describe};
-  if (kind == ResourceKind::topic)
-    return {read, write, create, remove, alter, describe, describe_configs, alter_configs};
-  return {create, alter, describe, cluster_action, describe_configs, alter_configs, idempotent_write};
-}
-
-}  // namespace
 
 bool Permits::grant(AccessOperation operation, ResourceKind kind, std::string_view name) const {
   if (has(operation, kind, name)) return true;

@@ -27,6 +27,8 @@ bool is_missing(Catalog& topics, const std::string& name) {
   return missing;
 }
 
+std::string collision(const std::string& topic) { return fmt::format("the name {} collides with", topic); }
+
 /// Looks topics up by their ids, at most once.
 class TopicNames {
  public:
@@ -169,6 +171,9 @@ Verdict<CreateTopicsRequest> screen(const Screen& by, Call<CreateTopicsRequest>&
     for (CreateTopicsResponse::Topic& topic : response.topics) {
       if (topic.settings && !permits.has(Operation::describe_configs, Kind::topic, topic.name))
         topic.settings->clear();
+      // The handler names the other one, which this user may have no right to know.
+      if (topic.error != KafkaError::none && topic.message.value_or("").starts_with(collision(topic.name)))
+        topic.message = collision(topic.name) + " another topic: Kafka does not tell '.' from '_'";
     }
   });
   sift(

@@ -39,6 +39,8 @@ void set_super_users(SecurityConfig& config, Text principals) {
     if (user.empty()) continue;
     if (!take_prefix(user, principal_prefix))
       fail(ErrorCode::invalid_argument, "{} is not {}NAME", quote(user), principal_prefix);
+    if (user.find(principal_prefix) != std::string_view::npos)
+      fail(ErrorCode::invalid_argument, "a semicolon goes between two users");
     config.super_users.emplace(user);
   }
 }
@@ -75,6 +77,40 @@ constexpr auto known = std::to_array<Setting>({
     {"super.users", set_super_users},
 });
 
+/// By its beginning, or by its end if the slip is in the beginning.
+bool is_about_security(std::string_view name) {
+  constexpr std::array starts{"ssl",
+                              "tls",
+                              "sasl",
+                              "curve",
+                              "super",
+                              "authorizer.",
+                              "listener.name.",
+                              "login.",
+                              "principal.",
+                              "security.protocol",
+                              "zookeeper.dig",
+                              "zookeeper.set.acl",
+                              "zookeeper.ssl."};
+  constexpr std::array ends{".mechanisms",    ".client.auth", ".key.location",
+                            "store.location", ".users",       ".digest"};
+  return name != "zookeeper.digest" &&
+         (std::ranges::any_of(starts, [&](const char* start) { return name.starts_with(start); }) ||
+          std::ranges::any_of(ends, [&](const char* end) { return name.ends_with(end); }));
+}
+
+/// Others may be ignored, but without one of these the server could be more open than was meant.
+void refuse_unknown(const Properties& settings) {
+  std::vector<std::string_view> names{"zookeeper.digest"};
+  for (const Setting& setting : known) names.push_back(setting.name);
+  for (const auto& [name, value] : settings) {
+    if (!is_about_security(name)) continue;
+    fail(ErrorCode::invalid_argument,
+         "{} is not one of klog's settings of security; remove it, or did you mean {}?", quote(name),
+         nearest(name.substr(0, 100), names));
+  }
+}
+
 void check_whole(const SecurityConfig& config) {
   const ServerSecurity& security = config.listeners;
   const TlsSettings& tls = security.tls;
@@ -109,6 +145,7 @@ SecurityConfig SecurityConfig::take_from(Properties& settings) {
       throw error.within(name);
     }
   }
+  refuse_unknown(settings);
   check_whole(config);
   return config;
 }

@@ -4,6 +4,7 @@
 #include "libklog/broker/node/cluster_node.h"
 #include "libklog/format/file_names.h"
 #include "libklog/group/committed_offsets.h"
+#include "libklog/net/server/connection_meter.h"
 
 namespace klog {
 namespace {
@@ -107,6 +108,10 @@ void show_groups(Broker& broker, const Extents& extents, MetricsPage& page) {
 
 void show_broker(Broker& broker, MetricsPage& page) {
   broker.meter.show(page);
+  page.gauge({"connections", "Open connections to the kafka:// listeners."}, {}, connection_meter().open);
+  page.counter(
+      {"failed_logins_total", "Logins by SASL, handshakes of TLS and keys of CURVE that were refused."}, {},
+      connection_meter().failed_logins);
   show_cluster(broker, page);
   show_groups(broker, show_disk(broker, page), page);
 }

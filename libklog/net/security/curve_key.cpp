@@ -31,15 +31,33 @@ std::string parse_key(std::string_view line, std::string_view mark) {
   return std::string(trim(line));
 }
 
+/// A line has several if `cat` has joined files that lack a final newline. Each may begin with a BOM.
+void parse_line(std::string_view line, std::string_view mark, std::vector<std::string>& keys) {
+  constexpr std::string_view bom = "\xef\xbb\xbf";
+  while (true) {
+    take_prefix(line, bom);
+    line = trim(line);
+    if (line.empty() || line.starts_with('#')) return;
+    const size_t end = std::min({line.find(mark, 1), line.find(bom, 1), line.size()});
+    keys.push_back(parse_key(line.substr(0, end), mark));
+    line.remove_prefix(end);
+  }
+}
+
 std::vector<std::string> load_keys(const std::string& path, std::string_view mark) {
   const auto file = read_whole_file(real_file_system(), path, OpenMode::read_through_link);
   if (!file) fail_system(ENOENT, "open", path);
   return parse_file(path, [&] {
     std::vector<std::string> keys;
     const std::string text = decode_text(*file);
-    for (std::string_view line : split(text, '\n')) {
-      line = trim(line);
-      if (!line.empty() && !line.starts_with('#')) keys.push_back(parse_key(line, mark));
+    int64_t number = 0;
+    for (const std::string_view line : split(text, '\n')) {
+      ++number;
+      try {
+        parse_line(line, mark, keys);
+      } catch (const Error& error) {
+        throw error.within(fmt::format("line {}", number));
+      }
     }
     if (keys.empty()) fail(ErrorCode::bad_input, "there is no key in it");
     return keys;

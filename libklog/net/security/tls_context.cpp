@@ -5,13 +5,30 @@
 #include "libklog/base/error.h"
 #include "libklog/base/units.h"
 #include "libklog/net/security/openssl.h"
+#include "libklog/storage/fs/whole_files.h"
 
 namespace klog {
 namespace {
 
-void check_loaded(int outcome, std::string_view what, const std::string& path) {
-  if (outcome != 1)
-    fail(ErrorCode::bad_input, "cannot load {} in PEM from {}: {}", what, path, take_openssl_error());
+/// False also if it cannot be read, or only once.
+bool lacks(const std::string& path, std::string_view text) {
+  std::error_code missing;
+  std::optional<std::string> content;
+  if (std::filesystem::is_regular_file(path, missing))
+    succeeds([&] { content = read_whole_file(real_file_system(), path, OpenMode::read_through_link); });
+  return content && content->find(text) == std::string::npos;
+}
+
+/// OpenSSL's own words for the usual mistakes are "no start line" and "unsupported".
+void check_loaded(int outcome, std::string_view what, const std::string& path, bool is_key = false) {
+  if (outcome == 1) return;
+  std::string reason = take_openssl_error();
+  if (lacks(path, "-----BEGIN ")) {
+    reason = "it is not PEM, which is text in ASCII; openssl pkcs12 -nodes converts a PKCS#12 store";
+  } else if (is_key && lacks(path, "PRIVATE KEY-----")) {
+    reason = "there is no key in it; set ssl.key.location to the key's file";
+  }
+  fail(ErrorCode::bad_input, "cannot load {} in PEM from {}: {}", what, path, reason);
 }
 
 /// Without this, OpenSSL would ask on the terminal.
@@ -60,7 +77,8 @@ void TlsContext::load_identity(const TlsSettings& settings) const {
   LIBSSL(SSL_CTX_set_default_passwd_cb_userdata)(handle(), &password);
   const int outcome = LIBSSL(SSL_CTX_use_PrivateKey_file)(handle(), key.c_str(), SSL_FILETYPE_PEM);
   LIBSSL(SSL_CTX_set_default_passwd_cb_userdata)(handle(), nullptr);
-  check_loaded(outcome, password.empty() ? "an unencrypted key" : "a key with that ssl.key.password", key);
+  check_loaded(outcome, password.empty() ? "an unencrypted key" : "a key with that ssl.key.password", key,
+               /*is_key=*/true);
   check_loaded(LIBSSL(SSL_CTX_check_private_key)(handle()), "the certificate's own key", key);
 }
 

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "libklog/net/server/connection_meter.h"
+
 namespace klog {
 namespace {
 
@@ -38,9 +40,11 @@ void KeyChecker::answer_all() {
     request.resize(key_frame + 1);
     const std::string key = as_z85(request[key_frame]);
     const bool is_known = context_.credentials->owner_of(key).has_value();
-    if (!is_known)
+    if (!is_known) {
+      ++connection_meter().failed_logins;
       context_.log(
           fmt::format("refused a connection from {}: no user has the key {}", request[address_frame], key));
+    }
     // Version, id, status, its text, the user's id, and no metadata.
     const std::array<Bytes, 5> reply{"1.0", request[id_frame], is_known ? "200" : "400", "", key};
     for (const Bytes frame : reply) socket_.send(zmq::buffer(frame), zmq::send_flags::sndmore);

@@ -77,20 +77,24 @@ SaslLogin::Step SaslLogin::take_plain(Bytes token) {
     return {.failure = "its message of PLAIN is not valid"};
   const std::string user(parts[1]);
   // All are tried, so that the time does not tell which of them a user has.
-  const auto fitting = std::ranges::count_if(scram_mechanisms, [&](SaslMechanism mechanism) {
-    return credentials_.credential_of(user, mechanism).is_of(mechanism, parts[2]);
-  });
-  return fitting > 0 ? Step{.reply = ByteBuffer(), .user = user} : wrong_password();
+  Step step = wrong_password();
+  for (const SaslMechanism mechanism : scram_mechanisms) {
+    const ScramCredential credential = credentials_.credential_of(user, mechanism);
+    if (credential.is_of(mechanism, parts[2])) step = {ByteBuffer(), user, credential.stored_key};
+  }
+  return step;
 }
 
 SaslLogin::Step SaslLogin::take_scram(Bytes token) {
   if (!scram_) {
     const SaslMechanism mechanism = mechanism_.value();
     ScramServer& scram = scram_.emplace(mechanism, token);
-    return {ByteBuffer(scram.challenge(credentials_.credential_of(scram.user(), mechanism), new_salt()))};
+    const ScramCredential credential = credentials_.credential_of(scram.user(), mechanism);
+    stored_key_ = credential.stored_key;
+    return {ByteBuffer(scram.challenge(credential, new_salt()))};
   }
   const auto conclusion = scram_->conclude(token);
-  return conclusion ? Step{.reply = ByteBuffer(*conclusion), .user = scram_->user()} : wrong_password();
+  return conclusion ? Step{ByteBuffer(*conclusion), scram_->user(), stored_key_} : wrong_password();
 }
 
 }  // namespace klog

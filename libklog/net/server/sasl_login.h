@@ -12,6 +12,7 @@ class SaslLogin {
   struct Step {
     std::optional<ByteBuffer> reply = {};
     std::optional<std::string> user = {};     ///< The login is done.
+    std::string stored_key = {};              ///< Of the password that the user has given.
     std::optional<std::string> failure = {};  ///< For the log. The connection ends after the reply.
   };
 
@@ -36,6 +37,7 @@ class SaslLogin {
   std::optional<SaslMechanism> mechanism_;
   bool has_bare_tokens_ = false;  ///< After a handshake of version 0, tokens come outside of requests.
   std::optional<ScramServer> scram_;
+  std::string stored_key_;  ///< Of the credential that SCRAM's challenge came from.
 };
 
 }  // namespace klog

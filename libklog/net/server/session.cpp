@@ -1,13 +1,12 @@
 #include "libklog/net/server/session.h"
 
+#include "libklog/net/server/connection_meter.h"
 #include "libklog/net/server/sasl_login.h"
 
 namespace klog {
 namespace {
 
 constexpr size_t max_requests_in_flight = 16;
-/// How long a peer may sit on memory while the budget is spent.
-constexpr std::chrono::seconds patience_under_pressure{2};
 
 }  // namespace
 
@@ -46,9 +45,10 @@ class Session::Turn final : public Exchange {
   /// The outcome of a request that is part of a login. Here, a reply can be empty.
   void conclude(SaslLogin::Step its_step) {
     has_outcome_ = true;
+    if (its_step.failure) ++connection_meter().failed_logins;
     tell([number = number_, step = std::make_shared<SaslLogin::Step>(std::move(its_step))](Session& session) {
       if (step->user) {
-        session.identify(*step->user, Peer::Proof::password);
+        session.identify(*step->user, Peer::Proof::password, step->stored_key);
         session.login_.reset();
       }
       session.refusal_ = step->failure;
@@ -91,11 +91,12 @@ void Session::demand_login() {
   login_ = std::make_shared<SaslLogin>(context_.security.mechanisms, *context_.credentials);
 }
 
-void Session::identify(std::string user, Peer::Proof proof) {
+void Session::identify(std::string user, Peer::Proof proof, std::string key) {
   // A copy, since the thread that has answered the last request may still be reading the old one.
   const auto identified = std::make_shared<Shared>(peer());
   identified->peer.user = std::move(user);
   identified->peer.proof = proof;
+  identified->peer.key = std::move(key);
   identified->is_closed = is_closed();
   shared_ = identified;
 }
@@ -105,10 +106,10 @@ void Session::sweep() {
   if (is_stranger() && std::chrono::floor<Duration>(Deadline::clock::now() - opened_) > patience)
     return close(fmt::format("it has not logged in within {}", format_duration(patience)));
   const auto stalled = Deadline::clock::now() - last_progress_;
-  const bool is_in_the_way = (is_transmitting_ && context_.outgoing.is_spent()) ||
-                             (is_amid_large_request() && context_.incoming.is_spent());
-  if (is_in_the_way && stalled > patience_under_pressure)
-    return close("it has stalled while others wait for memory");
+  const bool is_in_the_way =
+      (is_transmitting_ && sending_.is_slow() && context_.outgoing.is_spent()) ||
+      (is_amid_large_request() && receiving_.is_slow() && context_.incoming.is_spent());
+  if (is_in_the_way) return close("it is too slow while others wait for memory");
   if ((is_at_rest() || is_transmitting_) && std::chrono::floor<Duration>(stalled) > context_.limits.max_idle)
     close();
 }
@@ -156,6 +157,7 @@ void Session::advance() {
       ++first_reply_;
     } else {
       is_transmitting_ = true;
+      sending_.begin(replies_.front()->bytes.size());
       transmit(replies_.front()->bytes.view());
     }
   }

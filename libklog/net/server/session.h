@@ -7,6 +7,7 @@
 
 #include "libklog/base/waiting.h"
 #include "libklog/net/server/memory_budget.h"
+#include "libklog/net/server/pace.h"
 #include "libklog/net/server/server.h"
 
 namespace klog {
@@ -44,6 +45,8 @@ class Session : public std::enable_shared_from_this<Session> {
 
   const Peer& peer() const { return shared_->peer; }
   bool is_closed() const { return shared_->is_closed; }
+  /// It has yet to finish a handshake or a login.
+  virtual bool is_stranger() const { return login_ != nullptr; }
   void close();
   /// `reason` goes to the log.
   void close(std::string_view reason);
@@ -57,14 +60,16 @@ class Session : public std::enable_shared_from_this<Session> {
 
   /// Before the first request. Until the login is done, the handler gets only ApiVersions.
   void demand_login();
-  /// While no request is under way.
-  void identify(std::string user, Peer::Proof proof);
+  /// While no request is under way. For a password, `key` is SCRAM's stored key.
+  void identify(std::string user, Peer::Proof proof, std::string key = {});
 
   void receive(Message request);
   size_t requests_waiting() const { return waiting_.size(); }
   int64_t bytes_waiting() const;
   bool is_at_rest() const { return waiting_.empty() && replies_.empty(); }
   void note_progress() { last_progress_ = Deadline::clock::now(); }
+  Pace& receiving() { return receiving_; }
+  Pace& sending() { return sending_; }
   /// The reply that transmit() was given has left.
   void transmitted();
 
@@ -74,8 +79,6 @@ class Session : public std::enable_shared_from_this<Session> {
   /// No request is waiting to begin any more.
   virtual void wants_requests() {}
   virtual bool is_amid_large_request() const { return false; }
-  /// It has yet to finish a handshake or a login.
-  virtual bool is_stranger() const { return login_ != nullptr; }
 
  private:
   class Turn;
@@ -103,6 +106,8 @@ class Session : public std::enable_shared_from_this<Session> {
   bool is_transmitting_ = false;
   Deadline opened_ = Deadline::clock::now();
   Deadline last_progress_ = opened_;
+  Pace receiving_;
+  Pace sending_;
 };
 
 }  // namespace klog

@@ -1,7 +1,10 @@
+#include <sys/resource.h>
+
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
 #include <asio/steady_timer.hpp>
 
+#include "libklog/net/server/connection_meter.h"
 #include "libklog/net/server/listener.h"
 #include "libklog/net/server/tcp_session.h"
 
@@ -11,6 +14,18 @@ namespace {
 using asio::ip::tcp;
 
 constexpr Duration retry_interval{10};
+
+/// Connections must leave descriptors for the log: six sixteenths go to the partitions that a broker keeps
+/// open for writing, at most 2048 of them, and one more to reads.
+int64_t connections_that_fit_the_file_limit() {
+  constexpr int64_t files_for_all_else = 32;
+  constexpr int64_t max_partitions = 2048;
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  const int64_t files =
+      static_cast<int64_t>(std::min<rlim_t>(limit.rlim_cur, INT32_MAX)) - files_for_all_else;
+  return std::max<int64_t>(files - 7 * std::min(files / 16, max_partitions), 1);
+}
 
 class TcpListener final : public Listener {
  public:
@@ -23,6 +38,7 @@ class TcpListener final : public Listener {
       fail(ErrorCode::io, "cannot listen on {}: {}", place_.endpoint.url(), error.code().message());
     }
     place_.endpoint.port = acceptor_.local_endpoint().port();
+    if (room_ < context.limits.max_connections) context.log(lack_of_files());
     accept();
   }
 
@@ -47,11 +63,27 @@ class TcpListener final : public Listener {
     });
   }
 
-  void admit(tcp::socket socket) {
+  std::string lack_of_files() const { return fmt::format("ulimit -n leaves room for {} connections", room_); }
+
+  /// Why there can be no further connection.
+  std::optional<std::string> obstacle() {
+    if (connection_meter().open >= room_) return lack_of_files();
     if (std::ssize(sessions_) >= context_.limits.max_connections) forget_closed();
-    if (std::ssize(sessions_) >= context_.limits.max_connections) {
-      return complain(fmt::format("max.connections is {}", context_.limits.max_connections));
-    }
+    if (std::ssize(sessions_) < context_.limits.max_connections) return std::nullopt;
+    return fmt::format("max.connections is {}", context_.limits.max_connections);
+  }
+
+  /// Or silent connections could keep out those who would log in.
+  bool close_oldest_stranger() {
+    forget_closed();
+    const auto oldest = std::ranges::find_if(sessions_, &Session::is_stranger);
+    if (oldest == sessions_.end()) return false;
+    (*oldest)->close("it has not logged in, and a newer one needs its place");
+    return true;
+  }
+
+  void admit(tcp::socket socket) {
+    if (const auto reason = obstacle(); reason && !close_oldest_stranger()) return complain(*reason);
     std::error_code gone;  // The first read will find that out too.
     socket.set_option(tcp::no_delay(true), gone);
     Peer peer{socket.remote_endpoint(gone).address().to_string(),
@@ -79,6 +111,7 @@ class TcpListener final : public Listener {
   tcp::acceptor acceptor_;
   asio::steady_timer retry_;
   std::vector<std::shared_ptr<Session>> sessions_;
+  const int64_t room_ = connections_that_fit_the_file_limit();  ///< For all listeners together.
   bool has_complained_ = false;
 };
 

@@ -6,6 +6,7 @@
 #include <asio/write.hpp>
 
 #include "libklog/net/security/tls_stream.h"
+#include "libklog/net/server/connection_meter.h"
 
 namespace klog {
 namespace {
@@ -24,6 +25,11 @@ class TcpSession : public Session {
   TcpSession(ServerContext& context, Peer peer, tcp::socket socket)
       : Session(context, std::move(peer)), socket_(std::move(socket)), retry_(socket_.get_executor()) {
     if (!context.security.mechanisms.empty()) demand_login();
+    ++connection_meter().open;
+  }
+
+  ~TcpSession() override {
+    if (!is_closed()) --connection_meter().open;
   }
 
   virtual void start() { wants_requests(); }
@@ -44,11 +50,11 @@ class TcpSession : public Session {
 
   // These two call `next` later, once all the bytes have moved.
   virtual void read(std::span<char> into, Next next) {
-    asio::async_read(socket_, asio::buffer(into.data(), into.size()), in_steps(), std::move(next));
+    asio::async_read(socket_, asio::buffer(into.data(), into.size()), in_steps(receiving()), std::move(next));
   }
   virtual void write(Bytes length, Bytes reply, Next next) {
     const std::array<asio::const_buffer, 2> parts{asio::buffer(length), asio::buffer(reply)};
-    asio::async_write(socket_, parts, in_steps(), std::move(next));
+    asio::async_write(socket_, parts, in_steps(sending()), std::move(next));
   }
 
   tcp::socket& socket() { return socket_; }
@@ -57,13 +63,15 @@ class TcpSession : public Session {
   /// As asio::transfer_all, but it notes that the peer is alive.
   struct InSteps {
     TcpSession* session;
+    Pace* pace;
 
-    size_t operator()(std::error_code error, size_t /*done*/) const {
+    size_t operator()(std::error_code error, size_t done) const {
+      pace->reach(done);
       session->note_progress();
       return error ? 0 : mib;
     }
   };
-  InSteps in_steps() { return {this}; }
+  InSteps in_steps(Pace& pace) { return {this, &pace}; }
 
   void admit_request() {
     constexpr int64_t start_of_tls = 0x1603;
@@ -83,6 +91,7 @@ class TcpSession : public Session {
         return;
       }
       incoming_.share = {context().incoming, size};
+      receiving().begin(size);
     }
     incoming_.bytes.resize(size);
     read(incoming_.bytes.span(), then(&TcpSession::take_request));
@@ -101,6 +110,7 @@ class TcpSession : public Session {
   void disconnect() override {
     std::error_code ignored;
     socket_.close(ignored);
+    --connection_meter().open;
     incoming_.share = {};
   }
 
@@ -129,7 +139,7 @@ class TlsSession final : public TcpSession {
         },
         [this, begin = then(&TlsSession::wants_requests)](std::error_code error, size_t) {
           has_shaken_hands_ = true;
-          if (const auto subject = tls_.peer_subject()) identify(*subject, Peer::Proof::certificate);
+          identify_by_certificate();
           begin(error, 0);
         });
   }
@@ -138,16 +148,26 @@ class TlsSession final : public TcpSession {
   /// What an attempt has to wait for, unless it is done.
   using Need = std::optional<tcp::socket::wait_type>;
 
+  void identify_by_certificate() {
+    if (const auto subject = tls_.peer_subject()) return identify(*subject, Peer::Proof::certificate);
+    const ServerSecurity& security = context().security;
+    if (security.mechanisms.empty() && security.tls.peer_check == TlsSettings::PeerCheck::required) {
+      ++connection_meter().failed_logins;
+      close("its certificate has no subject, so it names no user");
+    }
+  }
+
   bool is_stranger() const override { return !has_shaken_hands_ || TcpSession::is_stranger(); }
 
   void read(std::span<char> into, Next next) override {
     persist(
-        [this, into]() mutable -> Need {
+        [this, into, size = into.size()]() mutable -> Need {
           while (!into.empty()) {
             const size_t count = tls_.read(into);
             if (count == 0) return tcp::socket::wait_read;
             note_progress();
             into = into.subspan(count);
+            receiving().reach(size - into.size());
           }
           return std::nullopt;
         },
@@ -156,8 +176,9 @@ class TlsSession final : public TcpSession {
 
   void write(Bytes length, Bytes reply, Next next) override {
     persist(
-        [this, length, reply]() mutable -> Need {
+        [this, length, reply, size = reply.size()]() mutable -> Need {
           while (tls_.flush()) {
+            sending().reach(size - reply.size());
             note_progress();
             if (length.empty() && reply.empty()) return std::nullopt;
             length.remove_prefix(tls_.encrypt(length));
@@ -180,6 +201,7 @@ class TlsSession final : public TcpSession {
         error ? close() : persist(attempt, std::move(next));
       });
     } catch (const Error& error) {
+      if (!has_shaken_hands_ && error.code() == ErrorCode::not_permitted) ++connection_meter().failed_logins;
       asio::post(socket().get_executor(), [session = shared_from_this(), error] {
         error.code() == ErrorCode::not_permitted ? session->close(error.what()) : session->close();
       });

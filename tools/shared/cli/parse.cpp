@@ -44,8 +44,10 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
     if (!option.is_positional()) names.push_back(option.name());
   }
   if (!word.starts_with("--")) fail(ErrorCode::invalid_argument, "{} is not an option", quote(word));
-  fail(ErrorCode::invalid_argument, "{} is not an option; did you mean {}?", quote(word),
-       nearest(word.substr(0, std::min<size_t>(word.find('='), 100)), names));
+  // Its value may be a password.
+  const std::string name = word.substr(0, std::min<size_t>(word.find('='), 100));
+  fail(ErrorCode::invalid_argument, "{} is not an option; did you mean {}?", quote(name),
+       nearest(name, names));
 }
 
 /// In the order that CLI11 wants. It would give "--key=" the next word as its value, so that becomes two
@@ -77,6 +79,8 @@ void check_nothing_is_left(const Command& command, const CLI::App& app) {
   for (const std::string& word : app.remaining()) {
     if (word == "--") continue;
     if (word.size() > 1 && word.starts_with('-')) refuse_unknown(command, word);
+    if (command.find_option("--password-file") != nullptr)
+      fail(ErrorCode::invalid_argument, "there is one argument too many; a password goes in --password-file");
     fail(ErrorCode::invalid_argument, "{} is one argument too many", quote(unguarded(word)));
   }
 }

@@ -5,6 +5,7 @@
 #include "libklog/base/text.h"
 #include "libklog/client/remote/cluster_address.h"
 #include "tools/shared/cli/completion.h"
+#include "tools/shared/cli/settings_file.h"
 #include "tools/shared/input/input_file.h"
 
 namespace klog {
@@ -17,7 +18,7 @@ Properties read_settings(const std::string& path) {
     while (input.read(text, {}) != InputFile::Result::ended) {
       if (text.size() > mib) fail(ErrorCode::too_large, "it is over 1 MiB, too large for a file of settings");
     }
-    Properties settings = parse_properties(text.view());
+    Properties settings = parse_settings_file(text.view());
     for (const auto& [name, value] : settings) ClientOptions().set(name, value);
     return settings;
   } catch (const Error& error) {

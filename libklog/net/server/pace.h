@@ -1,0 +1,37 @@
+#pragma once
+
+#include "libklog/base/waiting.h"
+
+namespace klog {
+
+/// Tells whether one message moves fast enough to be worth the memory that it holds: a sixteenth of it every
+/// two seconds. A byte now and then is not enough, and a small message may take a slow link.
+class Pace {
+ public:
+  void begin(size_t message_bytes) {
+    stride_ = message_bytes / strides;
+    note_stride(0);
+  }
+
+  /// So many of its bytes have moved by now.
+  void reach(size_t bytes) {
+    if (bytes >= next_mark_) note_stride(bytes);
+  }
+
+  bool is_slow() const { return Deadline::clock::now() - last_stride_ > patience; }
+
+ private:
+  static constexpr size_t strides = 16;
+  static constexpr std::chrono::seconds patience{2};
+
+  void note_stride(size_t bytes) {
+    next_mark_ = bytes + stride_;
+    last_stride_ = Deadline::clock::now();
+  }
+
+  size_t stride_ = 0;
+  size_t next_mark_ = 0;
+  Deadline last_stride_;
+};
+
+}  // namespace klog
