@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from bench.measure import Command, Measurement, WrongResultError, expect_output, measure
+from bench.measure import Command, Measurement, expect_output, measure
 from bench.report import Row, speed_at_least, time_at_most
+from bench.serving import serving
 from bench.workspace import Workspace
 
 KAFKA = Path(__file__).parents[2] / "scripts" / "kafka"
@@ -130,24 +131,8 @@ def allow_user(directory: Path, key: Path) -> None:
 @contextmanager
 def server(directory: Path, *settings: str) -> Iterator[dict[str, str]]:
     """Its URLs, by their schemes."""
-    command = [
-        "klog-serve",
-        str(directory),
-        "--listen",
-        "tcp://127.0.0.1:0",
-        "--listen",
-        "kafka://127.0.0.1:0",
-    ]
-    command += [f"--setting={setting}" for setting in settings]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            line = process.stderr.readline() if process.stderr else ""
-            urls = {word.partition(":")[0]: word for word in line.split() if "://" in word}
-            if set(urls) != {"tcp", "kafka"}:
-                raise WrongResultError(f"klog-serve did not start: {line}")
-            yield urls
-        finally:
-            process.terminate()
+    with serving(directory, settings) as (_, urls):
+        yield urls
 
 
 @contextmanager

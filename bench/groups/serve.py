@@ -13,6 +13,7 @@ from pathlib import Path
 
 from bench.measure import Measurement, WrongResultError
 from bench.report import Row, memory_under, speed_at_least
+from bench.serving import serving
 from bench.workspace import Workspace
 
 KAFKA = Path(__file__).parents[2] / "scripts" / "kafka"
@@ -42,13 +43,8 @@ def run(workspace: Workspace) -> Iterator[Row]:
 @contextmanager
 def server(directory: Path) -> Iterator[tuple[int, int]]:
     """Its process id and its port for Kafka's clients."""
-    listeners = ["--listen", "tcp://127.0.0.1:0", "--listen", "kafka://127.0.0.1:0"]
-    command = ["prlimit", f"--nofile={OPEN_FILES}", "klog-serve", str(directory), *listeners]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            yield process.pid, int(process.stderr.readline().rpartition(":")[2] if process.stderr else "")
-        finally:
-            process.terminate()
+    with serving(directory, wrapper=["prlimit", f"--nofile={OPEN_FILES}"]) as (pid, urls):
+        yield pid, int(urls["kafka"].rpartition(":")[2])
 
 
 def usage_of(pid: int, starts: list[float]) -> Measurement:
