@@ -121,7 +121,7 @@ class Operations:
         topic, partition = self.place()
         sent = [None, -1, 10000, [(topic, [(partition, self.batch())])]]
         topics, _ = self.client.call_flexible(0, 11, "shi[s[iB]]", sent, "[s[ihqqq[is]s]]i")
-        return topic, topics[0][1][0][:5]
+        return topic, topics[0][1][0][:4]  # Without the log start, which klog may tell late.
 
     def fetch_flexibly(self):
         topic, partition = self.place()
