@@ -59,8 +59,8 @@ def cells(row: Row) -> list[str]:
         row.result,
         row.target,
         "yes" if row.met else "**no**",
-        format_seconds(subject.cpu_seconds) if subject else "",
-        format_bytes(subject.peak_rss_bytes) if subject else "",
+        format_seconds(subject.cpu_seconds) if subject and any(subject.cpu_seconds) else "",
+        format_bytes(subject.peak_rss_bytes) if subject and subject.peak_rss_bytes else "",
     ]
 
 

@@ -78,18 +78,23 @@ def run(workspace: Workspace) -> Iterator[Row]:
             ]
             subprocess.run(create, check=True)
             for number, limit in ((signal.SIGKILL, 5), (signal.SIGTERM, 0.5)):
-                pauses = [pause_after(cluster, partitions, number) for _ in range(workspace.runs)]
-                taken = Measurement("klog", pauses, [0], 0)
-                work = f"Writes to {partitions:,} partitions resume after a leader's {number.name}"
-                met = max(pauses) <= limit + allowance
+                usual, pauses = zip(
+                    *(pause_after(cluster, partitions, number) for _ in range(workspace.runs)), strict=True
+                )
+                work = f"One record for each of {partitions:,} partitions" if partitions > 1 else "One record"
                 yield Row(
-                    work, f"{max(pauses):.2f} s at worst", f"within {limit + allowance:g} s", met, taken
+                    f"{work}, across a leader's {number.name}",
+                    f"{max(pauses):.2f} s at worst",
+                    f"within {limit + allowance:g} s",
+                    max(pauses) <= limit + allowance,
+                    Measurement("klog", list(pauses), [0], 0),
+                    Measurement("undisturbed", list(usual), [0], 0),
                 )
     yield catching_up(workspace)
 
 
-def pause_after(cluster: Cluster, partitions: int, number: signal.Signals) -> float:
-    """The longest that a record for each partition takes to be acknowledged, until the leader has gone."""
+def pause_after(cluster: Cluster, partitions: int, number: signal.Signals) -> tuple[float, float]:
+    """How long a record for each partition takes to be acknowledged: before the signal, and at worst after."""
     cluster.up()
     leader = f"serve-{cluster.partitions()[0]['leader']}"
     command = ["klog-append", f"{cluster.url}/t", "--print-offsets", "--linger", "1ms"]
@@ -105,13 +110,14 @@ def pause_after(cluster: Cluster, partitions: int, number: signal.Signals) -> fl
             return time.perf_counter() - start
 
         write_to_all()
+        usual = write_to_all()
         ended = threading.Thread(target=cluster.await_end, args=[leader])
         cluster.signal(leader, number)
         ended.start()
         pauses = [write_to_all()]
         while ended.is_alive():
             pauses.append(write_to_all())
-        return max(*pauses, write_to_all())
+        return usual, max(*pauses, write_to_all())
 
 
 def catching_up(workspace: Workspace) -> Row:

@@ -61,35 +61,59 @@ class ReplicaPass {
       refuse(not_leader_or_follower, "a replica must know its leader's epoch");
     const std::shared_ptr<LogFeed> feed = broker_.feeds.of(topic, asked.partition);
     guarded(led, [&] {
-      const bool agrees = is_copy || !led->hear_from(follower_, asked);
-      if (is_copy && led) led->check_has_caught_up();
-      feed->listen(listener_);
-      const LogExtent extent = feed->extent();
-      const Offset below = is_copy ? extent.high_watermark : extent.end;
-      // Most partitions of most fetches have nothing new, and then cost no I/O.
-      if (agrees && asked.end == below && asked.log_start >= extent.start && !extent.is_damaged &&
-          asked.high_watermark >= extent.high_watermark) {
-        return;
-      }
-      // Or a power cut here could leave the copy ahead of its source.
-      if (is_copy) make_durable_below(below, feed->partition(), broker_.claim, broker_.log);
-      read(feed->partition(), asked, below, answer);
-      // Whoever is told so deletes records, so a failing disk must not be the cause.
-      if (led && (answer.diverging_end >= Offset(0) || answer.log_start > asked.log_start))
-        led->check_log_is_whole();
-      if (!is_copy && agrees && answer.diverging_end >= Offset(0))
-        fail(ErrorCode::damaged, "{} is not as it was when this broker began to lead it",
-             feed->partition().directory());
-      answer.high_watermark = extent.high_watermark;
+      if (is_copy) return serve_copy(led.get(), *feed, asked, answer);
+      serve_replica(*led, *feed, asked, answer);
     });
   }
 
-  void read(const Partition& partition, const Asked& asked, Offset below, Answer& answer) {
+  /// Most partitions of most fetches have nothing new, and then cost no I/O.
+  static bool is_up_to_date(const Asked& asked, const LogExtent& extent, Offset end) {
+    return asked.end == end && asked.log_start >= extent.start && !extent.is_damaged &&
+           asked.high_watermark >= extent.high_watermark;
+  }
+
+  void serve_copy(LedPartition* led, LogFeed& feed, const Asked& asked, Answer& answer) {
+    if (led != nullptr) led->check_has_caught_up();
+    feed.listen(listener_);
+    const LogExtent extent = feed.extent();
+    if (is_up_to_date(asked, extent, extent.high_watermark)) return;
+    // Or a power cut here could leave the copy ahead of its source.
+    make_durable_below(extent.high_watermark, feed.partition(), broker_.claim, broker_.log);
+    read(led, feed.partition(), asked, extent.high_watermark, answer);
+    answer.high_watermark = extent.high_watermark;
+  }
+
+  void serve_replica(LedPartition& led, LogFeed& feed, const Asked& asked, Answer& answer) {
+    const bool agrees = !led.hear_from(follower_, asked);
+    feed.listen(listener_);
+    const auto [high_watermark, end] = led.uncommitted();
+    if (agrees && asked.end >= end) {
+      if (asked.high_watermark < high_watermark) {
+        answer.high_watermark = high_watermark;
+        answer.log_start = asked.log_start;
+        answer.end = answer.through = asked.end;
+        return;
+      }
+      // Only the files tell of retention, and of a group's records before they are synced.
+      LogExtent extent = feed.extent();
+      extent.high_watermark = high_watermark;
+      if (is_up_to_date(asked, extent, extent.end)) return;
+    }
+    read(&led, feed.partition(), asked, Offset::max(), answer);
+    if (agrees && answer.diverging_end >= Offset(0))
+      fail(ErrorCode::damaged, "{} is not as it was when this broker began to lead it",
+           feed.partition().directory());
+    answer.high_watermark = high_watermark;
+  }
+
+  void read(LedPartition* led, const Partition& partition, const Asked& asked, Offset below, Answer& answer) {
     const int64_t max_bytes = std::clamp<int64_t>(room_, 0, std::max(asked.max_bytes, 0));
     const ReplicaNews& news =
         news_.emplace_back(read_for_replica(partition, position_of(asked), below, max_bytes));
     room_ -= std::ssize(news.batches);
     fill_in(answer, news);
+    // Whoever is told so deletes records, so a failing disk must not be the cause.
+    if (led != nullptr && (news.diverging || news.log_start > asked.log_start)) led->check_log_is_whole();
   }
 
   Broker& broker_;

@@ -106,9 +106,11 @@ void LedPartition::publish_watermark() {
       guarded(shared_from_this(),
               [&] { broker_.appenders.set_high_watermark(*topic, id_.partition, fence_, watermark); });
     });
-    broker_.feeds.changed(id_);
     guard.lock();
     if (outcome.error == none) published_ = watermark;
+    guard.unlock();
+    broker_.feeds.changed(id_);
+    guard.lock();
     answer(std::move(guard), outcome, [&](Offset end, const Waiter&) { return end <= watermark; });
     guard = Guard(mutex_);
     if (outcome.error != none) break;
@@ -165,7 +167,12 @@ std::optional<EpochEnd> LedPartition::hear_from(BrokerId follower,
       return diverging;
   }
   leadership_.fetched(follower, topic_->settings.flush_on_ack ? fetch.synced : fetch.end, fetch.end, now());
-  if (leadership_.has_earned_place(follower, now())) keeper_->ring();
+  if (!leadership_.has_earned_place(follower, now())) {
+    std::erase(announced_, follower);
+  } else if (!has(announced_, follower)) {
+    announced_.push_back(follower);
+    keeper_->ring();
+  }
   const bool has_advanced = leadership_.high_watermark() > published_;
   guard.unlock();
   if (has_advanced) publish_watermark();
@@ -186,6 +193,11 @@ void LedPartition::note_failure(const Error& error) {
   if (record.in_sync.size() == 1) return;
   broker_.log(error.what());
   refuse(not_leader_or_follower, "{}", error.what());
+}
+
+OffsetRange LedPartition::uncommitted() {
+  const Guard guard(mutex_);
+  return {published_, leadership_.end()};
 }
 
 std::map<BrokerId, int64_t> LedPartition::lags() {

@@ -56,6 +56,8 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   /// over, this throws the Refusal that sends the client there.
   void note_failure(const Error& error);
 
+  /// From the high watermark to the end, as far as this leader has been told of appends. It costs no I/O.
+  OffsetRange uncommitted();
   std::map<BrokerId, int64_t> lags();
 
   // For the keeper.
@@ -93,6 +95,7 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   const EpochHistory history_;  ///< With this epoch.
   Offset published_;            ///< The high watermark on the disk.
   std::multimap<Offset, Waiter> waiters_;
+  BrokerIds announced_;  ///< The keeper has been rung for them. It may have its reasons to leave one out.
   Suspicion suspicion_ = Suspicion::none;
   bool is_publishing_ = false;
   bool is_closed_ = false;
