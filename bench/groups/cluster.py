@@ -94,7 +94,7 @@ def run(workspace: Workspace) -> Iterator[Row]:
 
 
 def pause_after(cluster: Cluster, partitions: int, number: signal.Signals) -> tuple[float, float]:
-    """How long a record for each partition takes to be acknowledged: before the signal, and at worst after."""
+    """How long a record for each partition takes to be acknowledged: before, and at worst after."""
     cluster.up()
     leader = f"serve-{cluster.partitions()[0]['leader']}"
     command = ["klog-append", f"{cluster.url}/t", "--print-offsets", "--linger", "1ms"]
