@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(klog VERSION 0.1.0 LANGUAGES CXX)
 
 option(KLOG_TESTS "Build the unit tests" OFF)
+option(KLOG_UNITY "Compile the sources of each folder together" ON)
 option(KLOG_WERROR "Make warnings errors" OFF)
 option(KLOG_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -15,7 +16,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wnon-virtual-dtor -Woverloaded-virtual)
+# The layers go into the shared library as well as into the programs. They export nothing by themselves.
+add_compile_options(-fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ffunction-sections)
+# The last warning takes the sources that a unit includes for headers.
+add_compile_options(-Wall -Wextra -Wpedantic -Wnon-virtual-dtor -Woverloaded-virtual
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 if(KLOG_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -24,7 +29,7 @@ if(KLOG_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
-add_link_options(-Wl,--as-needed)
+add_link_options(-Wl,--as-needed,--gc-sections)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -41,10 +46,23 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
 
-# Adds a static library of all sources in and below the current directory. It shares one precompiled header.
+# Gives a target all sources in and below `folder`. Those of one folder are compiled as one unit, since most
+# of the compiler's time goes into the templates that they share. So their private names must differ.
+function(klog_add_sources target folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${KLOG_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH parent)
+    string(MAKE_C_IDENTIFIER "of_${parent}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# Adds a static library of the current directory. All of them share one precompiled header.
 function(klog_add_library name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  add_library(${name} STATIC ${sources})
+  add_library(${name} STATIC)
+  klog_add_sources(${name} ${CMAKE_CURRENT_SOURCE_DIR})
   if(NOT name STREQUAL klog_base)
     target_precompile_headers(${name} REUSE_FROM klog_base)
   endif()

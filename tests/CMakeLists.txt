@@ -1,8 +1,8 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(klog-tests ${sources})
+add_executable(klog-tests)
+klog_add_sources(klog-tests ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(klog-tests PRIVATE klog_tools klog_broker GTest::gmock GTest::gtest_main rapidcheck)
 target_precompile_headers(klog-tests PRIVATE
   <algorithm> <chrono> <filesystem> <map> <random> <thread> <fmt/format.h> <gmock/gmock.h> <gtest/gtest.h>)

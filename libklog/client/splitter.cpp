@@ -5,11 +5,10 @@
 
 namespace klog {
 
-using Kind = Framing::Kind;
-
 std::string_view Framing::noun() const {
-  if (kind == Kind::batches) return "batch";
-  return kind == Kind::lines || (kind == Kind::delimited && delimiter == "\n") ? "line" : "record";
+  if (kind == Framing::Kind::batches) return "batch";
+  return kind == Framing::Kind::lines || (kind == Framing::Kind::delimited && delimiter == "\n") ? "line"
+                                                                                                 : "record";
 }
 
 ByteBuffer& Splitter::make_room() {
@@ -18,7 +17,7 @@ ByteBuffer& Splitter::make_room() {
 }
 
 std::span<Bytes> Splitter::peek_lines(std::span<Bytes> lines) const {
-  if (framing_.kind != Kind::lines || searched_ > 0 || dropped_ > 0) return {};
+  if (framing_.kind != Framing::Kind::lines || searched_ > 0 || dropped_ > 0) return {};
   Bytes text = rest();
   size_t found = 0;
   for (; found < lines.size(); ++found) {
@@ -37,14 +36,15 @@ void Splitter::pass_lines(std::span<const Bytes> lines) {
 }
 
 bool Splitter::next(Item& item) {
-  return framing_.kind == Kind::length_prefixed || framing_.kind == Kind::batches ? next_sized(item)
-                                                                                  : next_delimited(item);
+  return framing_.kind == Framing::Kind::length_prefixed || framing_.kind == Framing::Kind::batches
+             ? next_sized(item)
+             : next_delimited(item);
 }
 
 bool Splitter::next_delimited(Item& item) {
   const Bytes text = rest();
   const Bytes delimiter = framing_.delimiter;
-  const bool is_whole = framing_.kind == Kind::whole;
+  const bool is_whole = framing_.kind == Framing::Kind::whole;
   const size_t end = is_whole ? Bytes::npos : text.find(delimiter, searched_);
   if (end == Bytes::npos && !ended_) {
     // The last bytes may be the first of a delimiter, or the CR of a CRLF.
@@ -59,7 +59,8 @@ bool Splitter::next_delimited(Item& item) {
 
   Bytes bytes = text.substr(0, end);
   take(end == Bytes::npos ? text.size() : end + delimiter.size());
-  if (framing_.kind == Kind::lines && end != Bytes::npos && bytes.ends_with('\r')) bytes.remove_suffix(1);
+  if (framing_.kind == Framing::Kind::lines && end != Bytes::npos && bytes.ends_with('\r'))
+    bytes.remove_suffix(1);
   const int64_t size = dropped_ + std::ssize(bytes);
   item = dropped_ > 0 || bytes.size() > max_bytes_ ? Item{std::nullopt, size} : Item{bytes};
   position_ += std::exchange(dropped_, 0);
@@ -75,7 +76,7 @@ bool Splitter::next_sized(Item& item) {
   const Bytes bytes = rest();
   if (bytes.empty()) return false;
 
-  const bool is_batch = framing_.kind == Kind::batches;
+  const bool is_batch = framing_.kind == Framing::Kind::batches;
   const size_t prefix = is_batch ? 0 : sizeof(int32_t);
   if (bytes.size() >= (is_batch ? batch_prefix_bytes : prefix)) {
     if (const BatchCheck check = check_batch_prefix(bytes); is_batch && check != BatchCheck::good) {

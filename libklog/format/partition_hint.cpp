@@ -6,7 +6,7 @@
 namespace klog {
 namespace {
 
-constexpr Envelope envelope{"KLGH", 1};
+constexpr Envelope hint_envelope{"KLGH", 1};
 
 /// Names the stored fields once, in order, for both directions.
 template <typename Hint, typename Visit>
@@ -45,11 +45,11 @@ std::string PartitionHint::encode() const {
       out.put<Field>(field);
     }
   });
-  return envelope.wrap(out.view());
+  return hint_envelope.wrap(out.view());
 }
 
 std::optional<PartitionHint> PartitionHint::decode(Bytes bytes) {
-  const auto payload = envelope.unwrap(bytes);
+  const auto payload = hint_envelope.unwrap(bytes);
   if (!payload) return std::nullopt;
   ByteReader reader(*payload);
   PartitionHint hint;

@@ -8,7 +8,7 @@
 namespace klog {
 namespace {
 
-constexpr Envelope envelope{"KLGS", 1};
+constexpr Envelope state_envelope{"KLGS", 1};
 constexpr size_t max_topic_id_bytes = 100;
 constexpr size_t max_leader_bytes = 255;
 
@@ -57,13 +57,13 @@ std::string PartitionState::encode() const {
   out.put<int64_t>(purge_id);
   out.put<int64_t>(purge_covers.value);
   out.put<int64_t>(copied_under);
-  std::string copy = envelope.wrap(out.view());
+  std::string copy = state_envelope.wrap(out.view());
   copy.resize(copy_bytes);
   return copy;
 }
 
 std::optional<PartitionState> PartitionState::decode_copy(Bytes copy) {
-  const auto payload = envelope.unwrap(copy);
+  const auto payload = state_envelope.unwrap(copy);
   if (!payload) return std::nullopt;
   ByteReader reader(*payload);
   return PartitionState{

@@ -13,29 +13,29 @@ using enum KafkaError;
 struct Meaning {
   KafkaError error;
   std::string_view words;
-  Remedy remedy = Remedy::none;
+  Reaction remedy = Reaction::none;
 };
 
 constexpr auto meanings = std::to_array<Meaning>({
     {unknown_server_error, "unknown server error"},
     {none, "no error"},
     {offset_out_of_range, "offset out of range"},
-    {corrupt_message, "corrupt message", Remedy::retry},
-    {unknown_topic_or_partition, "unknown topic or partition", Remedy::refresh_metadata_and_retry},
-    {leader_not_available, "leader not available", Remedy::refresh_metadata_and_retry},
-    {not_leader_or_follower, "not leader or follower", Remedy::refresh_metadata_and_retry},
-    {request_timed_out, "request timed out", Remedy::retry},
-    {replica_not_available, "replica not available", Remedy::refresh_metadata_and_retry},
+    {corrupt_message, "corrupt message", Reaction::retry},
+    {unknown_topic_or_partition, "unknown topic or partition", Reaction::refresh_metadata_and_retry},
+    {leader_not_available, "leader not available", Reaction::refresh_metadata_and_retry},
+    {not_leader_or_follower, "not leader or follower", Reaction::refresh_metadata_and_retry},
+    {request_timed_out, "request timed out", Reaction::retry},
+    {replica_not_available, "replica not available", Reaction::refresh_metadata_and_retry},
     {message_too_large, "message too large"},
     {offset_metadata_too_large, "offset metadata too large"},
-    {network_exception, "network exception", Remedy::refresh_metadata_and_retry},
-    {coordinator_load_in_progress, "coordinator load in progress", Remedy::retry},
-    {coordinator_not_available, "coordinator not available", Remedy::retry},
-    {not_coordinator, "not coordinator", Remedy::retry},
+    {network_exception, "network exception", Reaction::refresh_metadata_and_retry},
+    {coordinator_load_in_progress, "coordinator load in progress", Reaction::retry},
+    {coordinator_not_available, "coordinator not available", Reaction::retry},
+    {not_coordinator, "not coordinator", Reaction::retry},
     {invalid_topic, "invalid topic"},
     {record_list_too_large, "record list too large"},
-    {not_enough_replicas, "not enough replicas", Remedy::retry},
-    {not_enough_replicas_after_append, "not enough replicas after append", Remedy::retry},
+    {not_enough_replicas, "not enough replicas", Reaction::retry},
+    {not_enough_replicas_after_append, "not enough replicas after append", Reaction::retry},
     {invalid_required_acks, "invalid required acks"},
     {illegal_generation, "illegal generation"},
     {inconsistent_group_protocol, "inconsistent group protocol"},
@@ -56,7 +56,7 @@ constexpr auto meanings = std::to_array<Meaning>({
     {invalid_replication_factor, "invalid replication factor"},
     {invalid_replica_assignment, "invalid replica assignment"},
     {invalid_config, "invalid config"},
-    {not_controller, "not controller", Remedy::retry},
+    {not_controller, "not controller", Reaction::retry},
     {invalid_request, "invalid request"},
     {policy_violation, "policy violation"},
     {out_of_order_sequence_number, "out of order sequence number"},
@@ -64,27 +64,27 @@ constexpr auto meanings = std::to_array<Meaning>({
     {invalid_producer_epoch, "invalid producer epoch"},
     {transactional_id_authorization_failed, "transactional id authorization failed"},
     {security_disabled, "security disabled"},
-    {kafka_storage_error, "kafka storage error", Remedy::refresh_metadata_and_retry},
+    {kafka_storage_error, "kafka storage error", Reaction::refresh_metadata_and_retry},
     {sasl_authentication_failed, "SASL authentication failed"},
     {unknown_producer_id, "unknown producer id"},
     {non_empty_group, "non empty group"},
     {group_id_not_found, "group id not found"},
-    {fetch_session_id_not_found, "fetch session id not found", Remedy::retry},
-    {fenced_leader_epoch, "fenced leader epoch", Remedy::refresh_metadata_and_retry},
-    {unknown_leader_epoch, "unknown leader epoch", Remedy::retry},
+    {fetch_session_id_not_found, "fetch session id not found", Reaction::retry},
+    {fenced_leader_epoch, "fenced leader epoch", Reaction::refresh_metadata_and_retry},
+    {unknown_leader_epoch, "unknown leader epoch", Reaction::retry},
     {unsupported_compression_type, "unsupported compression type"},
-    {offset_not_available, "offset not available", Remedy::retry},
+    {offset_not_available, "offset not available", Reaction::retry},
     {member_id_required, "member id required"},
     {group_max_size_reached, "group max size reached"},
     {fenced_instance_id, "fenced instance id"},
     {group_subscribed_to_topic, "group subscribed to topic"},
     {invalid_record, "invalid record"},
-    {unstable_offset_commit, "unstable offset commit", Remedy::retry},
-    {throttling_quota_exceeded, "throttling quota exceeded", Remedy::retry},
+    {unstable_offset_commit, "unstable offset commit", Reaction::retry},
+    {throttling_quota_exceeded, "throttling quota exceeded", Reaction::retry},
     {resource_not_found, "resource not found"},
     {duplicate_resource, "duplicate resource"},
     {unacceptable_credential, "unacceptable credential"},
-    {unknown_topic_id, "unknown topic id", Remedy::refresh_metadata_and_retry},
+    {unknown_topic_id, "unknown topic id", Reaction::refresh_metadata_and_retry},
     {unsupported_endpoint_type, "unsupported endpoint type"},
 });
 
@@ -99,6 +99,6 @@ std::string describe(KafkaError error) {
   return fmt::format("{} (Kafka error {})", meaning_of(error).words, static_cast<int>(error));
 }
 
-Remedy remedy_for(KafkaError error) { return meaning_of(error).remedy; }
+Reaction reaction_to(KafkaError error) { return meaning_of(error).remedy; }
 
 }  // namespace klog

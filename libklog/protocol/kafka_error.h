@@ -82,8 +82,8 @@ enum class KafkaError : int16_t {
 std::string describe(KafkaError error);
 
 /// What a client may do about an error.
-enum class Remedy { none, retry, refresh_metadata_and_retry };
+enum class Reaction { none, retry, refresh_metadata_and_retry };
 
-Remedy remedy_for(KafkaError error);
+Reaction reaction_to(KafkaError error);
 
 }  // namespace klog

@@ -30,7 +30,7 @@ DIAGNOSTIC_START = re.compile(r"^(?=\S.*: (?:error|warning): )", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Unit:
-    """A translation unit."""
+    """A translation unit: as a rule a generated file that includes the sources of one folder."""
 
     source: Path
     flags: tuple[str, ...]
@@ -56,7 +56,7 @@ class Unit:
         configs = [config for parent in self.source.parents if (config := parent / ".clang-tidy").is_file()]
         inputs = [clang_tidy_version(), *self.flags]
         for file in sorted(self.files) + configs:
-            inputs += [str(file), hashlib.sha256(contents(file)).hexdigest()]
+            inputs += [str(file), hashlib.sha256(contents(file).replace(bytes(ROOT), b"")).hexdigest()]
         return hashlib.sha256("\0".join(inputs).replace(str(ROOT), "").encode()).hexdigest()
 
 
@@ -90,18 +90,18 @@ def clang_flags(gcc_command: str) -> tuple[str, ...]:
 def load_units(build: Path) -> dict[Path, Unit]:
     entries = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
     units = (Unit(Path(entry["file"]).resolve(), clang_flags(entry["command"])) for entry in entries)
-    return {unit.source: unit for unit in units if not unit.source.is_relative_to(build.resolve())}
+    return {unit.source: unit for unit in units if "cmake_pch" not in unit.source.name}
 
 
 def units_covering(files: list[Path], units: dict[Path, Unit]) -> tuple[list[Unit], list[Path]]:
     """Returns the units to check, and the files that no unit reaches. A header needs just one unit."""
     chosen = [units[file] for file in files if file in units]
     unreached = []
-    for file in files:
+    for file in sorted(files, key=lambda file: file.suffix == ".h"):
         if any(file in unit.files for unit in chosen):
             continue
         if includers := [unit for unit in units.values() if file in unit.files]:
-            chosen.append(min(includers, key=lambda unit: (unit.source.stem != file.stem, len(unit.files))))
+            chosen.append(min(includers, key=lambda unit: len(unit.files)))
         else:
             unreached.append(file)
     return chosen, unreached

@@ -20,8 +20,6 @@ void damage_batch(MemoryFileSystem& fs, int64_t base, size_t number) {
   flip_byte(fs, segment_path(base), number * small_batch_bytes + 66);
 }
 
-std::vector<int64_t> offsets_in(FileSystem& fs) { return offsets_of(read_all(fs)); }
-
 Offset next_offset_in(FileSystem& fs) { return open_writer(fs).take_turn().next_offset(); }
 
 std::string side_bytes(MemoryFileSystem& fs) {

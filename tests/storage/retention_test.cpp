@@ -84,7 +84,7 @@ TEST(RetentionPlan, ABudgetTakesTheOldestOfAllButNoActiveSegment) {
 }
 
 /// One batch for each time, and one segment for each list. The last one is active.
-void write_segments(FileSystem& fs, const std::vector<Times>& segments) {
+void write_dated_segments(FileSystem& fs, const std::vector<Times>& segments) {
   PartitionWriter writer = open_writer(fs, {{"index.interval.bytes", "1"}, {"segment.ms", "9000000000000"}});
   for (const Times& times : segments) {
     if (&times != &segments.front()) writer.take_turn().roll();
@@ -115,8 +115,6 @@ void trim(FileSystem& fs, int64_t before) {
   trim_partition({fs, "data"}, {"t", 0}, Offset(before), ignore_notice);
 }
 
-std::vector<int64_t> offsets_in(FileSystem& fs) { return offsets_of(read_all(fs)); }
-
 int64_t next_append(FileSystem& fs) {
   PartitionWriter writer = open_writer(fs);
   return append(writer, {"new"}).start.value;
@@ -128,7 +126,7 @@ class Retaining : public testing::Test {
 };
 
 TEST_F(Retaining, AQuietTopicExpiresAndKeepsItsOffsets) {
-  write_segments(fs, {{old, old}, {old}});
+  write_dated_segments(fs, {{old, old}, {old}});
   fs.put(segment_path(0, suffix::transaction_index), "");
   fs.put(segment_path(1, suffix::producer_snapshot), "");
   fs.put(segment_path(2, suffix::producer_snapshot), "");
@@ -141,7 +139,7 @@ TEST_F(Retaining, AQuietTopicExpiresAndKeepsItsOffsets) {
 }
 
 TEST_F(Retaining, WithNothingToDoItReadsNoRecordAndChangesNothing) {
-  write_segments(fs, {{young, young}, {young}, {young}});
+  write_dated_segments(fs, {{young, young}, {young}, {young}});
   fs.restart(MemoryFileSystem::Loss::nothing);
   const int64_t read_before = fs.log_bytes_read();
   fs.intercept([](const auto& call) { EXPECT_FALSE(call.changes) << call.name << " " << call.path; });
@@ -150,7 +148,7 @@ TEST_F(Retaining, WithNothingToDoItReadsNoRecordAndChangesNothing) {
 }
 
 TEST_F(Retaining, NoTimeIndexMakesItDeleteYoungRecords) {
-  write_segments(fs, {{old}, {old, old + 1, old + 2, young, old}, {old}});
+  write_dated_segments(fs, {{old}, {old, old + 1, old + 2, young, old}, {old}});
   const Path index = segment_path(1, suffix::time_index);
   const std::string whole = fs.content(index);
   ByteBuffer lie;
@@ -166,7 +164,7 @@ TEST_F(Retaining, NoTimeIndexMakesItDeleteYoungRecords) {
 }
 
 TEST_F(Retaining, NoTimeIndexMakesABudgetTakeYoungRecordsFirst) {
-  write_segments(fs, {{1, 2, 3, young}, {young}});
+  write_dated_segments(fs, {{1, 2, 3, young}, {young}});
   fs.put(segment_path(0, suffix::time_index), fs.content(segment_path(0, suffix::time_index)).substr(0, 12));
   fs.put("data/u-0/00000000000000000000.log", make_batch({{.offset = 0, .time_ms = old}}));
   fs.put("data/u-0/00000000000000000001.log", "");
@@ -180,7 +178,7 @@ TEST_F(Retaining, NoTimeIndexMakesABudgetTakeYoungRecordsFirst) {
 }
 
 TEST_F(Retaining, ATimeIndexThatClaimsTheFutureBlocksNothing) {
-  write_segments(fs, {{old}, {young}});
+  write_dated_segments(fs, {{old}, {young}});
   ByteBuffer lie;
   TimeIndexEntry{from_epoch_ms(in_2099), Offset(0)}.encode(Offset(0), lie);
   fs.put(segment_path(0, suffix::time_index), lie.view());
@@ -192,19 +190,19 @@ TEST_F(Retaining, RecordsCountWhereTheirBatchHasNoTimestamp) {
   std::string batch = make_batch({{.value = "v", .time_ms = young}});
   BatchEditor(batch).set_max_timestamp(no_timestamp);
   BatchEditor(batch).seal();
-  write_segments(fs, {{old}});
+  write_dated_segments(fs, {{old}});
   open_writer(fs, {}).append(batch);
   retain(fs);
   EXPECT_THAT(offsets_in(fs), ElementsAre(0, 1));
 }
 
 TEST_F(Retaining, NamesTheRecordThatBlocksIt) {
-  write_segments(fs, {{old}, {old, in_2099, old}, {old}});
+  write_dated_segments(fs, {{old}, {old, in_2099, old}, {old}});
   EXPECT_THAT(retain(fs).blocker(), testing::Optional(HasSubstr("offset 2 is dated 2099-01-01")));
 }
 
 TEST_F(Retaining, ADamagedSegmentHasNoAgeButStillASize) {
-  write_segments(fs, {{old}, {old, old}, {young}});
+  write_dated_segments(fs, {{old}, {old, old}, {young}});
   flip_byte(fs, segment_path(1), 65);
   EXPECT_THAT([&] { retain(fs).raise_obstacle(); }, fails_with(ErrorCode::damaged, "00001.log at byte 0"));
   EXPECT_EQ(find_log_start(test_partition(fs)), Offset(1));
@@ -213,7 +211,7 @@ TEST_F(Retaining, ADamagedSegmentHasNoAgeButStillASize) {
 }
 
 TEST_F(Retaining, ATornTailIsNoDamage) {
-  write_segments(fs, {{old}});
+  write_dated_segments(fs, {{old}});
   fs.put(segment_path(0), fs.content(segment_path(0)) + make_batch({{.offset = 1}}).substr(0, 30));
   retain(fs).raise_obstacle();
   EXPECT_THAT(offsets_in(fs), IsEmpty());
@@ -223,7 +221,7 @@ TEST_F(Retaining, ATornTailIsNoDamage) {
 TEST_F(Retaining, ARecordAppendedAtAnyMomentSurvives) {
   for (int moment = 0, calls = 1; moment < calls; ++moment) {
     MemoryFileSystem disk;
-    write_segments(disk, {{old}, {old}});
+    write_dated_segments(disk, {{old}, {old}});
     PartitionWriter writer = open_writer(disk);
     bool appended = false;
     calls = 0;
@@ -239,7 +237,7 @@ TEST_F(Retaining, ARecordAppendedAtAnyMomentSurvives) {
 }
 
 TEST_F(Retaining, TwoRunsThatOverlapDeleteNoMoreThanOne) {
-  write_segments(fs, {{young}, {young}, {young}, {young}});
+  write_dated_segments(fs, {{young}, {young}, {young}, {young}});
   const RetentionLimits limits{.max_bytes = 2 * std::ssize(fs.content(segment_path(0)))};
   Retention slow(test_partition(fs), TopicSettings(), limits, now);
   EXPECT_EQ(slow.plan().doomed(), 2);
@@ -252,7 +250,7 @@ TEST_F(Retaining, TwoRunsThatOverlapDeleteNoMoreThanOne) {
 /// Segments 0, 1 and 2 were merged into 0 without record 1, and the run ended before it had removed the
 /// others.
 void interrupt_a_merge(MemoryFileSystem& fs) {
-  write_segments(fs, {{old}, {old}, {old}, {young}});
+  write_dated_segments(fs, {{old}, {old}, {old}, {young}});
   PartitionAccess access(test_partition(fs), WriteClaim(fs, "data"));
   PartitionState state = access.state();
   state.merged_below = state.gaps_below = Offset(3);
@@ -269,7 +267,7 @@ TEST_F(Retaining, LeftoversOfAMergeDoNotCountTwice) {
 }
 
 TEST_F(Retaining, AKafkaSwapGoesWithTheSegmentThatItHides) {
-  write_segments(fs, {{old}, {old}, {young}});
+  write_dated_segments(fs, {{old}, {old}, {young}});
   hand_over_to_kafka(fs);
   fs.put(segment_path(0, ".log.swap"), fs.content(segment_path(1)));
   retain(fs);
@@ -279,7 +277,7 @@ TEST_F(Retaining, AKafkaSwapGoesWithTheSegmentThatItHides) {
 TEST_F(Retaining, WorksOnAFullDiskAlsoOneOfKafkas) {
   for (const bool kafkas : {false, true}) {
     MemoryFileSystem disk;
-    write_segments(disk, {{old}});
+    write_dated_segments(disk, {{old}});
     if (kafkas) hand_over_to_kafka(disk);
     disk.set_free_bytes(0);
     retain(disk);
@@ -289,7 +287,7 @@ TEST_F(Retaining, WorksOnAFullDiskAlsoOneOfKafkas) {
 }
 
 TEST_F(Retaining, TrimHidesRecordsAndRemovesTheSegmentsBelow) {
-  write_segments(fs, {{young, young}, {young, young}});
+  write_dated_segments(fs, {{young, young}, {young, young}});
   trim(fs, 3);
   trim(fs, 1);
   EXPECT_THAT(offsets_in(fs), ElementsAre(3));
@@ -302,7 +300,7 @@ TEST_F(Retaining, TrimHidesRecordsAndRemovesTheSegmentsBelow) {
 }
 
 TEST_F(Retaining, TrimTellsKafkaEvenOnAFullDisk) {
-  write_segments(fs, {Times(40, young), {young, young}});
+  write_dated_segments(fs, {Times(40, young), {young, young}});
   hand_over_to_kafka(fs);
   fs.put("data/log-start-offset-checkpoint", "0\n1\nother 3 7\n");
   fs.set_free_bytes(0);
@@ -332,12 +330,12 @@ void expect_to_survive_faults(const Step& prepare, const Step& work, const std::
 }
 
 TEST(RetentionFaults, Expiring) {
-  const Step prepare = [](MemoryFileSystem& fs) { write_segments(fs, {{old}, {old}, {old}, {young}}); };
+  const Step prepare = [](MemoryFileSystem& fs) { write_dated_segments(fs, {{old}, {old}, {old}, {young}}); };
   expect_to_survive_faults(prepare, [](MemoryFileSystem& fs) { retain(fs); }, {3}, 4);
 }
 
 TEST(RetentionFaults, ExpiringTheActiveSegmentReusesNoOffset) {
-  crash_at_every_call({[](MemoryFileSystem& fs) { write_segments(fs, {{old}, {old}}); },
+  crash_at_every_call({[](MemoryFileSystem& fs) { write_dated_segments(fs, {{old}, {old}}); },
                        [](MemoryFileSystem& fs) { retain(fs); },
                        [](MemoryFileSystem& fs) {
                          EXPECT_THAT(offsets_in(fs),
@@ -357,7 +355,7 @@ TEST(RetentionFaults, ExpiringAnInterruptedMergeBringsNoRecordBack) {
 
 TEST(RetentionFaults, TrimmingKafkasPartition) {
   const Step prepare = [](MemoryFileSystem& fs) {
-    write_segments(fs, {{young}, {young, young}, {young}});
+    write_dated_segments(fs, {{young}, {young, young}, {young}});
     hand_over_to_kafka(fs);
   };
   const Step work = [](MemoryFileSystem& fs) {

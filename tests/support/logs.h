@@ -57,6 +57,7 @@ void append_each(FileSystem& fs, const Strings& values, const Properties& settin
 Entries drain(PartitionReader& reader);
 Entries read_all(FileSystem& fs, const Selection& selection = {}, std::string_view target = "data/t-0",
                  const ConsumerOptions& options = {});
+inline std::vector<int64_t> offsets_in(FileSystem& fs) { return offsets_of(read_all(fs)); }
 
 void flip_byte(MemoryFileSystem& fs, const Path& path, size_t position, char mask = 0x10);
 

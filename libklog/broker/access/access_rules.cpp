@@ -13,7 +13,7 @@
 namespace klog {
 namespace {
 
-TableFile table() { return {"klog-acls", 1}; }
+TableFile rule_table() { return {"klog-acls", 1}; }
 
 bool applies_to(const AccessRule& rule, const std::string& name) {
   return rule.pattern == NamePattern::prefix ? name.starts_with(rule.name)
@@ -41,7 +41,7 @@ void check_name(const AccessRule& rule) {
 
 AccessRules decode_rules(Bytes file) {
   AccessRules rules;
-  table().decode(file, [&](const TableFile::Row& row) {
+  rule_table().decode(file, [&](const TableFile::Row& row) {
     expect_fields(row, 7);
     rules.insert(checked({parse_resource_kind(row[4]), row[6], parse_name_pattern(row[5]), row[1], row[2],
                           parse_operation(row[3]), parse_permission(row[0])}));
@@ -56,7 +56,7 @@ std::string encode_rules(const AccessRules& rules) {
     rows.push_back({word(rule.permission), rule.principal, rule.host, word(rule.operation), word(rule.kind),
                     word(rule.pattern), rule.name});
   }
-  return table().encode(rows);
+  return rule_table().encode(rows);
 }
 
 AccessRule checked(AccessRule rule) {

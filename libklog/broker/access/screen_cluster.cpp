@@ -5,12 +5,12 @@ namespace {
 
 using Operation = AccessOperation;
 
-constexpr KafkaError denied = KafkaError::cluster_authorization_failed;
+constexpr KafkaError cluster_denied = KafkaError::cluster_authorization_failed;
 
 template <typename Request>
 Verdict<Request> require(const Screen& by, Operation operation, const Call<Request>& call) {
   if (by.permits.grant(operation, ResourceKind::cluster)) return {};
-  return refusal_of(call.request, {denied});
+  return refusal_of(call.request, {cluster_denied});
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ Verdict<DescribeClusterRequest> screen(const Screen& by, Call<DescribeClusterReq
 
 Verdict<DescribeLogDirsRequest> screen(const Screen& by, Call<DescribeLogDirsRequest>& /*call*/) {
   if (by.permits.grant(Operation::describe, ResourceKind::cluster)) return {};
-  return DescribeLogDirsResponse{.error = denied};
+  return DescribeLogDirsResponse{.error = cluster_denied};
 }
 
 Verdict<ListPartitionReassignmentsRequest> screen(const Screen& by,

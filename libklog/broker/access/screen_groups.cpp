@@ -7,12 +7,12 @@ namespace {
 using Operation = AccessOperation;
 using Kind = ResourceKind;
 
-constexpr KafkaError denied = KafkaError::group_authorization_failed;
+constexpr KafkaError group_denied = KafkaError::group_authorization_failed;
 
 template <typename Request>
 Verdict<Request> require_on_group(const Permits& permits, Operation operation, const Call<Request>& call) {
   if (permits.grant(operation, Kind::group, call.request.group)) return {};
-  return typename Request::Response{.error = denied};
+  return typename Request::Response{.error = group_denied};
 }
 
 /// The offsets of a topic that the peer may not describe are refused if it has named it, and left out if not.
@@ -27,9 +27,9 @@ void hide_offsets(const Permits& permits, bool are_named, ByTopic<OffsetFetchRes
 
 Verdict<OffsetFetchRequest> screen_one_group(const Permits& permits, Call<OffsetFetchRequest>& call) {
   if (!permits.grant(Operation::describe, Kind::group, call.request.group)) {
-    OffsetFetchResponse response{.error = denied};
+    OffsetFetchResponse response{.error = group_denied};
     for (const auto& topic : call.request.topics.value_or(ByTopic<int32_t>()))
-      response.topics.push_back(refuse_partitions<OffsetFetchResponse::Partition>(topic, denied));
+      response.topics.push_back(refuse_partitions<OffsetFetchResponse::Partition>(topic, group_denied));
     return response;
   }
   call.amendments.emplace_back(
@@ -46,10 +46,11 @@ Verdict<FindCoordinatorRequest> screen(const Screen& by, Call<FindCoordinatorReq
   const auto is_allowed = [&](const std::string& group) {
     return by.permits.grant(Operation::describe, Kind::group, group);
   };
-  if (call.version() < 4 && !is_allowed(call.request.key)) return FindCoordinatorResponse{.error = denied};
+  if (call.version() < 4 && !is_allowed(call.request.key))
+    return FindCoordinatorResponse{.error = group_denied};
   sift(call, call.request.keys, &FindCoordinatorResponse::coordinators, is_allowed,
        [](const std::string& group) {
-         return FindCoordinatorResponse::Coordinator{.key = group, .error = denied};
+         return FindCoordinatorResponse::Coordinator{.key = group, .error = group_denied};
        });
   return {};
 }
@@ -74,7 +75,7 @@ Verdict<OffsetCommitRequest> screen(const Screen& by, Call<OffsetCommitRequest>&
   if (!by.permits.grant(Operation::read, Kind::group, call.request.group)) {
     OffsetCommitResponse response;
     for (const auto& topic : call.request.topics)
-      response.topics.push_back(refuse_partitions<PartitionOutcome>(topic, denied));
+      response.topics.push_back(refuse_partitions<PartitionOutcome>(topic, group_denied));
     return response;
   }
   sift_topics(by.permits, Operation::read, call);
@@ -97,7 +98,9 @@ Verdict<OffsetFetchRequest> screen(const Screen& by, Call<OffsetFetchRequest>& c
   sift(
       call, call.request.groups, &OffsetFetchResponse::groups,
       [&](const auto& asked) { return by.permits.grant(Operation::describe, Kind::group, asked.group); },
-      [](const auto& asked) { return OffsetFetchResponse::Group{.group = asked.group, .error = denied}; });
+      [](const auto& asked) {
+        return OffsetFetchResponse::Group{.group = asked.group, .error = group_denied};
+      });
   return {};
 }
 
@@ -116,7 +119,7 @@ Verdict<DescribeGroupsRequest> screen(const Screen& by, Call<DescribeGroupsReque
   sift(
       call, call.request.groups, &DescribeGroupsResponse::groups,
       [&](const std::string& group) { return by.permits.grant(Operation::describe, Kind::group, group); },
-      [](const std::string& group) { return DescribeGroupsResponse::Group{denied, group}; });
+      [](const std::string& group) { return DescribeGroupsResponse::Group{group_denied, group}; });
   return {};
 }
 
@@ -134,7 +137,7 @@ Verdict<DeleteGroupsRequest> screen(const Screen& by, Call<DeleteGroupsRequest>&
   sift(
       call, call.request.groups, &DeleteGroupsResponse::groups,
       [&](const std::string& group) { return by.permits.grant(Operation::remove, Kind::group, group); },
-      [](const std::string& group) { return DeleteGroupsResponse::Group{group, denied}; });
+      [](const std::string& group) { return DeleteGroupsResponse::Group{group, group_denied}; });
   return {};
 }
 

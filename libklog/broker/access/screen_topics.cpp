@@ -9,7 +9,7 @@ namespace {
 using Operation = AccessOperation;
 using Kind = ResourceKind;
 
-constexpr KafkaError denied = KafkaError::topic_authorization_failed;
+constexpr KafkaError topic_denied = KafkaError::topic_authorization_failed;
 
 bool grant_creation(const Permits& permits, const std::string& topic) {
   return permits.has(Operation::create, Kind::cluster) ||
@@ -66,8 +66,9 @@ void sift_named(const Screen& by, Call<MetadataRequest>& call, std::vector<Metad
     return true;
   };
   sift(call, asked, &MetadataResponse::topics, is_allowed, [&](const MetadataRequest::Topic& topic) {
-    if (!is_by_id(topic)) return MetadataResponse::Topic{denied, topic.name.value_or("")};
-    return MetadataResponse::Topic{denied, call.version() < 12 ? std::optional("") : std::nullopt, topic.id};
+    if (!is_by_id(topic)) return MetadataResponse::Topic{topic_denied, topic.name.value_or("")};
+    return MetadataResponse::Topic{topic_denied, call.version() < 12 ? std::optional("") : std::nullopt,
+                                   topic.id};
   });
   // In version 0, the handler takes an empty list to ask for all.
   if (asked.empty() && call.version() == 0)
@@ -88,10 +89,10 @@ Verdict<Request> screen_settings(const Permits& permits, Operation operation, Ca
       },
       [](const auto& resource) {
         const bool is_topic = resource.type == ResourceType::topic;
-        return
-            typename Response::Resource{.error = is_topic ? denied : KafkaError::cluster_authorization_failed,
-                                        .type = resource.type,
-                                        .name = resource.name};
+        return typename Response::Resource{
+            .error = is_topic ? topic_denied : KafkaError::cluster_authorization_failed,
+            .type = resource.type,
+            .name = resource.name};
       });
   return {};
 }
@@ -135,7 +136,7 @@ Verdict<FetchRequest> screen(const Screen& by, Call<FetchRequest>& call) {
   if (call.request.replica_id >= 0 && !by.permits.grant(Operation::cluster_action, Kind::cluster)) {
     FetchResponse response;
     for (const auto& topic : call.request.topics)
-      response.topics.push_back(refuse_partitions<FetchResponse::Partition>(topic, denied));
+      response.topics.push_back(refuse_partitions<FetchResponse::Partition>(topic, topic_denied));
     return response;
   }
   if (sift_topics(by.permits, Operation::read, call)) call.request.max_wait_ms = 0;
@@ -179,7 +180,9 @@ Verdict<CreateTopicsRequest> screen(const Screen& by, Call<CreateTopicsRequest>&
   sift(
       call, call.request.topics, &CreateTopicsResponse::topics,
       [&](const auto& topic) { return grant_creation(by.permits, topic.name); },
-      [](const auto& topic) { return CreateTopicsResponse::Topic{.name = topic.name, .error = denied}; });
+      [](const auto& topic) {
+        return CreateTopicsResponse::Topic{.name = topic.name, .error = topic_denied};
+      });
   return {};
 }
 
@@ -187,7 +190,7 @@ Verdict<CreatePartitionsRequest> screen(const Screen& by, Call<CreatePartitionsR
   sift(
       call, call.request.topics, &CreatePartitionsResponse::topics,
       [&](const auto& topic) { return by.permits.grant(Operation::alter, Kind::topic, topic.name); },
-      [](const auto& topic) { return CreatePartitionsResponse::Topic{topic.name, denied}; });
+      [](const auto& topic) { return CreatePartitionsResponse::Topic{topic.name, topic_denied}; });
   return {};
 }
 
@@ -195,8 +198,9 @@ Verdict<DeleteTopicsRequest> screen(const Screen& by, Call<DeleteTopicsRequest>&
   const auto may_delete = [&](const std::string& name) {
     return by.permits.grant(Operation::remove, Kind::topic, name);
   };
-  sift(call, call.request.names, &DeleteTopicsResponse::topics, may_delete,
-       [](const std::string& name) { return DeleteTopicsResponse::Topic{.name = name, .error = denied}; });
+  sift(call, call.request.names, &DeleteTopicsResponse::topics, may_delete, [](const std::string& name) {
+    return DeleteTopicsResponse::Topic{.name = name, .error = topic_denied};
+  });
   TopicNames names(by.topics);
   const auto name_of = [&](const DeleteTopicsRequest::Topic& topic) {
     return topic.name ? *topic.name : names.of(topic.id);
@@ -210,7 +214,7 @@ Verdict<DeleteTopicsRequest> screen(const Screen& by, Call<DeleteTopicsRequest>&
       [&](const auto& topic) {
         const bool is_unknown = !topic.name && name_of(topic).empty();
         return DeleteTopicsResponse::Topic{topic.name, topic.id,
-                                           is_unknown ? KafkaError::unknown_topic_id : denied};
+                                           is_unknown ? KafkaError::unknown_topic_id : topic_denied};
       });
   return {};
 }

@@ -56,12 +56,12 @@ void set_curve_key(SecurityConfig& config, Text path) {
   config.curve_key_file = std::filesystem::absolute(path);
 }
 
-struct Setting {
+struct SecuritySetting {
   std::string_view name;
   void (*set)(SecurityConfig& config, Text value);
 };
 
-constexpr auto known = std::to_array<Setting>({
+constexpr auto known = std::to_array<SecuritySetting>({
     {"curve.key.location", set_curve_key},
     {"login.timeout.ms", set_login_timeout},
     {"sasl.enabled.mechanisms", set_mechanisms},
@@ -102,7 +102,7 @@ bool is_about_security(std::string_view name) {
 /// Others may be ignored, but without one of these the server could be more open than was meant.
 void refuse_unknown(const Properties& settings) {
   std::vector<std::string_view> names{"zookeeper.digest"};
-  for (const Setting& setting : known) names.push_back(setting.name);
+  for (const SecuritySetting& setting : known) names.push_back(setting.name);
   for (const auto& [name, value] : settings) {
     if (!is_about_security(name)) continue;
     fail(ErrorCode::invalid_argument,
@@ -132,7 +132,7 @@ void check_whole(const SecurityConfig& config) {
 }  // namespace
 
 bool SecurityConfig::is_setting(std::string_view name) {
-  return std::ranges::count(known, name, &Setting::name) > 0;
+  return std::ranges::count(known, name, &SecuritySetting::name) > 0;
 }
 
 SecurityConfig SecurityConfig::take_from(Properties& settings) {

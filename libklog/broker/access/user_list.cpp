@@ -15,7 +15,7 @@ namespace {
 constexpr size_t max_name_bytes = 255;
 constexpr size_t max_salt_bytes = 1024;
 
-TableFile table() { return {"klog-users", 1}; }
+TableFile user_table() { return {"klog-users", 1}; }
 
 std::string to_base64(Bytes bytes) {
   ByteBuffer text;
@@ -40,7 +40,7 @@ void check_user(const std::string& user) {
 
 UserList UserList::decode(Bytes file) {
   UserList users;
-  table().decode(file, [&](const TableFile::Row& row) {
+  user_table().decode(file, [&](const TableFile::Row& row) {
     if (row[0] == "decoy-seed") {
       expect_fields(row, 2);
       users.decoy_seed_ = from_base64(row[1]);
@@ -69,7 +69,7 @@ std::string UserList::encode() const {
     }
   }
   for (const auto& [key, user] : owners_) rows.push_back({"key", user, key});
-  return table().encode(rows);
+  return user_table().encode(rows);
 }
 
 ScramCredential UserList::credential_of(const std::string& user, SaslMechanism mechanism) const {

@@ -6,7 +6,7 @@
 namespace klog {
 namespace {
 
-Offset trim(Broker& broker, const TopicPartition& id, Offset before) {
+Offset trim_before(Broker& broker, const TopicPartition& id, Offset before) {
   const auto topic = broker.catalog->get(id.topic);
   if (const auto led = broker.catalog->lead(*topic, id.partition, LeaderEpoch(-1)))
     led->check_has_caught_up();
@@ -29,7 +29,7 @@ DeleteRecordsResponse handle(Broker& broker, const Call<DeleteRecordsRequest>& c
                                                          const DeleteRecordsRequest::Partition& asked) {
             DeleteRecordsResponse::Partition answer{.partition = asked.partition};
             answer.error = attempt(broker.log, [&] {
-                             answer.log_start = trim(broker, {topic, asked.partition}, asked.before);
+                             answer.log_start = trim_before(broker, {topic, asked.partition}, asked.before);
                            }).error;
             return answer;
           })};

@@ -4,9 +4,9 @@
 namespace klog {
 namespace {
 
-using Asked = OffsetForLeaderEpochRequest::Partition;
+using AskedEpoch = OffsetForLeaderEpochRequest::Partition;
 
-EpochEnd end_of_epoch(Broker& broker, const std::string& name, const Asked& asked) {
+EpochEnd end_of_epoch(Broker& broker, const std::string& name, const AskedEpoch& asked) {
   constexpr EpochEnd unknown{LeaderEpoch(-1), Offset(-1)};
   const auto topic = broker.catalog->get(name);
   const auto led = broker.catalog->lead(*topic, asked.partition, asked.current_leader_epoch);
@@ -24,7 +24,7 @@ EpochEnd end_of_epoch(Broker& broker, const std::string& name, const Asked& aske
 }  // namespace
 
 OffsetForLeaderEpochResponse handle(Broker& broker, const Call<OffsetForLeaderEpochRequest>& call) {
-  return {.topics = answer_each(call.request.topics, [&](const std::string& name, const Asked& asked) {
+  return {.topics = answer_each(call.request.topics, [&](const std::string& name, const AskedEpoch& asked) {
             OffsetForLeaderEpochResponse::Partition answer{.partition = asked.partition};
             answer.error = attempt(broker.log, [&] {
                              const EpochEnd found = end_of_epoch(broker, name, asked);

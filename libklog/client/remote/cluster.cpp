@@ -43,7 +43,7 @@ void check_answer(KafkaError error, std::string_view subject, const std::optiona
   if (error == KafkaError::none) return;
   const std::string text = fmt::format("{}: {}{}", subject, describe(error),
                                        message.value_or("").empty() ? "" : ": " + printable(*message));
-  if (remedy_for(error) != Remedy::none && error != KafkaError::corrupt_message) throw Setback(text);
+  if (reaction_to(error) != Reaction::none && error != KafkaError::corrupt_message) throw Setback(text);
   throw Error(code_of(error), text);
 }
 

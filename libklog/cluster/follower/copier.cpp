@@ -11,8 +11,8 @@
 namespace klog {
 namespace {
 
-constexpr Duration shortest_pause{20};
-constexpr Duration longest_pause{1000};
+constexpr Duration soonest_refresh{20};
+constexpr Duration latest_refresh{1000};
 constexpr Duration second_look_after{200};
 constexpr Duration quiet_outage{1000};  ///< A change of leader is over sooner, and is nobody's concern.
 
@@ -193,7 +193,7 @@ class Copier {
     if (options_.once && lasted > source_->patience())
       fail(ErrorCode::io, "{}; gave up after {}", error.what(), format_duration(source_->patience()));
     if (lasted > quiet_outage) options_.notify(fmt::format("{}; trying again", error.what()));
-    refresh_at_ = std::min(refresh_at_, now + std::clamp(lasted, shortest_pause, longest_pause));
+    refresh_at_ = std::min(refresh_at_, now + std::clamp(lasted, soonest_refresh, latest_refresh));
   }
 
   void halt_topic(const std::string& topic, const Error& error) {

@@ -13,7 +13,7 @@ namespace {
 
 using asio::ip::tcp;
 
-constexpr Duration retry_interval{10};
+constexpr Duration accept_retry_interval{10};
 
 /// Connections must leave descriptors for the log: six sixteenths go to the partitions that a broker keeps
 /// open for writing, at most 2048 of them, and one more to reads.
@@ -58,7 +58,7 @@ class TcpListener final : public Listener {
         return accept();
       }
       complain(error.message());  // Out of descriptors, most likely: trying again at once would only spin.
-      retry_.expires_after(retry_interval);
+      retry_.expires_after(accept_retry_interval);
       retry_.async_wait([this](std::error_code) { accept(); });
     });
   }

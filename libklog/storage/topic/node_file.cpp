@@ -9,7 +9,7 @@
 namespace klog {
 namespace {
 
-constexpr int64_t version = 1;
+constexpr int64_t node_file_version = 1;
 constexpr Duration confirmation_lasts = std::chrono::minutes(2);
 
 template <typename Integer>
@@ -21,7 +21,7 @@ Integer number_in(std::string_view text, std::string_view name) {
 
 NodeFile parse(Bytes text) {
   Properties lines = parse_properties(text);
-  check_format_version(number_in<int64_t>(lines["version"], "version"), version);
+  check_format_version(number_in<int64_t>(lines["version"], "version"), node_file_version);
   NodeFile node{lines["cluster"], number_in<int32_t>(lines["broker"], "broker"), lines["disk"],
                 number_in<uint64_t>(lines["stamp"], "stamp"), lines["importing"] == "true"};
   if (node.cluster_id.empty() || node.disk_id.empty())
@@ -43,7 +43,7 @@ std::optional<NodeFile> NodeFile::read(const LogDirectory& directory) {
 
 void NodeFile::write(const LogDirectory& directory) const {
   std::string text = fmt::format("version={}\ncluster={}\nbroker={}\ndisk={}\nstamp={}\nimporting={}\n",
-                                 version, cluster_id, broker, disk_id, cache_stamp, is_importing);
+                                 node_file_version, cluster_id, broker, disk_id, cache_stamp, is_importing);
   for (const auto& [id, url] : urls) text += fmt::format("url.{}={}\n", id, url);
   const Path path = directory.entry(file_name::node);
   replace_whole_file(directory.fs(), path, text, path.native() + ".tmp");

@@ -9,7 +9,7 @@
 namespace klog {
 namespace {
 
-constexpr int64_t version = 1;
+constexpr int64_t topic_file_version = 1;
 
 std::string take(Properties& properties, const std::string& name) {
   auto line = properties.extract(name);
@@ -36,7 +36,7 @@ std::string_view bare_value(std::string_view value) {
 Properties parse_versioned(Bytes file) {
   Properties properties;
   for (const auto& [name, value] : parse_properties(file)) properties[to_lower(name)] = bare_value(value);
-  check_format_version(take_number(properties, "version", INT64_MAX), version);
+  check_format_version(take_number(properties, "version", INT64_MAX), topic_file_version);
   return properties;
 }
 
@@ -53,7 +53,7 @@ Properties checked(const Properties& settings, SettingScope scope) {
 
 // The count stands last, so that a file that was cut short is refused instead of read with other settings.
 std::string encode_topic_file(const Topic& topic) {
-  return fmt::format("version={}\nid={}\n{}partitions={}\n", version, topic.id,
+  return fmt::format("version={}\nid={}\n{}partitions={}\n", topic_file_version, topic.id,
                      encode_properties(topic.settings), topic.partition_count());
 }
 
@@ -66,7 +66,7 @@ Topic parse_topic_file(std::string_view name, Bytes file) {
 }
 
 std::string encode_defaults_file(const Properties& defaults) {
-  return fmt::format("version={}\n{}", version, encode_properties(defaults));
+  return fmt::format("version={}\n{}", topic_file_version, encode_properties(defaults));
 }
 
 Properties parse_defaults_file(Bytes file) { return checked(parse_versioned(file), SettingScope::directory); }
