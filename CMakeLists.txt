@@ -33,9 +33,8 @@ add_link_options(-Wl,--as-needed,--gc-sections)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # These let it cache what uses a precompiled header, and share that between checkouts.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
-      CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  # The base directory lets checkouts share what it has cached.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
 endif()
 find_program(MOLD mold)
 if(MOLD)
@@ -59,13 +58,10 @@ function(klog_add_sources target folder)
   endforeach()
 endfunction()
 
-# Adds a static library of the current directory. All of them share one precompiled header.
+# Adds a static library of the current directory.
 function(klog_add_library name)
   add_library(${name} STATIC)
   klog_add_sources(${name} ${CMAKE_CURRENT_SOURCE_DIR})
-  if(NOT name STREQUAL klog_base)
-    target_precompile_headers(${name} REUSE_FROM klog_base)
-  endif()
 endfunction()
 
 add_subdirectory(libklog)

@@ -4,13 +4,11 @@ find_package(rapidcheck REQUIRED)
 add_executable(klog-tests)
 klog_add_sources(klog-tests ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(klog-tests PRIVATE klog_tools klog_broker GTest::gmock GTest::gtest_main rapidcheck)
-target_precompile_headers(klog-tests PRIVATE
-  <algorithm> <chrono> <filesystem> <map> <random> <thread> <fmt/format.h> <gmock/gmock.h> <gtest/gtest.h>)
 # Tests spend their time in the library. Optimizing them would only triple the time to compile them.
 target_compile_options(klog-tests PRIVATE -O0)
 # The simulation spends its time in its own code.
 if(NOT KLOG_SANITIZE)
-  set_source_files_properties(cluster/simulation.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties(cluster/simulation.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
 add_test(NAME unit COMMAND klog-tests)

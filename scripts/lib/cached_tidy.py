@@ -77,12 +77,7 @@ def clang_flags(gcc_command: str) -> tuple[str, ...]:
     for word in words:
         if word in ("-o", "-c"):
             next(words)
-        elif word == "-include":
-            header = next(words)
-            # Clang cannot read GCC's precompiled headers, and each file should include what it uses.
-            if not header.endswith("cmake_pch.hxx"):
-                flags += [word, header]
-        elif word not in ("-Winvalid-pch", "-Werror"):
+        elif word != "-Werror":
             flags.append(word)
     return (*flags, *TOLERATE_GCC_FLAGS)
 
@@ -90,7 +85,7 @@ def clang_flags(gcc_command: str) -> tuple[str, ...]:
 def load_units(build: Path) -> dict[Path, Unit]:
     entries = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
     units = (Unit(Path(entry["file"]).resolve(), clang_flags(entry["command"])) for entry in entries)
-    return {unit.source: unit for unit in units if "cmake_pch" not in unit.source.name}
+    return {unit.source: unit for unit in units}
 
 
 def units_covering(files: list[Path], units: dict[Path, Unit]) -> tuple[list[Unit], list[Path]]:

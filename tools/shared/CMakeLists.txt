@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-# Through pkg-config, as its CMake package would add definitions that the precompiled header does not have.
 pkg_check_modules(simdjson REQUIRED simdjson)
 
 klog_add_library(klog_tools)
