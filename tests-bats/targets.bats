@@ -88,3 +88,10 @@ load topics
   assert_read a -- "-my \$data %s/$name"
   klog-topic delete -- "-my \$data %s/$name"
 }
+
+@test "work on a path loads no network library" {
+  LD_DEBUG=files LD_DEBUG_OUTPUT=loaded klog-append data/t <<<a
+  LD_DEBUG=files LD_DEBUG_OUTPUT=loaded klog-read data/t
+  assert_contains "$(cat loaded.*)" libc.so
+  run -1 grep -E 'libzmq|libssl|libcivetweb|libzookeeper' loaded.*
+}
