@@ -41,6 +41,9 @@ class Measurement:
     wall_seconds: Sequence[float]
     cpu_seconds: Sequence[float]
     peak_rss_bytes: int
+    server_cpu_seconds: Sequence[float] = ()
+    records: int = 0
+    """How many each run has moved, where the rate is of interest."""
 
     @property
     def median_seconds(self) -> float:

@@ -1,27 +1,55 @@
 """Turns measurements into rows with a verdict, and rows into a Markdown table."""
 
+import math
 import os
 import platform
 import re
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.measure import Measurement
 
 MIB = 1024 * 1024
-HEADINGS = ["Work", "klog", "Against", "Result", "Target", "Met", "CPU", "Peak memory"]
+HEADINGS = ["Work", "klog", "Against", "Result", "Target", "Met", "CPU", "Server CPU", "Peak memory"]
 
 
 @dataclass(frozen=True)
 class Row:
+    """The chart shows those whose result begins "N times" and whose target is "at most N" or "at least N"."""
+
     work: str
     result: str
     target: str
     met: bool
     subject: Measurement | None = None
     baseline: Measurement | None = None
+    figures: tuple[str, str] = ("", "")
+    """What klog and its baseline have come to, where that is not a time."""
+
+
+def figure(work: str, result: str, subject: Measurement | None = None) -> Row:
+    """One that has no target."""
+    return Row(work, result, "", True, subject)
+
+
+def time_beside(work: str, subject: Measurement, baseline: Measurement) -> Row:
+    return replace(time_at_most(math.inf, work, subject, baseline), target="")
+
+
+def speed_beside(work: str, subject: Measurement, baseline: Measurement) -> Row:
+    return replace(speed_at_least(0, work, subject, baseline), target="")
+
+
+def server_cpu_at_most(times: float, work: str, subject: Measurement, baseline: Measurement) -> Row:
+    ours, theirs = subject.server_cpu_seconds, baseline.server_cpu_seconds
+    figures = format_seconds(ours), f"{baseline.name}: {format_seconds(theirs)}"
+    return share_at_most(times, work, statistics.median(ours) / statistics.median(theirs), figures)
+
+
+def share_at_most(times: float, work: str, ratio: float, figures: tuple[str, str]) -> Row:
+    return Row(work, f"{ratio:.3f} times as much", f"at most {times:g}", ratio <= times, figures=figures)
 
 
 def time_at_most(times: float, work: str, subject: Measurement, baseline: Measurement) -> Row:
@@ -50,22 +78,35 @@ def format_seconds(samples: Sequence[float]) -> str:
     return f"{middle} {unit} ({low}-{high})"
 
 
+def format_rate(found: Measurement) -> str:
+    rate = found.records / found.median_seconds
+    return f"{rate / 1e6:.2f}M/s" if rate >= 1e6 else f"{rate / 1e3:.1f}k/s"
+
+
+def format_time(found: Measurement) -> str:
+    return format_seconds(found.wall_seconds) + (f", {format_rate(found)}" if found.records else "")
+
+
 def cells(row: Row) -> list[str]:
     subject, baseline = row.subject, row.baseline
+    servers = [side.server_cpu_seconds for side in (subject, baseline) if side and side.server_cpu_seconds]
     return [
         row.work,
-        format_seconds(subject.wall_seconds) if subject else "",
-        f"{baseline.name}: {format_seconds(baseline.wall_seconds)}" if baseline else "",
+        format_time(subject) if subject else row.figures[0],
+        f"{baseline.name}: {format_time(baseline)}" if baseline else row.figures[1],
         row.result,
         row.target,
-        "yes" if row.met else "**no**",
+        ("yes" if row.met else "**no**") if row.target else "",
         format_seconds(subject.cpu_seconds) if subject and any(subject.cpu_seconds) else "",
+        " against ".join(f"{statistics.median(seconds):.2f} s" for seconds in servers),
         format_bytes(subject.peak_rss_bytes) if subject and subject.peak_rss_bytes else "",
     ]
 
 
 def markdown_table(rows: Sequence[Row]) -> str:
-    lines = [HEADINGS, ["---"] * len(HEADINGS), *map(cells, rows)]
+    """Without the columns that no row fills."""
+    columns = zip(HEADINGS, *map(cells, rows), strict=True)
+    lines = zip(*([heading, "---", *column] for heading, *column in columns if any(column)), strict=True)
     return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
 
 

@@ -1,11 +1,18 @@
 """Tests of the benchmarks' harness. scripts.bats runs them."""
 
+import os
 import tempfile
+import time
 import unittest
+from functools import partial
 from pathlib import Path
+from unittest import mock
+from xml.etree import ElementTree
 
+from bench.contest import contest
 from bench.log_lines import generate
 from bench.measure import Command, Measurement, WrongResultError, expect_output, measure
+from bench.page import bars_of, rewrite_page
 from bench.report import MIB, markdown_table, speed_at_least, time_at_most
 
 
@@ -56,6 +63,39 @@ class HarnessTest(unittest.TestCase):
             "| 3.00 s (2.00-90.00) | fast: 1.00 s (1.00-1.00) | 3.00 times as long | at most 2.5 | **no** |",
             markdown_table([time_at_most(2.5, "work", slow, fast)]),
         )
+
+    @mock.patch("os.sync")
+    def test_a_contest_alternates_leaves_warm_ups_out_and_counts_the_servers_cpu(self, _):
+        events = []
+
+        def take(name, turn):
+            events.append(name.upper() if turn.is_last else name)
+            with turn.step("work", [os.getpid()]) as sample:
+                sample.seconds = len(events)
+                until = time.process_time() + 0.002
+                while time.process_time() < until:
+                    pass
+
+        found = contest({name: partial(take, name) for name in "ab"}, runs=2, warm_ups=1)["work"]
+        self.assertEqual("".join(events), "ababAB")
+        self.assertEqual([found[name].wall_seconds for name in "ab"], [[3, 5], [4, 6]])
+        self.assertGreaterEqual(min(found["a"].server_cpu_seconds), 0.002)
+
+    def test_only_a_groups_region_is_rewritten_and_the_chart_shows_the_whole_page(self):
+        slow, fast = Measurement("slow", [4], [1], MIB), Measurement("fast", [1], [1], MIB)
+        missed = markdown_table([time_at_most(2, "a | b", slow, fast)])
+        met = markdown_table([speed_at_least(1, "<c>", fast, slow)])
+        self.file.write_text("## One\nbefore\n<!-- bench one -->\nstale\n<!-- end one -->\nafter\n")
+        rewrite_page(self.file, {"one": missed})
+        rewrite_page(self.file, {"two": met})
+        text = self.file.read_text()
+        self.assertIn(f"before\n<!-- bench one -->\n{missed}\n<!-- end one -->\nafter\n", text)
+        self.assertEqual(
+            [(bar.section, bar.label, bar.margin, bar.met) for bar in bars_of(text)],
+            [("One", "a | b / fast", 0.5, False), ("Two", "<c> / slow", 4, True)],
+        )
+        chart = ElementTree.parse(self.file.with_suffix(".svg"))
+        self.assertEqual([bar.get("class") for bar in chart.findall("{*}rect")], ["paper", "missed", "met"])
 
 
 if __name__ == "__main__":

@@ -1,67 +1,20 @@
 """How soon a cluster's writes resume after a leader has gone, and how fast a follower catches up."""
 
-import json
 import os
-import random
 import signal
 import socket
 import subprocess
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
+from bench.example_cluster import Cluster, running
 from bench.measure import Measurement, WrongResultError
 from bench.report import Row, speed_at_least
 from bench.workspace import Workspace, remove
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "cluster"
 MANY = 1000
-
-
-class Cluster:
-    """The one of examples/cluster, at klog's default settings."""
-
-    def __init__(self, directory: Path) -> None:
-        self.directory = directory
-        self.environment = os.environ | {"KLOG_PORT_SHIFT": str(random.randrange(10_000, 20_000))}
-        self.url = ""
-
-    def run(self, command: str) -> str:
-        arguments: list[str | Path] = [EXAMPLE, command, self.directory]
-        return subprocess.check_output(arguments, env=self.environment, text=True).strip()
-
-    def up(self) -> None:
-        """Starts what is not running, and waits until the preferred leaders lead."""
-        self.url = self.run("up")
-        while any(row["leader"] != row["replicas"][0] for row in self.partitions()):
-            time.sleep(0.2)
-        subprocess.run(["klog-cluster", "status", self.url, "--check", "--wait", "2m"], check=True)
-
-    def partitions(self) -> list[dict[str, Any]]:
-        status = subprocess.check_output(
-            ["klog-cluster", "status", self.url, "--json"], stderr=subprocess.DEVNULL
-        )
-        return [row for row in map(json.loads, status.splitlines()) if "topic" in row]
-
-    def signal(self, name: str, number: signal.Signals) -> None:
-        os.kill(int((self.directory / f"{name}.pid").read_text()), number)
-
-    def await_end(self, name: str) -> None:
-        subprocess.run(["flock", self.directory / f"{name}.pid", "true"], check=True)
-
-
-@contextmanager
-def running(directory: Path) -> Iterator[Cluster]:
-    cluster = Cluster(directory)
-    try:
-        cluster.up()
-        yield cluster
-    finally:
-        cluster.run("down")
-        remove(directory)
 
 
 def run(workspace: Workspace) -> Iterator[Row]:

@@ -8,11 +8,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench.kafka import kafka
 from bench.measure import Command, Measurement, WrongResultError, expect_output, measure
 from bench.report import Row, memory_under, speed_at_least
 from bench.workspace import Workspace, remove
 
-KAFKA = Path(__file__).parents[2] / "scripts" / "kafka"
 CLEANER_DEADLINE_SECONDS = 300
 MEMORY_MARGIN_MIB = 32
 DEFAULT_MEMORY_MIB = 128
@@ -73,11 +73,6 @@ def copy_segments(source: Path, partition: Path) -> None:
         remove(partition / file.name)
         is_closed_log = file.suffix == ".log" and file.stat().st_size > 0
         (os.link if is_closed_log else shutil.copy)(file, partition / file.name)
-
-
-def kafka(*arguments: str | Path) -> str:
-    environment = {**os.environ, "KLOG_KAFKA_JIT": "full"}
-    return subprocess.check_output([KAFKA, *arguments], env=environment, text=True).strip()
 
 
 def time_kafkas_cleaner(workspace: Workspace, source: Path, survivors: Path) -> Measurement:

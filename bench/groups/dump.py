@@ -2,14 +2,13 @@
 
 import subprocess
 from collections.abc import Iterator
-from pathlib import Path
 
 from bench.groups.append_read import stored_topic
+from bench.kafka import KAFKA
 from bench.measure import Arguments, Command, WrongResultError, measure
 from bench.report import Row, memory_under, speed_at_least
 from bench.workspace import Workspace
 
-KAFKA = Path(__file__).parents[2] / "scripts/kafka"
 MEMORY_LIMIT_MIB = 64
 
 
@@ -20,7 +19,7 @@ def run(workspace: Workspace) -> Iterator[Row]:
     def command(name: str, arguments: Arguments, record_start: str) -> Command:
         return Command(name, arguments, verify=lambda: expect_lines(arguments, record_start, workspace.lines))
 
-    dump_log: Arguments = ["env", "KLOG_KAFKA_JIT=full", KAFKA, "dump-log", "--print-data-log"]
+    dump_log: Arguments = [*KAFKA, "dump-log", "--print-data-log"]
     table, json, kafka = measure(
         [
             command("klog-dump", ["klog-dump", "--records", *segments], "^  | "),

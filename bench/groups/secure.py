@@ -1,20 +1,19 @@
 """What TLS, CURVE and access checks cost, and how TLS compares with Kafka's."""
 
-import os
-import socket
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from bench.contest import KAFKA_WARM_UPS
+from bench.kafka import kafka_brokers
 from bench.measure import Command, Measurement, expect_output, measure
-from bench.report import Row, speed_at_least, time_at_most
+from bench.processes import free_address
+from bench.report import Row, speed_at_least, time_at_most, time_beside
 from bench.serving import serving
 from bench.workspace import Workspace
 
-KAFKA = Path(__file__).parents[2] / "scripts" / "kafka"
 OTHER_RULES = 5000
-KAFKA_WARM_UPS = 3
 
 
 def run(workspace: Workspace) -> Iterator[Row]:
@@ -39,18 +38,13 @@ def run(workspace: Workspace) -> Iterator[Row]:
             "CURVE": [with_curve["tcp"], *curve],
         }
         for work, found in transfers(workspace, ways):
-            yield beside(f"{work} over TLS", found["TLS"], found["plain TCP"])
-            yield beside(f"{work} over CURVE", found["CURVE"], found["plain ZeroMQ"])
+            yield time_beside(f"{work} over TLS", found["TLS"], found["plain TCP"])
+            yield time_beside(f"{work} over CURVE", found["CURVE"], found["plain ZeroMQ"])
 
         ways = {"TLS": ways["TLS"], "Kafka with TLS": [stack.enter_context(kafka_with_tls(home)), *tls]}
         for work, found in transfers(workspace, ways, KAFKA_WARM_UPS):
             yield speed_at_least(1, f"{work} over TLS", found["TLS"], found["Kafka with TLS"])
     yield access_checks(workspace)
-
-
-def beside(work: str, subject: Measurement, baseline: Measurement) -> Row:
-    ratio = subject.median_seconds / baseline.median_seconds
-    return Row(work, f"{ratio:.2f} times as long", "none", True, subject, baseline)
 
 
 def transfers(
@@ -137,19 +131,11 @@ def server(directory: Path, *settings: str) -> Iterator[dict[str, str]]:
 
 @contextmanager
 def kafka_with_tls(home: Path) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    environment = os.environ | {"KLOG_KAFKA_JIT": "full", "KLOG_KAFKA_EXTRA_LISTENER": f"SSL://{address}"}
+    address = free_address()
     settings = [
         "listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SSL:SSL",
         "ssl.keystore.type=PEM",
         f"ssl.keystore.location={home}/server.pem",
-        "log.segment.delete.delay.ms=0",
     ]
-    subprocess.run(
-        [KAFKA, "start", home / "kafka", *settings], env=environment, check=True, stdout=subprocess.DEVNULL
-    )
-    try:
+    with kafka_brokers([home / "kafka"], settings, listener=f"SSL://{address}"):
         yield f"kafka://{address}"
-    finally:
-        subprocess.run([KAFKA, "kill", home / "kafka"], check=True)

@@ -1,7 +1,5 @@
 """How soon klog-serve is ready beside Kafka, and its memory when idle and under load."""
 
-import os
-import re
 import resource
 import socket
 import struct
@@ -11,12 +9,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from bench.kafka import kafka
 from bench.measure import Measurement, WrongResultError
+from bench.processes import cpu_seconds, peak_memory_bytes
 from bench.report import Row, memory_under, speed_at_least
 from bench.serving import serving
 from bench.workspace import Workspace
 
-KAFKA = Path(__file__).parents[2] / "scripts" / "kafka"
 CONNECTIONS = 1000
 PARTITIONS = 10_000
 OPEN_FILES = 4096
@@ -48,20 +47,17 @@ def server(directory: Path) -> Iterator[tuple[int, int]]:
 
 
 def usage_of(pid: int, starts: list[float]) -> Measurement:
-    peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]
-    cpu_ns = Path(f"/proc/{pid}/schedstat").read_text().split()[0]
-    return Measurement("klog-serve", starts, [int(cpu_ns) / 1e9], int(peak) * 1024)
+    return Measurement("klog-serve", starts, [cpu_seconds([pid])], peak_memory_bytes([pid]))
 
 
 def kafka_starts(workspace: Workspace) -> Measurement:
-    os.environ["KLOG_KAFKA_JIT"] = "full"
     state, seconds = workspace.scratch / "kafka", []
-    subprocess.run([KAFKA, "format", state], check=True)
+    kafka("format", state)
     for _ in range(workspace.runs):
         start = time.perf_counter()
-        subprocess.run([KAFKA, "start", state], check=True, stdout=subprocess.DEVNULL)
+        kafka("start", state)
         seconds.append(time.perf_counter() - start)
-        subprocess.run([KAFKA, "stop", state], check=True)
+        kafka("stop", state)
     return Measurement("Kafka", seconds, [0], 0)
 
 
