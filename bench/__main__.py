@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import pkgutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -57,6 +58,8 @@ def report_of(name: str, rows: list[Row], arguments: argparse.Namespace) -> str:
 
 def main() -> int:
     arguments = parse_arguments()
+    # An exception lets each group stop the servers that it has started.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("bench/run: stopped"))
     # Each size has its own, so that a quick trial does not replace the figures of a long run.
     kept = arguments.cache / f"tables-{arguments.lines}"
     all_met = True
