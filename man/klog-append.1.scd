@@ -220,13 +220,15 @@ klog-append data/accounts -z zstd /etc/passwd
 Spread JSON lines over 8 partitions by a field:
 
 ```
-echo '{"id":7,"total":12.5}' | klog-append data/orders --partitions 8 --key-field /id
+echo '{"id":7,"total":12.5}' |
+    klog-append data/orders --partitions 8 --key-field /id
 ```
 
 Copy a topic with its keys, headers, timestamps and partitions:
 
 ```
-klog-read data/orders --json | klog-append copy/orders --partitions 8 --json --keep-partition
+klog-read data/orders --json |
+    klog-append copy/orders --partitions 8 --json --keep-partition
 ```
 
 Append only if nobody else has:

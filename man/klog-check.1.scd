@@ -85,10 +85,22 @@ the partition, copy it from there instead.
 
 # EXAMPLES
 
+Check all of a log directory:
+
 ```
 seq 1000 | klog-append data/orders
 klog-check data
+```
+
+See what a repair of one partition would do:
+
+```
 klog-check data/orders-0 --repair --dry-run
+```
+
+Repair everything, and keep the bad bytes elsewhere:
+
+```
 klog-check data --repair --quarantine spare
 ```
 

@@ -186,19 +186,56 @@ read, and the public _NAME_.pub. It overwrites neither.
 
 # EXIT STATUS
 
-0 when done; 1 if it failed or was refused; 2 for wrong usage; 3 if it found
-damage; 4 if *--check* found a fault, or something needs *--force*.
+*0*
+	Done.
+
+*1*
+	Failed, or refused.
+
+*2*
+	Wrong usage.
+
+*3*
+	Damaged data was found.
+
+*4*
+	*--check* has found a fault, or something needs *--force*.
 
 # EXAMPLES
 
-```
-klog-cluster status tcp://127.0.0.1:7451
-klog-cluster reassign tcp://127.0.0.1:7451/orders --replicas 3 --throttle 20M
-klog-cluster drain tcp://127.0.0.1:7451 3
+On a cluster with the brokers 1, 2 and 3, give a topic a second replica:
 
+```
+klog-topic create tcp://127.0.0.1:7451/orders \\
+    --partitions 3 --replicas 1
+klog-cluster reassign tcp://127.0.0.1:7451/orders \\
+    --replicas 2 --throttle 20M
+klog-cluster status tcp://127.0.0.1:7451
+```
+
+Empty broker 3, and wait until all is well without it:
+
+```
+klog-cluster drain tcp://127.0.0.1:7451 3
+klog-cluster status tcp://127.0.0.1:7451 --check --wait 1m
+```
+
+Make a copy writable:
+
+```
+seq 1000 | klog-append data/orders
 klog-replicate data backup --once --groups
 klog-cluster promote backup
 echo hello | klog-append backup/orders
+```
+
+Let a user read a topic, in a group:
+
+```
+echo 'a long password' | klog-cluster user add data ann
+klog-cluster acl add data --user ann --allow read \\
+    --topic orders --group billing
+klog-cluster acl list data
 ```
 
 # SEE ALSO

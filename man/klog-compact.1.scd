@@ -90,10 +90,18 @@ named and left as it is. The others are still compacted.
 
 # EXAMPLES
 
+See what compaction would drop, with the active segment too, and then drop it:
+
 ```
-printf 'ann:1\\nbob:1\\nann:2\\n' | klog-append data/users -K : -c cleanup.policy=compact
+printf 'ann:1\\nbob:1\\nann:2\\n' |
+    klog-append data/users -K : -c cleanup.policy=compact
 klog-compact data/users --roll --dry-run
 klog-compact data --roll
+```
+
+Take all records of a key off the disk:
+
+```
 klog-compact data/users --erase bob
 ```
 

@@ -182,9 +182,10 @@ klog-dump data/numbers-0/*.log --records | head
 Count the batches of each codec in a log directory:
 
 ```
-klog-dump data --json | jq -r 'select(.type == "batch").codec' | sort | uniq -c
+klog-dump data --json | jq -r 'select(.type == "batch").codec' |
+    sort | uniq -c
 ```
 
 # SEE ALSO
 
-*klog*(1), *klog-check*(1), *klog-index*(1), *klog-read*(1)
+*klog*(1), *klog-check*(1), *klog-index*(1), *klog-read*(1), *klog-format*(5)

@@ -208,8 +208,8 @@ Work through some jobs, and keep the results and the failures:
 
 ```
 printf '6\\n0\\n3\\n' | klog-append data/jobs --partitions 2
-klog-group run data/jobs divide --output data/results --dead-letter data/failed \\
-    -- sh -c 'echo $((12 / $(cat)))'
+klog-group run data/jobs divide --output data/results \\
+    --dead-letter data/failed -- sh -c 'echo $((12 / $(cat)))'
 klog-read data/failed --json
 ```
 

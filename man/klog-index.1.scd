@@ -82,11 +82,23 @@ segment is indexed. It refuses a directory on which Kafka runs.
 
 # EXAMPLES
 
+Print a partition's indexes:
+
 ```
 seq 100000 | klog-append data/orders
 klog-index dump data/orders-0
+```
+
+Find where an offset is stored, and where the last hour begins:
+
+```
 klog-index lookup data/orders --offset 54321
 klog-index lookup data/orders --time 1h --json
+```
+
+Make the indexes anew from the segments:
+
+```
 klog-index rebuild data/orders
 ```
 

@@ -94,23 +94,33 @@ On SIGTERM, SIGINT or SIGHUP it syncs and exits.
 
 # EXIT STATUS
 
-0 when *--once* is done, or without it after a stop by signal; 1 if it failed,
-or any topic or partition could not be copied; 2 for wrong usage; 3 if the source
-or the copy is damaged.
+*0*
+	*--once* is done. Without it: it was stopped by a signal.
+
+*1*
+	Failed, or a topic or partition could not be copied.
+
+*2*
+	Wrong usage.
+
+*3*
+	The source or the copy is damaged.
 
 # EXAMPLES
 
 A nightly backup, and its use:
 
 ```
-klog-replicate data /mnt/backup --once --groups --keep-old
-klog-cluster promote /mnt/backup
+seq 1000 | klog-append data/orders
+klog-replicate data backup --once --groups --keep-old
+klog-cluster promote backup
 ```
 
-A standby for one topic of a Kafka cluster:
+A standby for one topic of a server, which could be Kafka as well:
 
 ```
-klog-replicate kafka://broker:9092/orders standby --groups --report 1m
+klog-serve data &
+klog-replicate kafka://127.0.0.1:9092/orders standby --groups &
 ```
 
 # SEE ALSO

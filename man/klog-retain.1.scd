@@ -88,10 +88,22 @@ After an error in one partition, the others are still done.
 
 # EXAMPLES
 
+Apply each topic's own settings, as cron would:
+
 ```
 seq 1000 | klog-append data/orders
 klog-retain data
+```
+
+See what a shorter life would delete:
+
+```
 klog-retain data/orders --max-age 12h --dry-run
+```
+
+Bound each partition, and the whole directory:
+
+```
 klog-retain data --max-size 1G --total-size 50G
 ```
 

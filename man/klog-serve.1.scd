@@ -112,18 +112,51 @@ does not stop the server.
 
 # EXIT STATUS
 
-0 after a stop by signal; 1 if it cannot listen, or if another server or Kafka
-has _DIR_, or it cannot join its cluster; 2 for wrong usage; 4 if _DIR_ is of
-another cluster.
+*0*
+	It was stopped by a signal.
+
+*1*
+	It cannot listen or join its cluster, or another server or Kafka has _DIR_.
+
+*2*
+	Wrong usage.
+
+*4*
+	_DIR_ is of another cluster.
 
 # EXAMPLES
+
+Serve a directory, write with a Kafka client, and read by URL and by path:
 
 ```
 klog-serve data --maintain 5m &
 echo hello | kcat -b 127.0.0.1:9092 -t greetings -P
+klog-read tcp://127.0.0.1:7450/greetings
 klog-read data/greetings
+```
+
+Stand in for Kafka in a test, on a free port:
+
+```
+klog-serve scratch --listen kafka://127.0.0.1:0 --ready-file url &
+until [ -e url ]; do sleep 0.1; done
+klog-topic create "$(cat url)/events" --partitions 4
+```
+
+Admit only a known user, over CURVE:
+
+```
+klog-cluster keygen server
+klog-cluster keygen ann
+klog-cluster user add private ann --key ann.pub
+klog-serve private --listen tcp://127.0.0.1:7460 \\
+    -c curve.key.location=server.key -c super.users=User:ann &
+echo hello | klog-append tcp://127.0.0.1:7460/notes \\
+    -X curve.key.location=ann.key \\
+    -X curve.server.key.location=server.pub
 ```
 
 # SEE ALSO
 
-*klog*(1), *klog-topic*(1), *klog-group*(1), *klog-cluster*(1), *klog-replicate*(1)
+*klog*(1), *klog-topic*(1), *klog-group*(1), *klog-cluster*(1), *klog-replicate*(1),
+*klog-protocol*(7)

@@ -214,13 +214,25 @@ other topics, and fail.
 
 # EXAMPLES
 
+Create a topic, change it, and look at it:
+
 ```
 klog-topic create data/orders --partitions 8 -c retention.ms=30d
 klog-topic alter data/orders --partitions 12 --unset retention.ms
-klog-topic alter data --defaults -c segment.bytes=256M
 klog-topic describe data/orders
-klog-topic trim data/orders --before latest
+```
+
+Set a default for all topics of the directory:
+
+```
+klog-topic alter data --defaults -c segment.bytes=256M
+```
+
+See what fills the disk, empty the topic, and delete it:
+
+```
 klog-topic du data
+klog-topic trim data/orders --before latest
 klog-topic delete data/orders
 ```
 

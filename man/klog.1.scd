@@ -10,11 +10,9 @@ klog - Kafka's commit log as a Unix toolkit
 
 # DESCRIPTION
 
-klog keeps records in append-only files in Apache Kafka's format. A _log
-directory_ holds _topics_. A topic has one or more _partitions_, each a directory
-of _segments_. A _record_ has a value, an optional key, headers and a timestamp,
-and its _offset_ is its number within its partition. Any number of processes may
-write and read at once. There is no daemon.
+klog keeps records in append-only files in Apache Kafka's format. Any number of
+processes may write and read at once, and there is no daemon. *klog*(7) explains
+topics, partitions, offsets and groups.
 
 *klog* _NAME_ runs *klog-*_NAME_: the one beside *klog*, or else one on *PATH*.
 *klog* alone lists the tools. This page holds what they have in common.
@@ -169,4 +167,5 @@ klog topic describe data/numbers
 
 # SEE ALSO
 
-*klog-append*(1), *klog-read*(1), *klog-topic*(1)
+*klog*(7), *klog-format*(5), *klog-protocol*(7), *klog-append*(1), *klog-read*(1),
+*klog-topic*(1)

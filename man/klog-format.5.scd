@@ -1,0 +1,463 @@
+klog-format(5)
+
+# NAME
+
+klog-format - the files of a log directory
+
+# DESCRIPTION
+
+Segments, indexes and committed offsets are in Apache Kafka's formats. klog adds
+files of its own, which Kafka ignores. Each of those that has content carries a
+version, and all are at version 1. A file of a newer version is refused as such,
+and never taken for a damaged one. *klog-dump*(1) prints most of them.
+
+Integers are big-endian: _i32_ is signed and has 32 bits, _u8_ is unsigned and
+has 8. A _varint_ is zigzag-encoded, 7 bits a byte, the lowest first, with the top
+bit set in all bytes but the last. _text(T)_ is a length of type _T_, and so many
+bytes. A _flag_ is an i8 that is 0 or 1. Times are epoch milliseconds, unless
+nanoseconds are named. CRCs are CRC-32C.
+
+Where a file is named after a group or a source, each byte other than a letter,
+a digit, \_ and - is written as %XX. Beyond 200 characters, ~ and a hash stand for
+the rest.
+
+## The frame
+
+klog's own binary files have this around their fields, in every version:
+
+```
+mark      4 bytes   KLG and a letter
+version   i16
+length    u32       of the fields
+fields
+crc       u32       of all before it
+```
+
+# THE LOG DIRECTORY
+
+_TOPIC_-_N_/
+	A partition. With the ending ._HEX_-delete it is being deleted; the next
+	deletion removes one that a crash has left. With ._ID_-stray, it lay where a
+	cluster's partition belongs, and is not served.
+
+_TOPIC_.topic, klog.defaults
+	Settings; see below.
+
+klog.users, klog.acls
+	Users and access rules; see below.
+
+klog.node, klog.following
+	Only on a cluster's node; see below.
+
+klog.topics.lock, klog.serve.lock, klog.replicate.lock, .lock
+	Empty. See *LOCKS*.
+
+klog.tmp, _NAME_.tmp
+	Here and in a partition: a file on its way to another name. A crash may leave
+	it, and its next user replaces it.
+
+## TOPIC.topic and klog.defaults
+
+Lines of _NAME_=_VALUE_, replaced by rename. The number of partitions stands last,
+so that a file that was cut short is refused. klog.defaults has neither _id_ nor
+_partitions_.
+
+```
+version=1
+id=irjXr39oeffCKb9yAf_C-g
+retention.ms=2592000000
+partitions=8
+```
+
+## klog.users and klog.acls
+
+Text of at most 900 KiB, for the directory's owner alone. The first line is
+*klog-users 1* or *klog-acls 1*. The others are fields between tabs, with
+backslash escapes; empty lines and those that begin with # are skipped.
+
+In klog.users, the salt, SCRAM's two keys and the seed are in base64, and a public
+key is in Z85. The salts that unknown users are told are made from the seed.
+
+```
+password    USER  MECHANISM  ITERATIONS  SALT  STORED_KEY  SERVER_KEY
+key         USER  PUBLIC_KEY
+decoy-seed  SEED
+```
+
+In klog.acls, _KIND_ is that of the resource, such as topic:
+
+```
+allow|deny  User:USER  HOST  OPERATION  KIND  literal|prefix  NAME
+```
+
+The files _NAME_.key and _NAME_.pub of *klog-cluster keygen* may lie anywhere.
+They hold *klog-secret-key 1* or *klog-public-key 1*, and the key in Z85.
+
+## klog.node
+
+It makes the directory a cluster's node, which has only the partitions that its
+broker holds. Its modification time is when the server has last confirmed the
+topic files. Lines of _NAME_=_VALUE_:
+
+```
+version     1
+cluster     the cluster's id
+broker      this broker's id
+disk        a random id of this directory
+stamp       the cache stamp at the last start; see klog.hint
+importing   true until its topics have become the cluster's
+url.N       the address of each broker that it has known
+```
+
+## klog.following: KLGF
+
+What *klog-serve* wants the node's *klog-replicate* to copy, and from whom.
+
+```
+broker        i32
+leaders       i32 count; each a broker (i32) and its URL, text(i32)
+public keys   the same, with each broker's key
+key file      text(i32)   the path of this node's secret key
+to the end, for each partition:
+  topic         text(i32)
+  partition     i32
+  topic id      text(i32)
+  leader epoch  i32
+  leader        i32
+  throttle      i64       bytes a second, or 0
+```
+
+# A PARTITION
+
+_BASE_ is a segment's first offset, in 20 digits.
+
+_BASE_.log
+	A segment: batches, one after the other.
+
+_BASE_.index
+	Entries of 8 bytes: a batch's last offset minus _BASE_ (i32), and its position
+	in the segment (i32).
+
+_BASE_.timeindex
+	Entries of 12 bytes: the largest timestamp so far (i64), and the last offset of
+	its batch minus _BASE_ (i32). Both indexes are caches: a reader checks the
+	batch that an entry points to, and scans if the entry is wrong or missing.
+
+leader-epoch-checkpoint
+	Where each leader epoch begins, as lines: 0, the number of entries, and for
+	each the epoch, a space and the offset.
+
+klog.state, klog.hint, klog.producers
+	See below.
+
+klog.lock
+	Empty. See *LOCKS*.
+
+klog.aside._BASE_._POSITION_._N_
+	A side file: bytes that were cut out of a segment at _POSITION_, unchanged.
+	klog never needs them; delete them when you like.
+
+klog.new.log._BASE_, klog.new.index._BASE_, ...
+	A segment's file that compaction or a repair is still writing. The next run
+	removes what a crash has left.
+
+## Batches
+
+klog writes Kafka's format 2, and reads 0 and 1 too. The header has 61 bytes:
+
+```
+base offset        i64
+length             i32   of all that follows
+leader epoch       i32
+magic              i8    2
+crc                u32   of all that follows
+attributes         i16
+last offset delta  i32
+base timestamp     i64
+max timestamp      i64
+producer id        i64   -1 for none
+producer epoch     i16   -1 for none
+base sequence      i32   -1 for none
+record count       i32
+```
+
+Bits 0 to 2 of the attributes name the codec with which all that follows the
+header is compressed: 0 none, 1 gzip, 2 snappy, 3 an LZ4 frame, 4 zstd. Bit 3
+says that the max timestamp is the time of the append, and holds for all records.
+Bit 4 marks a transaction's batch, and bit 5 a control batch, which holds no
+data. With bit 6, the base timestamp is also when tombstones may go.
+
+Each record is as follows. A length of -1 stands for null.
+
+```
+length           varint         of all that follows
+attributes       i8             0
+timestamp delta  varint         from the base timestamp
+offset delta     varint         from the base offset
+key              text(varint)
+value            text(varint)
+header count     varint
+each header      a name and a value, both text(varint)
+```
+
+## klog.state: KLGS
+
+What the segments cannot tell. There are two copies, each padded to 512 bytes,
+that are overwritten in place and synced one after the other. So a change needs
+no free space, and a power cut leaves the old state or the new. Replication syncs
+only the first of the two; the next change begins with the other. A missing or
+empty file stands for the defaults.
+
+*revision* i64
+	Rises with each change. The intact copy with the highest counts.
+
+*generation* i64
+	Rises before a change that voids positions in segments, such as a repair or a
+	truncation.
+
+*log start* i64
+	Records below it are deleted, even if a segment still holds them.
+
+*gaps below* i64
+	From this offset on none is missing, so a gap is damage.
+
+*merged below* i64
+	Only below this offset may a compacted segment overlap its successors.
+
+*leader epoch* i32
+	Goes into each new batch.
+
+*role* i8
+	0 takes appends; 1 is a follower's copy, and refuses them.
+
+*sync failed* flag
+	Makes writers refuse until a repair.
+
+*clean below* i64
+	Compaction has left one record for each key below this offset.
+
+*compaction due* i64
+	From this time on, compaction has work even if nothing is dirty.
+
+*merging* i64, i64
+	The start and end offset of a merge that has not finished. Empty otherwise.
+
+*topic id* text(u8)
+	Empty until the partition is given a role.
+
+*leader* text(u8)
+	A URL or a path, for the message that refuses a writer.
+
+*in cluster* flag
+	Lets only *klog-serve* append, and keeps readers, retention, compaction and
+	trim below the high watermark.
+
+*has transactions* flag
+	Set once a transaction's batch has been copied here, until a promotion has
+	ended all that are open.
+
+*purged below* i64
+	Tombstones and transaction markers may be missing below this offset.
+
+*purge id* i64
+	Random. It changes when a copy that ends below that offset can no longer be
+	trusted.
+
+*purge covers* i64
+	Tombstones below this offset may go without a new id: what they delete was
+	gone before it was drawn.
+
+*copied under* i64
+	The source's purge id when this log began to be copied. For Kafka, the time.
+
+## klog.hint: KLGH
+
+With it, opening a partition costs the same whatever its size. It is rewritten
+after each append, and synced only when it is first made. It is checked against
+the log, and a missing or torn one costs a scan of the last segment.
+
+*generation* i64
+	The hint is void unless this is the state's.
+
+*cache stamp* u64
+	Names the boot and the mount. While it holds, unsynced writes cannot have been
+	lost.
+
+*directory time* i64
+	In nanoseconds. While the directory keeps it, nobody needs to list the
+	segments.
+
+*end*, *synced* 108 bytes each
+	The last segment as it was after the last append, and after the last sync.
+
+*high watermark* i64
+	In a cluster. One that is stale is only lower, and without a hint it is 0.
+
+Each of *end* and *synced* is:
+
+```
+base offset, next offset           i64, i64
+size, position of the last batch   i64, i64
+leader epoch                       i32
+first timestamp                    i64
+largest timestamp, its offset      i64, i64
+entries in .index, in .timeindex   i64, i64
+last entry of .index               offset i64, position i64
+last entry of .timeindex           timestamp i64, offset i64
+```
+
+## klog.producers: KLGD
+
+A server's memory of idempotent producers below some synced offset. The log after
+that offset is read at the first use, and all of the log if the file is damaged.
+
+```
+generation   i64
+offset       i64
+to the end, for each remembered batch:
+  producer id        i64
+  producer epoch     i16
+  time last seen     i64
+  base sequence      i32
+  last offset delta  i32
+  base offset        i64
+```
+
+# SOURCES
+
+The files of *klog-append --source* _NAME_ lie in the topic's first partition. So
+that none ends like one of Kafka's, the first letter of a name such as log or
+index is written as %XX too.
+
+## klog.source.NAME: KLGI and KLGB
+
+The checkpoint, KLGI, is replaced by rename.
+
+```
+name          text(u32)
+topic id      text(u32)
+producer id   i64
+sequences     u32 count; each a partition and its next sequence, i32
+file name     text(u32)   without its directory
+to the end, for each known file, the oldest first:
+  inode               u64
+  born, modified      i64, i64    in nanoseconds
+  bytes taken         i64
+  first bytes         text(u32)   up to 512
+  crc                 u32         of the last 4 KiB taken
+  lines taken         i64
+  state               i8          0 open, 1 read to its end, 2 closed
+  live, packed, gone  3 flags     as it was last seen
+```
+
+During a round of appends, a second frame follows, KLGB. It holds batches whose
+input counts as taken, and of which the log may have some, all or none.
+
+```
+round id      u64
+cache stamp   u64
+to the end, for each partition:
+  partition   i32
+  window      i64, i64   its first batch begins in here, or nowhere
+  batches     u32 count; each text(u32)
+```
+
+## klog.source.NAME.lock: KLGP
+
+The round's id (u64), and how many of its appends have begun and ended (i64). It
+is never synced, and counts only while the round's cache stamp holds.
+
+# GROUPS
+
+Committed offsets are records of the compacted topic *\_\_consumer\_offsets*, in
+the partition where Kafka would look: the absolute value of Java's hash of the
+group's name, modulo the number of partitions. A null value deletes the offset.
+The header _klog.topic.id_ ties a commit to its topic. klog writes these versions,
+and reads values up to version 4:
+
+```
+key     i16 1, group text(i16), topic text(i16), partition i32
+value   i16 3, offset i64, leader epoch i32, metadata text(i16),
+        time i64
+```
+
+A server also writes Kafka's record of a group's members there, with key version
+2 and value version 3. The partition holds these files too:
+
+klog.groups.lock, klog.groups/_GROUP_/lock
+	Empty. See *LOCKS*. A group's directory stays when the group is deleted.
+
+klog.groups/_GROUP_/roster
+	The members that read without a server. It is replaced by rename, and never
+	synced. An entry counts only while its seat is locked.
+
+## roster: KLGR
+
+```
+group   text(varint)
+to the end, for each member:
+  seat     i32
+  id       text(varint)   PID@HOST
+  wanted   varint count; each a topic text(varint), a partition i32
+  owned    the same
+```
+
+# LOCKS
+
+All are open-file-description locks, so the kernel frees them when their holder
+dies. Readers take none. Slot _N_ of a file begins at byte _N_ times 2^32, and the
+length of the locked range is the holder's process id. After 10 seconds, a process
+that waits names the holder.
+
+Kafka's .lock
+	Shared by every tool that writes. Kafka takes it exclusively, so each refuses
+	while the other runs.
+
+klog.serve.lock
+	Held by *klog-serve*, so that a second one is refused.
+
+klog.topics.lock
+	To create, alter or delete a topic.
+
+klog.replicate.lock
+	Slot 0 is shared by copies, which each hold one more slot for every topic. It
+	is exclusive for a node's replicator, and to promote a directory.
+
+klog.groups.lock
+	A group's slot is the upper 31 bits of its name's CRC. Its local members share
+	it. It is exclusive for *reset*, *import*, *delete* and a server that has
+	members of the group.
+
+klog.groups/_GROUP_/lock
+	Slot 0 to change the roster. From slot 1 on, a seat for each member.
+
+klog.source._NAME_.lock
+	Slot 0 is held by the run that ships the source, and slot 1 too if it follows.
+
+klog.lock
+	Slot 2 for maintenance: retention, trim, compaction, repair and deletion. Slot 1
+	for a sync, which serves all who wait for it. Slot 0 to assign offsets and
+	write; never while waiting for input or compressing. They are taken in that
+	order, and after the locks of the log directory and of a group.
+
+# KAFKA'S OTHER FILES
+
+A directory that Kafka has written also has _BASE_.txnindex, _BASE_.snapshot,
+partition.metadata, meta.properties, .kafka\_cleanshutdown, four checkpoints of
+offsets, and segments' files that end in .cleaned, .swap or .deleted.
+klog needs none of them in a directory of its own. *klog-dump*(1) shows them, and
+*klog-check*(1) verifies them.
+
+# EXAMPLES
+
+The first batch's header, as bytes and as klog reads it, and the partition's state:
+
+```
+echo hello | klog-append data/greetings
+od -A d -t x1 -N 61 data/greetings-0/00000000000000000000.log
+klog-dump data/greetings-0 --records
+```
+
+# SEE ALSO
+
+*klog*(7), *klog-dump*(1), *klog-check*(1), *klog-protocol*(7)

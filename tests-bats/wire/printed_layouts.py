@@ -1,0 +1,119 @@
+"""Usage: printed_layouts.py PAGE URL BATCH_FILE
+
+Speaks to a server that has the topic t, knowing nothing but the layouts that klog-protocol(7) prints.
+"""
+
+import io
+import re
+import struct
+import sys
+from pathlib import Path
+
+import zmq
+
+INTEGERS = {"i8": ">b", "i16": ">h", "i32": ">i", "i64": ">q"}
+LENGTHS = {"str": "i16", "bytes": "i32"}
+FIXED = {"null": None, '"consumer"': "consumer"}
+page, url, batch_file = sys.argv[1:]
+text = Path(page).read_text()
+
+
+def parse(layout):
+    """Each field is a name, a type and perhaps its only value. An array is a list of fields."""
+    stack = [[]]
+    for bracket, *field in re.findall(r"([][])|(\w+) (\w+)(?: \((.*?)\))?", layout):
+        if bracket == "[":
+            stack.append([])
+        else:
+            done = stack.pop() if bracket else tuple(field)
+            stack[-1].append(done)
+    return stack[0]
+
+
+def encode_one(kind, value):
+    if kind in INTEGERS:
+        return struct.pack(INTEGERS[kind], value)
+    data = value.encode() if isinstance(value, str) else value
+    return encode_one(LENGTHS[kind], -1 if data is None else len(data)) + (data or b"")
+
+
+def encode(fields, values):
+    """Every array gets one element."""
+    out = b""
+    for field in fields:
+        if isinstance(field, list):
+            out += encode_one("i32", 1) + encode(field, values)
+            continue
+        name, kind, fixed = field
+        out += encode_one(kind, FIXED[fixed] if fixed in FIXED else int(fixed) if fixed else values[name])
+    return out
+
+
+def decode_one(kind, reply):
+    if kind in INTEGERS:
+        return struct.unpack(INTEGERS[kind], reply.read(struct.calcsize(INTEGERS[kind])))[0]
+    return reply.read(max(decode_one(LENGTHS[kind], reply), 0))
+
+
+def decode(fields, reply, found):
+    """Gathers all values of each name."""
+    for field in fields:
+        if isinstance(field, list):
+            for _ in range(decode_one("i32", reply)):
+                decode(field, reply, found)
+        else:
+            found.setdefault(field[0], []).append(decode_one(field[1], reply))
+    return found
+
+
+socket = zmq.Context().socket(zmq.DEALER)
+socket.linger, socket.rcvtimeo = 0, 60_000
+socket.connect(url)
+pattern = r"## (\w+): key (\d+), version (\d+)\n\n```\n>(.*?)\n<(.*?)\n(?:\n|```)"
+unused = {name: rest for name, *rest in re.findall(pattern, text, re.DOTALL)}
+assert len(unused) == text.count(": key ")
+
+
+def call(name, **values):
+    key, version, request, response = unused.pop(name)
+    values |= {"topic": "t", "partition": 0, "group": "g", "timeout_ms": 30_000}
+    socket.send(struct.pack(">hhih", int(key), int(version), 77, -1) + encode(parse(request), values))
+    reply = io.BytesIO(socket.recv())
+    assert decode_one("i32", reply) == 77, name
+    found = decode(parse(response), reply, {})
+    assert not reply.read() and set(found["error"]) == {0}, (name, found)
+    return found
+
+
+versions = call("ApiVersions")
+served = set(zip(versions["key"], versions["lowest_version"], versions["highest_version"], strict=True))
+listed = {tuple(map(int, row)) for row in re.findall(r"(\d+) [A-Z]\w+ +(\d+)-(\d+)", text)}
+assert served ^ listed == {(0, 0, 11), (0, 3, 11)}, served ^ listed
+
+port = [int(url.rpartition(":")[2])]
+batch = Path(batch_file).read_bytes()
+assert call("Metadata", create=0)["port"] == port
+assert call("InitProducerId")["producer_id"][0] >= 0
+assert call("Fetch", max_wait_ms=0, min_bytes=1, max_bytes=1, only_committed=1, offset=0)["batches"] == [
+    batch
+]
+assert call("Produce", acks=-1, batch=batch)["base_offset"] == [1]
+assert call("ListOffsets", time=-1)["offset"] == [2]
+assert call("FindCoordinator")["port"] == port
+
+subscription, assignment = (
+    encode(
+        parse(re.search(rf"\n{name} +(.*?)\n```", text, re.DOTALL)[1]),
+        {"topic": "t", "partition": 0, "user_data": None},
+    )
+    for name in ("subscription", "assignment")
+)
+timeouts = {"session_timeout_ms": 60_000, "rebalance_timeout_ms": 60_000}
+joined = call("JoinGroup", **timeouts, member="", assignor="range", subscription=subscription)
+member = {"member": joined["leader"][0], "generation": joined["generation"][0]}
+assert call("SyncGroup", **member, assignment=assignment)["assignment"] == [assignment]
+call("Heartbeat", **member)
+call("OffsetCommit", **member, offset=1, metadata="noted")
+assert call("OffsetFetch")["metadata"] == [b"noted"]
+call("LeaveGroup", **member)
+assert not unused, unused
