@@ -166,3 +166,13 @@ rules() {
   has_logged 'klog.acls has no effect'
   assert_refused 1 'has no authentication' klog-cluster acl add "$ZMQ_URL" --user shop --deny all --topic t
 }
+
+@test "a user's password or one of its keys can be removed alone" {
+  for name in first second; do klog-cluster keygen "$name"; done
+  echo 'a password' >password
+  klog-cluster user add lone ann --password-file password --key first.pub --key second.pub
+  assert_contains "$(klog-cluster user list lone)" SCRAM
+  klog-cluster user remove lone ann --password
+  klog-cluster user remove lone ann --key first.pub
+  assert_equal "$(grep ann lone/klog.users)" "$(printf 'key\tann\t%s' "$(cut -d ' ' -f 3 second.pub)")"
+}

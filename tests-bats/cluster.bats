@@ -163,6 +163,25 @@ holds_nothing() {
   assert_contains "$output" "broker 9 has no replica"
 }
 
+@test "moves and elections can be planned without being made, and started without being awaited" {
+  start_cluster
+  klog-cluster status "$URL" --check --brokers 3 --wait 1m
+  run -4 klog-cluster status "$URL" --check --brokers 4 --wait 100ms
+  klog-topic create "$URL/t" --replicas 1
+  klog-cluster reassign "$URL/t" --to 1,2
+  for command in "reassign $URL/t --to 3" "drain $URL 2" "elect $URL/t -p 0 --broker 2"; do
+    read -ra words <<<"$command"
+    assert_equal "$(klog-cluster "${words[@]}" --dry-run --json | jq -c '[.topic, .partition]')" '["t",0]'
+  done
+  assert_equal "$(cluster_says '.[] | select(.topic) | [.leader, .replicas]')" '[1,[1,2]]'
+
+  # This move cannot end while the new replica's copier stands still.
+  kill -STOP "${REPLICATE_PID[3]}"
+  klog-cluster reassign "$URL/t" --to 1,3 --no-wait
+  kill -CONT "${REPLICATE_PID[3]}"
+  wait_until partition_is t 0 replicas '[1,3]'
+}
+
 @test "a throttled move shows its progress, and can be taken back" {
   start_cluster
   klog-topic create "$URL/t" --replicas 1

@@ -113,3 +113,11 @@ TABLE
   assert_status 1
   assert_equal "$(column_of committed)" "10 3"
 }
+
+@test "reset -p moves one partition, and import --dry-run none" {
+  seq 6 | klog-append "$(topic pair)" --partitions 2
+  klog-read "$(topic pair)" -g mover >/dev/null
+  klog-group reset "$(topic pair)" mover -p 1 --to 1
+  assert_contains "$(klog-group import "$PLACE" mover --dry-run --json <<<pair,0,2)" '"partition":0'
+  assert_equal "$(klog-group export "$PLACE" mover)" $'pair,0,3\npair,1,1'
+}

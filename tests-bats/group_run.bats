@@ -176,3 +176,24 @@ klog.origin.offset=1,klog.origin.timestamp=[0-9]+,klog.group=g,klog.attempts=1,k
                        { pid = $3; last = $2 }' log?)" ""
   (($(cat log? | grep -c ^begin) <= jobs + rounds))
 }
+
+@test "a worker hands records over in each of klog-read's formats, and takes JSON back" {
+  printf 'a:1\nb:\n' | klog-append "$(topic)" -K : -Z -H h=v
+  local flags words group=0
+  for flags in '-K =' '-D ;' -0 --length-prefixed --json '--null NULL'; do
+    read -ra words <<<"$flags"
+    klog-group run "$(topic)" "g$((++group))" "${words[@]}" -- cat >got
+    assert_same_file got <(klog-read "$(topic)" "${words[@]}")
+  done
+  klog-group run "$(topic)" copy --json --output "$(topic out)" --output-json -- cat
+  assert_equal "$(klog-read "$(topic out)" -F '%k %S %s %h %T\n')" "$(klog-read "$(topic)" -F '%k %S %s %h %T\n')"
+}
+
+@test "a worker's new group starts where --reset says" {
+  seq 3 | klog-append "$(topic)"
+  run -4 klog-group run "$(topic)" g --reset fail -- cat
+  run -0 klog-group run "$(topic)" g --reset latest -- cat
+  assert_output
+  klog-append "$(topic)" <<<4
+  assert_equal "$(klog-group run "$(topic)" g -- cat)" 4
+}

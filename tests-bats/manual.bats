@@ -23,9 +23,13 @@ commands_below() {
   [[ $1 == klog ]] || for word in $(subcommands "$@"); do commands_below "$@" "$word"; done
 }
 
-# options_in_help TOOL [SUBCOMMAND...]
+# spellings_in_help TOOL [SUBCOMMAND...]: a line for each option, such as -v|--verbose.
+spellings_in_help() {
+  "$@" --help | sed -nE '/^Options:/,/^$/s/^ {2,6}(-[^ ,]+(, -[^ ,]+)*).*/\1/p' | sed 's/, /|/g'
+}
+
 options_in_help() {
-  "$@" --help | sed -nE '/^Options:/,/^$/s/^ {2,6}(-[^ ,]+(, -[^ ,]+)*).*/\1/p' | tr -s ', ' '\n' | sort -u
+  spellings_in_help "$@" | tr '|' '\n' | sort -u
 }
 
 # Those that head an entry of the scdoc text on stdin.
@@ -81,11 +85,16 @@ options_in_page() {
   assert_contains "$output" "'raed' is not a tool"
 }
 
-@test "the examples in the man pages of klog, append, read, topic and group run" {
-  for tool in klog klog-append klog-read klog-topic klog-group; do
-    mkdir "$tool"
-    # shellcheck disable=SC2016 # The backticks are scdoc's.
-    sed -n '/^# EXAMPLES/,/^# SEE/{/^```/,/^```/{/^```/d; s/\\\\/\\/g; p}}' "$(page_of "$tool")" >"$tool/examples"
-    (cd "$tool" && bash -euxo pipefail examples && [[ -d data ]])
+@test "each option of each tool is used by a test" {
+  local spellings unused=() files
+  for tool in $(tools); do
+    # Tests often give their options through a function or an array, so the file is the closest that can be told.
+    mapfile -t files < <(grep -rlE --include='*.bats' -- "$tool( |\$)" "$KLOG_ROOT/tests-bats")
+    grep -hvE '^ *(#|@test)' "${files[@]}" >tests
+    echo ' --help --version' >>tests # This file tries them on all tools.
+    while read -r spellings; do
+      grep -qE -- "[ ('\"]($spellings)([^[:alnum:]-]|\$)" tests || unused+=("$tool $spellings")
+    done < <(commands_below "$tool" | while read -ra words; do spellings_in_help "${words[@]}"; done | sort -u)
   done
+  assert_equal "$(printf '%s\n' "${unused[@]}")" ''
 }

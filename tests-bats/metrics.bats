@@ -62,6 +62,12 @@ shows() {
   assert_equal "$(grep '^klog_group_lag_records' page | awk '{ sum += $NF } END { print sum }')" 2101
 }
 
+@test "a copy shows how far it has come" {
+  seq 5 | klog-append data/t
+  background klog-replicate data copy --metrics 127.0.0.1:0 2>copy.log
+  wait_until shows copy.log 'klog_copy_end_offset{topic="t"}' 5
+}
+
 @test "a cluster shows replicas that are behind and partitions without a leader, and the alert rules use real metrics" {
   NODE_OPTIONS=(--metrics 127.0.0.1:0 -c zookeeper.session.timeout.ms=2000)
   REPLICATE_OPTIONS=(--metrics 127.0.0.1:0)
