@@ -1,0 +1,42 @@
+"""Flips one bit in a node's segments, and favours the places where that is hardest to notice."""
+
+import contextlib
+
+from torture.cluster.clients import TOPICS
+
+# A batch begins with its offset, length, leader epoch and format, which its CRC does not cover.
+UNCOVERED = range(17)
+# In a compacted log, a batch that has moved within a gap cannot be told from one that belongs there.
+LOW_BYTES_OF_OFFSET = (6, 7)
+
+
+def find_batches(segment):
+    start = 0
+    while start + len(UNCOVERED) <= len(segment):
+        end = start + 12 + int.from_bytes(segment[start + 8 : start + 12], "big")
+        if not start + len(UNCOVERED) <= end <= len(segment):
+            return
+        yield range(start, end)
+        start = end
+
+
+def flip_one_bit(directory, random):
+    """Says which, or returns None if it has found none: the node may be empty, and maintenance quicker."""
+    with contextlib.suppress(FileNotFoundError, IndexError):
+        partitions = [(name, path) for name in TOPICS for path in sorted(directory.glob(f"{name}-[0-9]"))]
+        topic, partition = random.choice(partitions)
+        segments = sorted(path for path in partition.glob("[0-9]*.log") if path.stat().st_size)
+        # There, damage looks like a write that was torn.
+        is_near_end = random.random() < 0.5
+        path = segments[-1] if is_near_end else random.choice(segments)
+        with open(path, "r+b", buffering=0) as file:
+            segment = file.read()
+            batches = list(find_batches(segment))
+            batch = random.choice(batches[-2:] if is_near_end else batches)
+            spared = LOW_BYTES_OF_OFFSET if TOPICS[topic].is_compacted else ()
+            choices = UNCOVERED if random.random() < 0.4 else range(len(batch))
+            byte, bit = random.choice([byte for byte in choices if byte not in spared]), random.randrange(8)
+            file.seek(batch[byte])
+            file.write(bytes([segment[batch[byte]] ^ 1 << bit]))
+        return f"bit {bit} of byte {byte} of the batch at {batch.start}, of {len(segment)} bytes in {path}"
+    return None

@@ -1,0 +1,197 @@
+"""The faults. Each is a generator: it strikes, yields while the fault lasts, and then mends it.
+
+Its first yield comes before all that, and names what it needs for itself: two faults that share a name do
+not overlap. So all choices are made before it, and depend on the seed alone.
+"""
+
+import contextlib
+import signal
+from random import Random
+
+from torture.cluster.bit_flip import flip_one_bit
+from torture.cluster.clients import TOPICS
+from torture.cluster.machines import CLIENTS, NODES, ZOOKEEPERS
+
+# The contract holds while one in-sync replica keeps its disk, so only one disk is harmed at a time.
+A_DISK = "a disk"
+
+
+def kill(cluster, _clients, random):
+    node = cluster.nodes[random.choice(NODES)]
+    programs = random.choice([node.PROGRAMS, node.PROGRAMS, ["serve"], ["replicate"]])
+    yield "SIGKILL", f"{node.name} {'+'.join(programs)}", {node.name}
+    node.kill(programs)
+    yield
+    node.start(programs)
+
+
+def restart(cluster, _clients, random):
+    node = cluster.nodes[random.choice(NODES)]
+    yield "SIGTERM", node.name, {node.name}
+    node.stop_server()
+    yield
+    node.start(["serve"])
+
+
+def pause(cluster, _clients, random):
+    node = cluster.nodes[random.choice(NODES)]
+    programs = random.choice([node.PROGRAMS, node.PROGRAMS, ["serve"], ["replicate"], ["cron"]])
+    yield "SIGSTOP", f"{node.name} {'+'.join(programs)}", {node.name}
+    node.send(signal.SIGSTOP, programs)
+    yield
+    node.send(signal.SIGCONT, programs)
+
+
+def choose_sides(random):
+    """A node, perhaps with a ZooKeeper server, and those from whom it is parted."""
+    node, peer, third = random.sample(NODES, 3)
+    zookeeper, *quorum = random.sample(ZOOKEEPERS, 3)
+    return random.choice(
+        [
+            ([node], [peer, third, *ZOOKEEPERS, CLIENTS]),
+            ([node], [peer, third, *ZOOKEEPERS]),
+            ([node, zookeeper], [peer, third, *quorum]),
+            ([node], [peer, third]),
+            ([node], [peer]),
+            ([node], ZOOKEEPERS),
+            ([node], [CLIENTS]),
+        ]
+    )
+
+
+def two_way_partition(cluster, _clients, random):
+    some, others = choose_sides(random)
+    yield "two-way partition", f"{some} | {others}", set()
+    mend = cluster.network.part(some, others)
+    yield
+    mend()
+
+
+def one_way_partition(cluster, _clients, random):
+    senders, receivers = random.sample(choose_sides(random), 2)
+    yield "one-way partition", f"{senders} -> {receivers}", set()
+    mend = cluster.network.cut([(sender, receiver) for sender in senders for receiver in receivers])
+    yield
+    mend()
+
+
+def lose_zookeeper(cluster, _clients, random):
+    names = random.sample(ZOOKEEPERS, random.randint(1, 3))
+    is_killed = random.random() < 0.4
+    yield "loss of ZooKeeper", f"{names} {'killed' if is_killed else 'stopped'}", set(names)
+    servers = [cluster.zookeepers[name] for name in names]
+    for server in servers:
+        server.process.end() if is_killed else server.process.send(signal.SIGSTOP)
+    yield
+    for server in servers:
+        server.start() if is_killed else server.process.send(signal.SIGCONT)
+
+
+@contextlib.contextmanager
+def without_power(cluster, names):
+    """Meanwhile their disks are mounted, with only what had reached them. Their peers hear no goodbye."""
+    nodes = [cluster.nodes[name] for name in names]
+    for node in nodes:
+        node.send(signal.SIGSTOP)
+    for node in nodes:
+        for process in node.running.values():
+            process.await_stop()
+        node.disk.cut_power()
+    reconnect = cluster.network.part(names)
+    for node in nodes:
+        node.kill()
+        node.disk.unmount()
+        node.disk.mount()
+    yield nodes
+    reconnect()
+    for node in nodes:
+        node.start()
+
+
+def cut_power_of_one(cluster, _clients, random):
+    name = random.choice(NODES)
+    yield "power cut on one node", name, {name}
+    with without_power(cluster, [name]):
+        yield
+
+
+def cut_power_of_all(cluster, _clients, random):
+    zookeepers = ZOOKEEPERS if random.random() < 0.25 else []
+    yield "power cut on all nodes", f"and {zookeepers}", {*NODES, *zookeepers}
+    with without_power(cluster, NODES):
+        for name in zookeepers:
+            cluster.zookeepers[name].process.end()
+        yield
+        for name in zookeepers:
+            cluster.zookeepers[name].start()
+
+
+def flip(cluster, _clients, random):
+    node = cluster.nodes[random.choice(NODES)]
+    # How often it is asked depends on the files, so this one is not the schedule's.
+    chooser = Random(random.random())
+    if random.random() < 0.5:
+        yield "flipped bit", f"{node.name}, running", {node.name, A_DISK}
+        cluster.processes.note(f"flipped {flip_one_bit(node.directory, chooser)}")
+        yield
+        return
+    names = random.choice([[node.name], NODES])
+    yield "flipped bit", f"{node.name}, in a power cut on {names}", {*names, A_DISK}
+    with without_power(cluster, names):
+        cluster.processes.note(f"flipped {flip_one_bit(node.directory, chooser)}")
+        yield
+
+
+def wipe(cluster, _clients, random):
+    node = cluster.nodes[random.choice(NODES)]
+    names = random.choice([[node.name], [node.name], NODES])
+    yield "wiped disk", f"{node.name}, in a power cut on {names}", {*names, A_DISK}
+    with without_power(cluster, names):
+        node.disk.wipe()
+        yield
+
+
+def reassign(cluster, _clients, random):
+    topic = random.choice(sorted(TOPICS))
+    partition = random.randrange(TOPICS[topic].partitions)
+    brokers = ",".join(str(number) for number in random.sample([1, 2, 3], random.choice([2, 3, 3])))
+    yield "reassignment", f"{topic}-{partition} to {brokers}", {"the operator"}
+    command = [
+        "klog-cluster",
+        "reassign",
+        f"{cluster.url}/{topic}",
+        "-p",
+        partition,
+        "--to",
+        brokers,
+        "--no-wait",
+    ]
+    # Other faults may hold it up, or make it fail.
+    request = cluster.network.hub.start("reassign", *command)
+    request.is_expected_to_run = False
+    yield
+    request.end()
+
+
+def lose_member(_cluster, clients, random):
+    index = random.randrange(len(clients.members))
+    yield "loss of a group's member", clients.members[index].name, {"a member"}
+    clients.members[index].leave()
+    yield
+    clients.members[index].come_back()
+
+
+WEIGHTS = {
+    kill: 3,
+    restart: 1,
+    pause: 3,
+    two_way_partition: 3,
+    one_way_partition: 3,
+    lose_zookeeper: 2,
+    cut_power_of_one: 2,
+    cut_power_of_all: 1,
+    flip: 2,
+    wipe: 1,
+    reassign: 2,
+    lose_member: 1,
+}

@@ -1,0 +1,180 @@
+"""Three nodes and three ZooKeeper servers, each on a host of its own."""
+
+import json
+import signal
+
+from torture.history import RECORD_FORMAT, Reading, parse_records
+from torture.rig.processes import wait_until, whole_lines
+from torture.trial import Failure
+
+NODES = ["n1", "n2", "n3"]
+ZOOKEEPERS = ["z1", "z2", "z3"]
+CLIENTS = "clients"
+
+# Short, so that a fault has run its course in a second or two.
+NODE_SETTINGS = [
+    "zookeeper.session.timeout.ms=1200",
+    "zookeeper.connection.timeout.ms=10m",
+    "replica.lag.time.max.ms=1000",
+    "leader.return.delay.ms=500",
+    "scrub.interval.ms=4000",
+    "group.min.session.timeout.ms=1000",
+    "auto.create.topics.enable=false",
+]
+
+# Each may refuse, as on a damaged replica, but none may crash. What the reader sees is checked too.
+CRON = f"""
+check() {{ "$@"; [ $? -lt 128 ] || exit; }}
+while sleep 1.3; do
+  check klog-retain "$1"
+  check klog-compact "$1"
+  check klog-read "$1/kept" --tail 5 -F '{RECORD_FORMAT}' >"$2/$$.$((run += 1))"
+done
+"""
+
+
+class ZooKeeper:
+    def __init__(self, host, ensemble):
+        self.host = host
+        self.process = None
+        data = host.processes.work / host.name
+        data.mkdir()
+        (data / "myid").write_text(f"{ensemble.index(host) + 1}\n")
+        # Its disk never loses power, so it need not sync.
+        lines = ["tickTime=200", "initLimit=25", "syncLimit=6", "forceSync=no", "preAllocSize=1024"]
+        lines += [f"dataDir={data}", "clientPort=2181", "admin.enableServer=false", "maxClientCnxns=0"]
+        lines += [f"server.{number}={one.address}:2888:3888" for number, one in enumerate(ensemble, start=1)]
+        self.config = data / "zoo.cfg"
+        self.config.write_text("\n".join(lines) + "\n")
+
+    def start(self):
+        self.process = self.host.start(
+            self.host.name,
+            *["java", "-Xmx96m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"],
+            *["-Dzookeeper.jmx.log4j.disable=true", "-Dzookeeper.cnxTimeout=1000"],
+            "-Dzookeeper.fastleader.maxNotificationInterval=1000",
+            *["-cp", "/usr/share/java/zookeeper.jar", "org.apache.zookeeper.server.quorum.QuorumPeerMain"],
+            self.config,
+        )
+
+
+class Node:
+    PROGRAMS = ("serve", "replicate", "cron")
+
+    def __init__(self, host, disk, zookeepers):
+        self.host = host
+        self.name = host.name
+        self.id = NODES.index(host.name) + 1
+        self.disk = disk
+        self.directory = disk.path / "klog"
+        self.url = f"tcp://{host.address}:7450"
+        self.kafka_address = f"{host.address}:9092"
+        self.ready_file = host.processes.work / f"{self.name}.ready"
+        self.local_reads = host.processes.work / f"{self.name}.read"
+        self.local_reads.mkdir()
+        self.running = {}
+        self.commands = {
+            "serve": [
+                *[
+                    "klog-serve",
+                    self.directory,
+                    "--id",
+                    self.id,
+                    "--insecure",
+                    "--ready-file",
+                    self.ready_file,
+                ],
+                *["--listen", self.url, "--listen", f"kafka://{self.kafka_address}"],
+                *["--zookeeper", ",".join(f"{one.address}:2181" for one in zookeepers) + "/klog"],
+                *[f"--setting={setting}" for setting in NODE_SETTINGS],
+            ],
+            "replicate": ["klog-replicate", self.directory],
+            "cron": ["sh", "-c", CRON, "cron", self.directory, self.local_reads],
+        }
+
+    def start(self, programs=PROGRAMS):
+        for program in programs:
+            if program == "serve":
+                self.ready_file.unlink(missing_ok=True)
+            self.running[program] = self.host.start(f"{self.name}-{program}", *self.commands[program])
+
+    def send(self, number, programs=PROGRAMS):
+        for program in programs:
+            self.running[program].send(number)
+
+    def kill(self, programs=PROGRAMS):
+        self.host.processes.expect_none_has_died()
+        for program in programs:
+            self.running[program].begin_to_end()
+        for program in programs:
+            self.running[program].wait()
+
+    def stop_server(self):
+        server = self.running["serve"]
+        # Until it serves, it may not have its handler yet.
+        fine = (0,) if self.ready_file.exists() else (0, -signal.SIGTERM)
+        if (status := server.end(signal.SIGTERM)) not in fine:
+            raise Failure(f"{server.name} left with {status}:\n{self.host.processes.last_words(server)}")
+
+    def take_local_readings(self):
+        """Cron must not be running."""
+        readings = []
+        for path in sorted(self.local_reads.iterdir()):
+            readings.append(Reading(f"{self.name}'s cron", parse_records(whole_lines(path))))
+            path.unlink()
+        return readings
+
+
+class Cluster:
+    def __init__(self, network, disks):
+        self.network = network
+        self.processes = network.processes
+        ensemble = [network.hosts[name] for name in ZOOKEEPERS]
+        self.zookeepers = {host.name: ZooKeeper(host, ensemble) for host in ensemble}
+        self.nodes = {name: Node(network.hosts[name], disks[name], ensemble) for name in NODES}
+        self.url = "tcp://" + ",".join(node.url.removeprefix("tcp://") for node in self.nodes.values())
+        self.brokers = ",".join(node.kafka_address for node in self.nodes.values())
+        self.complaint = ""
+
+    def start(self):
+        """Without cron."""
+        for zookeeper in self.zookeepers.values():
+            zookeeper.start()
+        for node in self.nodes.values():
+            node.start(["serve", "replicate"])
+
+    def succeeds(self, *command, **options):
+        """Returns the finished command, or None. Its complaint is kept for a wait that fails."""
+        self.processes.expect_none_has_died()
+        done = self.network.hub.run(*command, may_exit=None, **options)
+        self.complaint = f"{' '.join(map(str, command))}: {(done.stdout + done.stderr)[-1500:]}"
+        return done if done.returncode == 0 else None
+
+    def insist(self, *command, **options):
+        """Runs a command until it succeeds, and returns its output. A busy machine has faults too."""
+        return wait_until(lambda: self.succeeds(*command, **options), lambda: self.complaint).stdout
+
+    def is_healthy(self):
+        self.complaint = "a node that is not ready"
+        self.processes.expect_none_has_died()
+        return all(
+            node.ready_file.exists()
+            and self.succeeds("klog-cluster", "status", node.url, "--check", "--brokers", len(NODES))
+            for node in self.nodes.values()
+        )
+
+    def await_health(self):
+        wait_until(self.is_healthy, lambda: f"the cluster to recover: {self.complaint}")
+
+    def await_whole_disks(self):
+        """One that has set damage aside is whole only once it is in sync again, so health comes last."""
+        self.await_health()
+        for node in self.nodes.values():
+            self.insist("klog-check", node.directory)
+        self.await_health()
+
+    def placement(self, topic):
+        """The names of the nodes that hold each partition."""
+        status = self.insist("klog-cluster", "status", f"{self.url}/{topic}", "--json")
+        rows = [row for row in map(json.loads, status.splitlines()) if row.get("topic") == topic]
+        return {row["partition"]: [NODES[broker - 1] for broker in row["replicas"]] for row in rows}

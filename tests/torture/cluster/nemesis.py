@@ -1,0 +1,59 @@
+"""Strikes the cluster in episodes of up to three faults that overlap."""
+
+import time
+from random import Random
+
+from torture.cluster.faults import A_DISK, WEIGHTS
+
+
+class Nemesis:
+    def __init__(self, trial, cluster):
+        self.trial = trial
+        self.cluster = cluster
+        self.random = Random(trial.seed)
+        self.deck = []
+        self.struck = 0
+
+    def next_kind(self):
+        """Deals from a deck, so that every kind comes up early: first one of each, and then by weight."""
+        if not self.deck:
+            self.deck = [
+                kind for kind, weight in WEIGHTS.items() for _ in range(weight if self.struck else 1)
+            ]
+            self.random.shuffle(self.deck)
+        return self.deck[-1]
+
+    def run_episode(self, clients):
+        random, note = self.random, self.cluster.processes.note
+        lasting, taken = [], set()
+        for _ in range(random.choice([1, 2, 2, 3])):
+            fault = self.next_kind()(self.cluster, clients, random)
+            kind, details, needs = next(fault)
+            if needs & taken or (lasting and not self.trial.goes_on(self.struck)):
+                break
+            self.deck.pop()
+            taken |= needs
+            clients.hurry()
+            time.sleep(random.uniform(0.02, 0.08))
+            note(f"{kind}: {details}")
+            next(fault)
+            lasting.append((fault, f"{kind}: {details}"))
+            self.struck += 1
+            self.trial.tried["faults"] += 1
+            self.trial.tried[f"faults: {kind}"] += 1
+            # Some end before anybody has noticed, some while the cluster reacts, and some after.
+            time.sleep(random.choice([random.uniform(0, 0.3), random.uniform(0.8, 2.2)]))
+
+        random.shuffle(lasting)
+        for fault, what in lasting:
+            note(f"end of {what}")
+            next(fault, None)
+            time.sleep(random.uniform(0, 0.4))
+
+        # Otherwise the next episode hits a cluster that is still recovering.
+        waits_for_clients = random.random() < 0.6
+        if A_DISK in taken:
+            self.cluster.await_whole_disks()
+        if waits_for_clients:
+            clients.await_progress()
+        self.cluster.processes.expect_none_has_died()
