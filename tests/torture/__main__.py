@@ -19,6 +19,11 @@ from torture.parts import load_parts
 from torture.trial import ROOT, Failure, Skip, Trial
 
 
+class HelpFormatter(argparse.RawDescriptionHelpFormatter):
+    def add_usage(self, usage, actions, groups, prefix=None):
+        super().add_usage(usage, actions, groups, prefix or "Usage: ")
+
+
 def parse_arguments(parts):
     listed = [
         f"  {name:9} {part.__doc__.splitlines()[0]} Counts {part.UNIT}." for name, part in parts.items()
@@ -29,7 +34,7 @@ def parse_arguments(parts):
         epilog="parts:\n"
         + "\n".join(listed)
         + "\n\nexample:\n  scripts/torture --seed 7 power=200 cluster=500",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=HelpFormatter,
     )
 
     def part_and_count(text):

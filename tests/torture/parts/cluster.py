@@ -1,4 +1,4 @@
-"""Three nodes and three ZooKeeper servers under faults, with clients whose history is checked."""
+"""Three nodes and three ZooKeeper servers under faults, and what their clients saw."""
 
 import contextlib
 import itertools

@@ -31,13 +31,17 @@ class Disk:
     def __init__(self, processes, name, size_mib):
         self.processes = processes
         self.path = processes.work / name
-        self.image = processes.work / f"{name}.img"
+        # The image lies in memory, where a sync costs the machine's own disk nothing.
+        self.memory = processes.work / f"{name}.memory"
+        self.image = self.memory / f"{name}.img"
         self.size_mib = size_mib
         self.root = None  # A descriptor, while it is mounted.
 
     def __enter__(self):
         self.path.mkdir()
+        self.memory.mkdir()
         try:
+            self.processes.run("mount", "-t", "tmpfs", "tmpfs", self.memory)
             self.format()
             self.mount()
             self.cut_power()
@@ -47,11 +51,13 @@ class Disk:
         self.mount()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
+        self.processes.end_all()  # Or they would log the loss of their files.
         if self.root is not None:
-            self.processes.end_all()  # Or they would log the loss of their files.
-            os.close(self.root)
-            self.processes.run("umount", "--lazy", self.path)
+            self.unmount()
+        if failure:
+            self.processes.run("cp", "--sparse=always", self.image, self.processes.work)
+        self.processes.run("umount", "--lazy", self.memory)
 
     def format(self):
         self.image.unlink(missing_ok=True)
