@@ -445,8 +445,9 @@ klog.lock
 A directory that Kafka has written also has _BASE_.txnindex, _BASE_.snapshot,
 partition.metadata, meta.properties, .kafka\_cleanshutdown, four checkpoints of
 offsets, and segments' files that end in .cleaned, .swap or .deleted.
-klog needs none of them in a directory of its own. *klog-dump*(1) shows them, and
-*klog-check*(1) verifies them.
+klog needs none of them in a directory of its own. Where they are there, it obeys
+log-start-offset-checkpoint, and keeps that and the .txnindex files true when it
+trims or compacts. *klog-dump*(1) shows them all, and *klog-check*(1) verifies them.
 
 # EXAMPLES
 
