@@ -61,6 +61,8 @@ class Producer {
   void finish();
 
   int64_t stored() const { return sink_->stored(); }
+  /// Tells a failed write from a record that was refused.
+  bool has_failed_to_write() const { return write_failed_; }
 
  private:
   struct Pending {

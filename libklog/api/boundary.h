@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "klog/connection.h"
+#include "klog/error.h"
+#include "libklog/client/target.h"
+
+// What crosses between the installed interface and the layers. In here a plain name is the interface's, and
+// one with klog:: before it is the layers'.
+
+namespace klog::v1 {
+
+Error to_public(const klog::Error& error);
+
+/// Runs `action`, and throws its klog::Error as one that a program can catch.
+template <typename Action>
+auto with_public_errors(Action&& action) {
+  try {
+    return std::forward<Action>(action)();
+  } catch (const klog::Error& error) {
+    throw to_public(error);
+  }
+}
+
+/// A URL by `connection`, and a path by one of the parsers of target.h.
+Target resolve_target(std::string_view text, const Connection& connection,
+                      Target (*parse_path)(FileSystem&, std::string_view));
+
+inline Notify notify_of(const Connection& connection) {
+  return connection.on_notice ? connection.on_notice : ignore_notice;
+}
+
+}  // namespace klog::v1
