@@ -24,11 +24,13 @@ type_into() {
 completes_as_one_types() {
   klog-topic create data/orders --partitions 2
   klog-topic create 'my logs/syslog'
+  klog-group reset data/orders billing --to earliest
   touch 'odd $(touch ran) name.txt'
 
   run -0 type_into "$1" \
     'klog rea\t--fol\tda\tor\t' \
     'klog help app\t' \
+    'klog-group describe data bil\t' \
     'klog-topic desc\tmy\tsy\t' \
     'klog-read data/orders-1\t' \
     'klog-read ~/da\tor\t' \
@@ -38,6 +40,7 @@ completes_as_one_types() {
   assert_output \
     '<klog><read><--follow><data/orders>' \
     '<klog><help><append>' \
+    '<klog-group><describe><data><billing>' \
     '<klog-topic><describe><my logs/syslog>' \
     '<klog-read><data/orders-1/>' \
     "<klog-read><$PWD/data/orders>" \
@@ -68,4 +71,28 @@ completes_as_one_types() {
     run -0 env HOME="$PWD" fish --no-config -c 'source $argv[1]/klog.fish; complete -C "$argv[2] --vers"' "$scripts" "$tool"
     assert_output --version
   done
+}
+
+@test "groups, topics and the names of settings are completed wherever one may stand" {
+  klog-append data/orders <<<a
+  klog-read data/orders -g billing
+  while IFS='|' read -r line expected; do
+    read -ra words <<<"$line"
+    assert_equal "$line: $(klog --complete "${words[@]}" | xargs)" "$line: $expected"
+  done <<'END'
+read data/orders -g b|billing
+read data --topics o|orders
+read data -X sasl.u|sasl.username=
+append data/new -c retention.m|retention.ms=
+group describe data b|billing
+group reset data/orders b|billing
+group run data/orders billing --dead-letter data/o|data/orders
+retain data --keep-unread b|billing
+replicate data copy --topics o|orders
+topic alter data/orders --unset retention.b|retention.bytes
+serve data -c log.retention.m|log.retention.ms=
+serve data -c super|super.users=
+cluster acl add data --topic o|orders
+cluster acl list data --group b|billing
+END
 }

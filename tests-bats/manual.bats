@@ -98,3 +98,22 @@ options_in_page() {
   done
   assert_equal "$(printf '%s\n' "${unused[@]}")" ''
 }
+
+@test "each help fits 80 columns, and each argument that names a file, a target or a group completes one" {
+  klog-append data/orders <<<a
+  klog-read data/orders -g billing
+  for tool in $(tools); do
+    while read -ra words; do
+      "${words[@]}" --help >text
+      (($(wc -L <text) <= 80)) || fail "${words[*]} --help is too wide"
+      while read -r option value; do
+        [[ $value == GROUP ]] && expected=billing || expected=data/
+        "$tool" --complete "${words[@]:1}" data "$option" '' | grep -qx "$expected" ||
+          fail "${words[*]} does not complete $option $value"
+      done < <(sed -nE 's/^ {2,6}(-., )?(--[a-z-]+) (FILE|DIR|PATH|TARGET|GROUP)( .*)?$/\2 \3/p' text)
+      if grep -qE '^  (TARGET|DIR|SOURCE)\b' text; then
+        "$tool" --complete "${words[@]:1}" '' | grep -qx data/ || fail "${words[*]} does not complete its target"
+      fi
+    done < <(commands_below "$tool")
+  done
+}

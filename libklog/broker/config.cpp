@@ -71,6 +71,18 @@ std::pair<std::string, std::string> in_milliseconds(std::string_view name, std::
 
 }  // namespace
 
+std::vector<std::string> BrokerConfig::names() {
+  std::vector<std::string> names = SecurityConfig::names();
+  names.insert(names.end(), {"zookeeper.connect", "zookeeper.digest"});
+  const BrokerConfig any;
+  visit_settings(any, [&](std::string_view name, const auto& /*field*/) { names.emplace_back(name); });
+  for (const Setting& setting : all_settings()) {
+    std::string name = broker_name_of(setting.name);
+    if (topic_setting_of(name)) names.push_back(std::move(name));
+  }
+  return names;
+}
+
 bool BrokerConfig::set(std::string_view name, std::string_view value) {
   const auto [plain_name, plain_value] = in_milliseconds(name, value);
   if (const auto setting = topic_setting_of(plain_name)) {

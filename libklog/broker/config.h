@@ -39,6 +39,9 @@ struct BrokerConfig {
   /// A bad value is an ErrorCode::invalid_argument.
   bool set(std::string_view name, std::string_view value);
 
+  /// Those that set() takes, and those of security.
+  static std::vector<std::string> names();
+
   /// All but the topic defaults, as DescribeConfigs shows them.
   Properties describe() const;
 };

@@ -16,7 +16,9 @@ using Kind = Target::Kind;
 Path path_of(std::string_view text) {
   if (text.empty()) fail(ErrorCode::invalid_argument, "the target is empty");
   if (is_url(text)) {
-    fail(ErrorCode::invalid_argument, "{} is a URL, and this command works only on paths", quote(text));
+    fail(ErrorCode::invalid_argument,
+         "{} is a URL, and this command works only on paths; run it on the server's log directory",
+         quote(text));
   }
   while (text.size() > 1 && text.ends_with('/')) text.remove_suffix(1);
   return text;
@@ -194,7 +196,8 @@ Target parse_target_to_write(FileSystem& fs, std::string_view text) {
 Target parse_as_log_directory(FileSystem& fs, std::string_view text) {
   const auto existing = parse_existing(fs, path_of(text));
   if (existing && existing->kind != Kind::directory)
-    fail(ErrorCode::invalid_argument, "{} is not a log directory", existing->path);
+    fail(ErrorCode::invalid_argument, "{} is not a log directory; the one that holds it is {}",
+         existing->path, existing->log_directory);
   return parse_as_directory(text);
 }
 

@@ -12,7 +12,8 @@ TopicPattern::TopicPattern(const std::string& expression) {
   if (const int status = ::regcomp(compiled.get(), expression.c_str(), REG_EXTENDED); status != 0) {
     std::array<char, 128> reason{};
     ::regerror(status, compiled.get(), reason.data(), reason.size());
-    fail(ErrorCode::invalid_argument, "{} is not a regular expression: {}", quote(expression), reason.data());
+    fail(ErrorCode::invalid_argument, "{} is not a regular expression: {}; write it like 'orders|shop.*'",
+         quote(expression), reason.data());
   }
   compiled_.reset(compiled.release(), [](regex_t* regex) {
     ::regfree(regex);

@@ -12,6 +12,8 @@
 namespace klog {
 namespace {
 
+constexpr const char* skip_advice = "; --skip-bad passes over it";
+
 /// Also completes the options that depend on it.
 Target choose_target(AppendOptions& options) {
   Target target = options.resolve_target();
@@ -65,7 +67,7 @@ ExitStatus append_files(AppendOptions& options) {
     const Target target = choose_target(options);
     producer.emplace(write_in_background(make_batch_sink(real_file_system(), target, options.sink)),
                      options.producer);
-    Feeder feeder(options.parser, *producer, options.skip_bad);
+    Feeder feeder(options.parser, *producer, options.skip_bad, skip_advice);
     const bool is_complete = std::ranges::all_of(
         options.files, [&](const std::string& file) { return feeder.feed(file, interrupt.descriptor()); });
     is_complete ? producer->finish() : producer->flush();
@@ -87,7 +89,7 @@ ExitStatus ship_source(AppendOptions& options) {
     shipper.emplace(real_file_system(), target, options.source, options.sink, options.producer);
     Interrupt interrupt;  // Not earlier, so that a signal ends the wait for another run.
     interrupt.on_stop_signals();
-    Feeder feeder(options.parser, shipper->producer(), options.skip_bad);
+    Feeder feeder(options.parser, shipper->producer(), options.skip_bad, skip_advice);
     const bool is_complete = shipper->run(std::bind_front(&Feeder::drain, &feeder), interrupt.descriptor());
     return report_success(options, shipper->producer(), feeder, is_complete);
   } catch (const Error& error) {

@@ -1,5 +1,6 @@
 #include "tools/check/options.h"
 
+#include "tools/shared/cli/completion.h"
 #include "tools/shared/cli/each_partition.h"
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/input/file_kind.h"
@@ -37,6 +38,7 @@ void CheckOptions::declare(Command& command) {
                 if (text.empty()) fail(ErrorCode::invalid_argument, "the directory's name is empty");
                 quarantine = text;
               })
+      .completes(complete_file)
       .needs({"--repair"});
   declare_json(command, json);
   command.flag("-v,--verbose", "Print harmless findings too, and say what was checked.", [this] {
@@ -44,8 +46,8 @@ void CheckOptions::declare(Command& command) {
     be_verbose();
   });
   command.epilogue = R"(
-A check takes no lock and writes nothing, so it may run beside writers and beside Kafka.
-It exits 3 if it finds damage; a repair does so only if damage remains.
+A check takes no lock and writes nothing, so it may run beside writers and
+Kafka. It exits 3 if it finds damage; a repair does so only if damage remains.
 
 Examples:
   klog-check /var/lib/kafka

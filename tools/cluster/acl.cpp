@@ -6,6 +6,8 @@
 #include "tools/cluster/access_target.h"
 #include "tools/cluster/subcommands.h"
 #include "tools/shared/cli/common_options.h"
+#include "tools/shared/cli/completion.h"
+#include "tools/shared/cli/group_options.h"
 #include "tools/shared/output/report.h"
 
 namespace klog {
@@ -143,7 +145,9 @@ ExitStatus remove_rules(AclOptions& options) {
       removed.insert(entry.rule);
     }
   }
-  if (removed.empty()) fail(ErrorCode::not_found, "{} has no such rule", options.target.name());
+  if (removed.empty())
+    fail(ErrorCode::not_found, "{} has no such rule; 'klog-cluster acl list' shows those that it has",
+         options.target.name());
   print(removed, options.json);
   return ExitStatus::done;
 }
@@ -183,7 +187,8 @@ void declare_parts(Command& command, AclOptions& options) {
                 [&options, kind, pattern](const std::string& text) {
                   options.resources.push_back({kind, text, pattern});
                 })
-        .repeatable();
+        .repeatable()
+        .completes(kind == ResourceKind::topic ? complete_topic_name : complete_group);
   };
   command
       .option("--user", "USER", "A user, the subject of a certificate, or * for all. Repeatable.",
@@ -229,8 +234,8 @@ void declare_acl(Command& tool) {
       options->json);
   acl.epilogue = R"(
 Examples:
-  klog-cluster acl add data --user shop --allow write,create --topic-prefix shop.
-  klog-cluster acl add data --user billing --allow read --topic shop.orders --group billing
+  klog-cluster acl add data --user shop --allow write --topic-prefix shop.
+  klog-cluster acl add data --user bank --allow read --topic bills --group bank
   klog-cluster acl list tcp://one --topic shop.orders --config admin.conf
 )";
 }

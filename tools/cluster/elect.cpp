@@ -31,13 +31,7 @@ ExitStatus elect(const ElectOptions& options) {
 
   Output output;
   Report report(output,
-                {{"topic"},
-                 {"partition"},
-                 {"from"},
-                 {"to"},
-                 {"forced"},
-                 {"lost_from", false},
-                 {.name = "loses", .is_prose = true}},
+                {{"topic"}, {"partition"}, {"from"}, {"to"}, {"forced"}, {"lost_from", false}, {"loses"}},
                 options.json);
   ElectRequest request;
   bool needs_force = false;

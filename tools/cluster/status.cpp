@@ -76,10 +76,7 @@ std::vector<std::string> find_faults(const ClusterAdmin::State& state, const Tar
 }
 
 void print_brokers(Output& output, const ClusterView& view, bool json) {
-  Report report(
-      output,
-      {{"broker"}, {"state"}, {"controller"}, {"replicas"}, {"leads"}, {.name = "url", .is_prose = true}},
-      json);
+  Report report(output, {{"broker"}, {"state"}, {"controller"}, {"replicas"}, {"leads"}, {"url"}}, json);
   for (const auto& [id, counts] : count_held_and_led(view)) {
     const auto broker = view.brokers.find(id);
     const bool is_up = broker != view.brokers.end();

@@ -126,7 +126,8 @@ ExitStatus remove_user(UserOptions& options) {
   const bool removes_all = keys.empty() && !options.only_password;
   const User user = find_users(options.target)[options.user];
   const auto lacks = [&](std::string_view what) {
-    fail(ErrorCode::not_found, "{} has no user {}{}", options.target.name(), quote(options.user), what);
+    fail(ErrorCode::not_found, "{} has no user {}{}; 'klog-cluster user list' shows those that it has",
+         options.target.name(), quote(options.user), what);
   };
   if (user.keys.empty() && user.mechanisms.empty()) lacks("");
   if (options.only_password && user.mechanisms.empty()) lacks(" with a password");

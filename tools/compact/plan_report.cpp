@@ -12,7 +12,7 @@ PlanReport::PlanReport(bool json)
                {"removed"},
                {"bytes"},
                {"kept_bytes"},
-               {.name = "reason", .is_prose = true}},
+               {"reason"}},
               json) {}
 
 void PlanReport::add(const Partition& partition, const CompactionPlan& plan) {

@@ -149,7 +149,11 @@ void take_destination(const std::string& text, ChangeOptions& options) {
   } else if (text.find_first_not_of("0123456789", 1) == std::string::npos && !text.starts_with('@')) {
     options.offset = parse_offset(text);
   } else {
-    options.time = parse_time(text);
+    try {
+      options.time = parse_time(text);
+    } catch (const Error& error) {
+      fail(error.code(), "{}; or give earliest, latest or an offset", error.what());
+    }
   }
 }
 

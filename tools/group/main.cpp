@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
     klog::declare_import(tool);
     tool.epilogue = R"(
 Examples:
-  klog-group run data/jobs workers -f --retries 3 --dead-letter data/failed -- ./do-job
+  klog-group run data/jobs workers -f --dead-letter data/failed -- ./do-job
   klog-group describe data workers --max-lag 1000
   klog-group reset data/jobs workers --to 2h --dry-run
 )";

@@ -131,8 +131,9 @@ void declare_run(Command& tool) {
   declare_failures(command, *options);
   declare_verbose(command);
   command.epilogue = R"(
-The command gets the record on stdin, as klog-read would print it, and KLOG_TOPIC, KLOG_PARTITION,
-KLOG_OFFSET, KLOG_KEY and KLOG_ATTEMPT in its environment. Start more workers to share the partitions.
+The command gets the record on stdin, as klog-read would print it, and
+KLOG_TOPIC, KLOG_PARTITION, KLOG_OFFSET, KLOG_KEY and KLOG_ATTEMPT in its
+environment. Start more workers to share the partitions.
 
 Examples:
   klog-group run data/jobs workers -f -- ./do-job

@@ -66,7 +66,9 @@ void Worker::work(std::span<const Record> records) {
   const auto failure = try_with_retries(records);
   if (!failure) return;
   if (dead_letter_ == nullptr)
-    fail(ErrorCode::bad_input, "{}: {}; not committed", name_of(records), *failure);
+    fail(ErrorCode::bad_input,
+         "{}: {}; not committed, so it comes again; --retries and --dead-letter let a worker go on",
+         name_of(records), *failure);
   if (records.size() == 1) return give_up(records.front(), *failure);
   warn(fmt::format("{}: {}; running them one by one", name_of(records), *failure));
   for (const Record& record : records) work({&record, 1});

@@ -16,7 +16,10 @@ void take_start(const std::string& text, Selection& selection) {
   if (text.starts_with('-'))
     fail(ErrorCode::invalid_argument, "an offset cannot be negative; for the last records, use --tail N");
   selection.from_end = text == "latest";
-  if (text != "earliest" && text != "latest") selection.from = parse_offset(text);
+  if (text == "earliest" || text == "latest") return;
+  if (!succeeds([&] { selection.from = parse_offset(text); }))
+    fail(ErrorCode::invalid_argument, "{} is not a whole number, earliest or latest; for a time, use --since",
+         quote(text));
 }
 
 /// In kcat, -f takes the format. Here it follows, and the format would be taken for a target.

@@ -7,6 +7,7 @@
 #include "tools/serve/quiet_log.h"
 #include "tools/shared/cli/each_partition.h"
 #include "tools/shared/cli/interrupt.h"
+#include "tools/shared/cli/readiness.h"
 #include "tools/shared/cli/tool.h"
 
 namespace klog {
@@ -60,6 +61,7 @@ ExitStatus replicate(ReplicateOptions& options) {
     if (options.metrics->port == 0) log("metrics are on " + metrics->url());
   }
 
+  const Readiness readiness;
   ExitStatus status = ExitStatus::done;
   if (source) {
     options.copy.interrupt = interrupt.descriptor();

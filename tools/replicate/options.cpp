@@ -33,8 +33,10 @@ void ReplicateOptions::declare(Command& command) {
       .argument("DIR", "The log directory of the copy. It is created if it is missing.", collect(arguments))
       .optional()
       .completes(complete_target);
-  command.option("--topics", "REGEX", "Of a log directory, only the topics whose whole name matches.",
-                 [this](const std::string& text) { topics.emplace(text); });
+  command
+      .option("--topics", "REGEX", "Of a log directory, only the topics whose whole name matches.",
+              [this](const std::string& text) { topics.emplace(text); })
+      .completes(complete_topic_name);
   command.flag("--once", "Copy what is there now, and exit: an incremental backup.", copy.once);
   command.flag("--groups", "Bring the offsets that groups have committed too.", copy.groups);
   command.option("--throttle", "RATE", "Copy at most so many bytes a second, such as 20M.",
@@ -50,7 +52,8 @@ void ReplicateOptions::declare(Command& command) {
   declare_metrics(command, metrics);
   declare_verbose(command);
   command.epilogue = R"(
-With only DIR, it follows the leaders that the cluster has assigned to DIR's klog-serve.
+With only DIR, it follows the leaders that the cluster has assigned to DIR's
+klog-serve.
 
 Examples:
   klog-replicate data backup --once --groups

@@ -27,7 +27,7 @@ class RetainRun {
                  {"newest"},
                  {"action"},
                  {"reason", false},
-                 {.name = "why", .is_prose = true}},
+                 {"why"}},
                 options.json) {
     refuse_read_only(target_.target());
   }

@@ -31,8 +31,9 @@ void RetainOptions::declare(Command& command) {
   declare_json(command, json);
   declare_verbose(command);
   command.epilogue = R"(
-Without --max-age, --max-size and --total-size, each topic's settings apply; with any of them, only the
-flags do. In a log directory, topics that are only compacted and internal topics are skipped.
+Without --max-age, --max-size and --total-size, each topic's settings apply;
+with any of them, only the flags do. In a log directory, topics that are only
+compacted and internal topics are skipped.
 
 Examples:
   klog-retain data

@@ -9,9 +9,9 @@
 #include "libklog/client/target.h"
 #include "tools/serve/options.h"
 #include "tools/serve/quiet_log.h"
-#include "tools/serve/readiness.h"
 #include "tools/serve/weak_spots.h"
 #include "tools/shared/cli/interrupt.h"
+#include "tools/shared/cli/readiness.h"
 #include "tools/shared/cli/tool.h"
 
 namespace klog {

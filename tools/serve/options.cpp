@@ -50,6 +50,11 @@ bool set_as_written(BrokerConfig& config, const std::string& name, const std::st
   }
 }
 
+std::string nearest_setting(std::string_view name) {
+  const std::vector<std::string> names = BrokerConfig::names();
+  return std::string(nearest(name, std::vector<std::string_view>(names.begin(), names.end())));
+}
+
 Properties read_config_file(const Path& path) {
   const auto file = read_whole_file(real_file_system(), path, OpenMode::read_through_link);
   if (!file) fail_system(ENOENT, "open", path);
@@ -91,10 +96,16 @@ void ServeOptions::declare(Command& command) {
                 auto [name, value] = parse_assignment(assignment);
                 BrokerConfig trial;
                 if (!SecurityConfig::is_setting(name) && !set_as_written(trial, name, value))
-                  fail(ErrorCode::invalid_argument, "{} is not a setting of klog-serve", quote(name));
+                  fail(ErrorCode::invalid_argument, "{} is not a setting of klog-serve; did you mean {}?",
+                       quote(name), nearest_setting(name));
                 settings[name] = value;
               })
-      .repeatable();
+      .repeatable()
+      .completes([](std::string_view, const std::vector<std::string>&) {
+        std::vector<std::string> beginnings = BrokerConfig::names();
+        for (std::string& name : beginnings) name += '=';
+        return beginnings;
+      });
   command.option("--maintain", "DURATION", "Run retention and compaction this often, in place of cron.",
                  store(maintain, parse_interval));
   declare_metrics(command, metrics);

@@ -47,9 +47,9 @@ void add_plan(const Partition& partition, const RetentionPlan& plan, bool name_i
 
 void print(std::vector<TopicUsage> topics, std::vector<Stray> strays, bool json) {
   Output output;
-  const Report::Column spared{.name = "spared", .is_prose = true};
-  Report report(
-      output, {{"topic"}, {"bytes"}, {"segments"}, {"oldest"}, {"expired"}, {"reason", false}, spared}, json);
+  Report report(output,
+                {{"topic"}, {"bytes"}, {"segments"}, {"oldest"}, {"expired"}, {"reason", false}, {"spared"}},
+                json);
   std::ranges::stable_sort(topics, std::greater(), &TopicUsage::bytes);
   for (const TopicUsage& topic : topics) {
     report.add({topic.name, Cell::size(topic.bytes), topic.segments, topic.oldest,
@@ -58,7 +58,7 @@ void print(std::vector<TopicUsage> topics, std::vector<Stray> strays, bool json)
   report.finish();
 
   if (!json && !topics.empty() && !strays.empty()) output.write("\n");
-  Report stray_report(output, {{"stray"}, {"bytes"}, spared}, json);
+  Report stray_report(output, {{"stray"}, {"bytes"}, {"spared"}}, json);
   std::ranges::sort(strays, {}, [](const Stray& stray) { return std::pair(-stray.bytes, stray.path); });
   for (const Stray& stray : strays)
     stray_report.add({stray.path.native(), Cell::size(stray.bytes), stray.what});

@@ -131,6 +131,13 @@ void check_whole(const SecurityConfig& config) {
 
 }  // namespace
 
+std::vector<std::string> SecurityConfig::names() {
+  std::vector<std::string> names;
+  names.reserve(known.size());
+  for (const SecuritySetting& setting : known) names.emplace_back(setting.name);
+  return names;
+}
+
 bool SecurityConfig::is_setting(std::string_view name) {
   return std::ranges::count(known, name, &SecuritySetting::name) > 0;
 }

@@ -13,6 +13,7 @@ struct SecurityConfig {
   std::string curve_key_file = {};
   std::set<std::string, std::less<>> super_users = {};
 
+  static std::vector<std::string> names();
   static bool is_setting(std::string_view name);
   /// Takes its own out of `settings`, and reads the key of CURVE. Settings that would protect less than they
   /// seem to are an ErrorCode::invalid_argument.

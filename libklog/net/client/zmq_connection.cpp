@@ -38,7 +38,8 @@ class ZmqConnection final : public ClientConnection {
       if (wait_readable(monitor_.get(zmq::sockopt::fd), {deadline}) != WaitResult::ready)
         throw Setback("no ZeroMQ server answered in time");
     }
-    if (event == ZMQ_EVENT_CLOSED) throw Setback("nothing listens there");
+    if (event == ZMQ_EVENT_CLOSED)
+      throw Setback("nothing listens there; start klog-serve, or check its --listen");
     if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
       fail(ErrorCode::not_permitted, "the server knows no user with the key in curve.key.location");
     return event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;

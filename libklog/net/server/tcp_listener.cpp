@@ -35,7 +35,8 @@ class TcpListener final : public Listener {
       acceptor_ = tcp::acceptor(
           io, {asio::ip::make_address(place_.address), static_cast<uint16_t>(place_.endpoint.port)});
     } catch (const std::system_error& error) {
-      fail(ErrorCode::io, "cannot listen on {}: {}", place_.endpoint.url(), error.code().message());
+      fail(ErrorCode::io, "cannot listen on {}: {}; choose another address with --listen",
+           place_.endpoint.url(), error.code().message());
     }
     place_.endpoint.port = acceptor_.local_endpoint().port();
     if (room_ < context.limits.max_connections) context.log(lack_of_files());

@@ -139,7 +139,8 @@ class ZmqListener final : public Listener {
     try {
       socket_.bind(Endpoint{bound_.transport, address, bound_.port}.url());
     } catch (const zmq::error_t& error) {
-      fail(ErrorCode::io, "cannot listen on {}: {}", bound_.url(), error.what());
+      fail(ErrorCode::io, "cannot listen on {}: {}; choose another address with --listen", bound_.url(),
+           error.what());
     }
     if (bound_.transport == Transport::zmq_tcp)
       bound_.port = Endpoint::parse(socket_.get(zmq::sockopt::last_endpoint)).port;

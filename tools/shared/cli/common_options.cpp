@@ -31,8 +31,10 @@ std::string parse_separator(const std::string& text) {
 }
 
 Option& TargetArgument::declare(Command& command, std::string help) {
-  command.option("--topics", "REGEX", "In a log directory, only the topics whose whole name matches.",
-                 [this](const std::string& expression) { topics_.emplace(expression); });
+  command
+      .option("--topics", "REGEX", "In a log directory, only the topics whose whole name matches.",
+              [this](const std::string& expression) { topics_.emplace(expression); })
+      .completes(complete_topic_name);
   return command.argument("TARGET", std::move(help), collect(texts_)).completes(complete_target);
 }
 

@@ -103,6 +103,11 @@ Words complete_target(std::string_view word, const Words& arguments) {
   return paths;
 }
 
+Words complete_topic_name(std::string_view /*word*/, const Words& arguments) {
+  if (arguments.empty()) return {};
+  return LogDirectory(real_file_system(), typed_directory(arguments.front() + "/").second).topic_names();
+}
+
 Words complete_setting_name(std::string_view /*word*/, const Words& /*arguments*/) {
   Words names;
   for (const Setting& setting : all_settings()) names.emplace_back(setting.name);

@@ -17,6 +17,9 @@ std::vector<std::string> complete(const Command& command, std::span<const std::s
 // Completers.
 std::vector<std::string> complete_file(std::string_view word, const std::vector<std::string>& arguments);
 std::vector<std::string> complete_target(std::string_view word, const std::vector<std::string>& arguments);
+/// Of the log directory that is the first argument.
+std::vector<std::string> complete_topic_name(std::string_view word,
+                                             const std::vector<std::string>& arguments);
 std::vector<std::string> complete_setting_name(std::string_view word,
                                                const std::vector<std::string>& arguments);
 std::vector<std::string> complete_setting(std::string_view word, const std::vector<std::string>& arguments);

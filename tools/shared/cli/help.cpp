@@ -36,26 +36,32 @@ std::string term_of(const Option& option) {
 
 }  // namespace
 
-std::string help_text(const Command& command) {
-  constexpr size_t column = 30;
+std::string synopsis(const Command& command) {
   std::string usage =
-      fmt::format("Usage: {}{} [OPTION]...", command.name, command.subcommands.empty() ? "" : " COMMAND");
-  std::string arguments;
-  std::string options;
+      fmt::format("{}{} [OPTION]...", command.name, command.subcommands.empty() ? "" : " COMMAND");
   for (const Option& option : command.options) {
     if (option.is_required) {
       usage += fmt::format(" {}", trim(term_of(option)));
     } else if (option.is_positional()) {
       usage += fmt::format(" [{}]", term_of(option));
     }
-    (option.is_positional() ? arguments : options) += entry(term_of(option), option.help, column);
   }
+  return usage;
+}
+
+std::string help_text(const Command& command) {
+  constexpr size_t column = 30;
+  std::string arguments;
+  std::string options;
+  for (const Option& option : command.options)
+    (option.is_positional() ? arguments : options) += entry(term_of(option), option.help, column);
   for (const Command& subcommand : command.subcommands)
     arguments += entry(subcommand.word(), subcommand.summary, 13);
   options +=
       entry("-h, --help", "Show this help.", column) + entry("    --version", "Show the version.", column);
 
-  std::string text = fmt::format("{}\n{}\n\n{}\nOptions:\n{}\n", usage, command.summary, arguments, options);
+  std::string text = fmt::format("Usage: {}\n{}\n\n{}\nOptions:\n{}\n", synopsis(command), command.summary,
+                                 arguments, options);
   if (!command.epilogue.empty()) text += fmt::format("{}\n\n", trim(command.epilogue));
   return text + fmt::format("See also: man {}\n", split(command.name, ' ').front());
 }

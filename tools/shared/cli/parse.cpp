@@ -9,6 +9,7 @@
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
+#include "tools/shared/cli/help.h"
 
 namespace klog {
 namespace {
@@ -38,16 +39,34 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
   return declared;
 }
 
+/// Names that begin alike are nearer than the number of edits tells: --replication-factor and --replicas.
+std::string_view nearest_option(std::string_view word, std::vector<std::string_view> names) {
+  constexpr size_t telling_length = 7;
+  const auto differs = [&](std::string_view name) {
+    return !name.starts_with(word.substr(0, telling_length));
+  };
+  if (!std::ranges::all_of(names, differs)) std::erase_if(names, differs);
+  return nearest(word, names);
+}
+
 [[noreturn]] void refuse_unknown(const Command& command, const std::string& word) {
   std::vector<std::string_view> names{"--help"};
   for (const Option& option : command.options) {
     if (!option.is_positional()) names.push_back(option.name());
   }
-  if (!word.starts_with("--")) fail(ErrorCode::invalid_argument, "{} is not an option", quote(word));
   // Its value may be a password.
   const std::string name = word.substr(0, std::min<size_t>(word.find('='), 100));
-  fail(ErrorCode::invalid_argument, "{} is not an option; did you mean {}?", quote(name),
-       nearest(name, names));
+  std::string advice;
+  if (std::ranges::count(command.options, "COMMAND", &Option::name) > 0)
+    advice = " If it is the command's, put -- before the command.";
+  if (!word.starts_with("--"))
+    fail(ErrorCode::invalid_argument, "{} is not an option{}{}", quote(word), advice.empty() ? "" : ".",
+         advice);
+  if (command.find_subcommand(name.substr(2)) != nullptr)
+    fail(ErrorCode::invalid_argument, "{} is not an option; write '{} {}'", quote(name), command.name,
+         name.substr(2));
+  fail(ErrorCode::invalid_argument, "{} is not an option; did you mean {}?{}", quote(name),
+       nearest_option(name, names), advice);
 }
 
 /// In the order that CLI11 wants. It would give "--key=" the next word as its value, so that becomes two
@@ -61,6 +80,12 @@ std::vector<std::string> prepared(const Command& command, const std::vector<std:
     const bool ends_empty = word.starts_with("--") && word.find('=') == word.size() - 1;
     const Option* option =
         is_literal ? nullptr : command.find_option(word.substr(0, word.size() - (ends_empty ? 1 : 0)));
+    // -follow would be read as -f and -ollow. One that begins with a short option's value, as -key does, is
+    // that.
+    const Option* first = command.find_option(word.substr(0, 2));
+    if (!is_literal && command.find_option("-" + word) != nullptr &&
+        (first == nullptr || first->value_name.empty()))
+      fail(ErrorCode::invalid_argument, "{} is not an option; did you mean -{}?", quote(word), word);
     if (option == nullptr || option->value_name.empty()) {
       result.push_back(guarded(word));
     } else if (ends_empty) {
@@ -81,7 +106,15 @@ void check_nothing_is_left(const Command& command, const CLI::App& app) {
     if (word.size() > 1 && word.starts_with('-')) refuse_unknown(command, word);
     if (command.find_option("--password-file") != nullptr)
       fail(ErrorCode::invalid_argument, "there is one argument too many; a password goes in --password-file");
-    fail(ErrorCode::invalid_argument, "{} is one argument too many", quote(unguarded(word)));
+    fail(ErrorCode::invalid_argument, "{} is one argument too many for {}", quote(unguarded(word)),
+         synopsis(command));
+  }
+}
+
+void check_nothing_is_missing(const Command& command, const CLI::App& app) {
+  for (const Option& option : command.options) {
+    if (option.is_required && app.get_option(option.name())->count() == 0)
+      fail(ErrorCode::invalid_argument, "{} is required. {}", option.name(), option.help);
   }
 }
 
@@ -104,6 +137,7 @@ Request parse_words(const Command& command, const std::vector<std::string>& word
     return Request::version;
   } catch (const CLI::ParseError& error) {
     check_nothing_is_left(command, app);
+    if (dynamic_cast<const CLI::RequiredError*>(&error) != nullptr) check_nothing_is_missing(command, app);
     throw Error(ErrorCode::invalid_argument, error.what());
   }
   check_nothing_is_left(command, app);

@@ -5,6 +5,7 @@
 #include "libklog/base/text.h"
 #include "libklog/client/remote/cluster_address.h"
 #include "tools/shared/cli/completion.h"
+#include "tools/shared/cli/messages.h"
 #include "tools/shared/cli/settings_file.h"
 #include "tools/shared/input/input_file.h"
 
@@ -35,6 +36,15 @@ const Properties& settings_in(const std::string& path) {
   return files.at(path);
 }
 
+/// host:9092/orders and kafka:/host/orders, unless there is such a directory.
+void warn_if_meant_as_url(std::string_view text) {
+  const std::string_view first = text.substr(0, text.find('/'));
+  const size_t colon = first.rfind(':');
+  if (colon == std::string_view::npos || real_file_system().exists(first)) return;
+  if (first.ends_with(':') || parse_integer<uint16_t>(first.substr(colon + 1)))
+    warn(fmt::format("{} is taken as a path; a URL begins with kafka://, tcp:// or ipc://", text));
+}
+
 }  // namespace
 
 void UrlOptions::declare(Command& command) {
@@ -62,7 +72,10 @@ void UrlOptions::declare(Command& command) {
 }
 
 std::optional<Target> UrlOptions::resolve(const std::string& text) const {
-  if (!is_url(text)) return std::nullopt;
+  if (!is_url(text)) {
+    warn_if_meant_as_url(text);
+    return std::nullopt;
+  }
   const Transport transport = text.starts_with("kafka://") ? Transport::kafka : Transport::zmq_tcp;
   Properties settings = settings_;
   if (file_) settings.merge(Properties(settings_in(*file_)));
@@ -79,7 +92,9 @@ Target UrlOptions::existing(const std::string& text) const {
 }
 
 Target UrlOptions::to_write(const std::string& text) const {
-  return is_url(text) ? as_topic(text) : parse_target_to_write(real_file_system(), text);
+  if (is_url(text)) return as_topic(text);
+  warn_if_meant_as_url(text);
+  return parse_target_to_write(real_file_system(), text);
 }
 
 Target UrlOptions::as_topic(const std::string& text) const {

@@ -64,7 +64,7 @@ void Feeder::drain(Splitter& splitter, const std::string& source) {
       if (!is_bad_item(error)) throw;
       if (!skip_bad_) {
         splitter.refuse_last();
-        throw located(error, source, splitter.count());
+        throw Error(error.code(), located(error, source, splitter.count()).what() + advice_);
       }
       warn(fmt::format("{}; skipped", located(error, source, splitter.count()).what()));
       ++skipped_;

@@ -13,9 +13,9 @@ namespace klog {
 class Feeder {
  public:
   /// With `skip_bad`, a bad item gets a warning instead of being an ErrorCode::bad_input or
-  /// ErrorCode::too_large.
-  Feeder(RecordParser& parser, Producer& producer, bool skip_bad)
-      : parser_(parser), producer_(producer), skip_bad_(skip_bad) {}
+  /// ErrorCode::too_large, whose message would end in `advice`.
+  Feeder(RecordParser& parser, Producer& producer, bool skip_bad, std::string advice = "")
+      : parser_(parser), producer_(producer), skip_bad_(skip_bad), advice_(std::move(advice)) {}
 
   /// Reads a file, or "-", to its end. Returns false if `interrupt` came first; an unfinished item is then
   /// dropped.
@@ -34,6 +34,7 @@ class Feeder {
   RecordParser& parser_;
   Producer& producer_;
   bool skip_bad_;
+  std::string advice_;
   int64_t skipped_ = 0;
 };
 

@@ -34,6 +34,8 @@ constexpr auto endings = std::to_array<Rule>({
     {file_name::producers, FileKind::producers},
     {file_name::following, FileKind::following},
     {file_name::node, FileKind::properties},
+    {file_name::users, FileKind::access},
+    {file_name::acls, FileKind::access},
     {file_name::kafka_clean_shutdown, FileKind::text},
     // KRaft's files.
     {"quorum-state", FileKind::text},

@@ -77,7 +77,9 @@ void Report::add(const std::vector<Cell>& row) {
 }
 
 void Report::finish() {
+  constexpr std::string_view indent = "    ";
   std::vector<std::string> lines(rows_.empty() ? 0 : rows_.size() + 1);
+  size_t used = 0;  // Of the last line of each row.
   for (size_t i = 0; i < columns_.size() && !lines.empty(); ++i) {
     if (!columns_[i].in_table) continue;
     std::vector<std::string> texts{heading_of(columns_[i].name)};
@@ -85,9 +87,11 @@ void Report::finish() {
     const size_t width = width_of(std::ranges::max(texts, {}, width_of));
     const bool to_the_right =
         std::ranges::any_of(rows_, [&](const std::vector<Cell>& row) { return row[i].is_number; });
-    const bool goes_below = columns_[i].is_prose && !fits_terminal(width_of(lines.front()) + width);
+    // A terminal would break a row in the middle of a cell.
+    const bool goes_below = used > 0 && !fits_terminal(used + width);
+    used = (goes_below ? indent.size() : used) + width + 2;
     for (size_t line = 0; line < lines.size(); ++line) {
-      if (goes_below) lines[line].replace(lines[line].find_last_not_of(' ') + 1, std::string::npos, "\n    ");
+      if (goes_below) lines[line].erase(lines[line].find_last_not_of(' ') + 1).append("\n").append(indent);
       const std::string padding(width - width_of(texts[line]), ' ');
       lines[line] += (to_the_right ? padding + texts[line] : texts[line] + padding) + "  ";
     }

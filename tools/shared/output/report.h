@@ -44,15 +44,13 @@ std::string heading_of(std::string_view name);
 /// Bold, if stdout is a terminal that wants colour.
 std::string emphasized(const std::string& text);
 
-/// Rows of values: a table for people, or one JSON object a line.
+/// Rows of values: a table for people, or one JSON object a line. Where a terminal is too narrow, each row
+/// goes on in a line below.
 class Report {
  public:
   struct Column {
     std::string_view name;
     bool in_table = true;
-    /// For the last column: where the terminal is too narrow for it, it gets a line of its own below each
-    /// row.
-    bool is_prose = false;
   };
 
   Report(Output& output, std::vector<Column> columns, bool json);

@@ -6,10 +6,10 @@
 
 namespace klog {
 
-/// Says that the server serves, for as long as it lives: to systemd, if that has started it, and in a file.
+/// Says that a daemon is at work, for as long as it lives: to systemd, if that has started it, and in a file.
 class Readiness {
  public:
-  Readiness(std::optional<std::string> file, const std::vector<std::string>& urls);
+  explicit Readiness(std::optional<std::string> file = {}, const std::vector<std::string>& urls = {});
   Readiness(const Readiness&) = delete;
   Readiness& operator=(const Readiness&) = delete;
   ~Readiness();

@@ -1,4 +1,4 @@
-#include "tools/serve/readiness.h"
+#include "tools/shared/cli/readiness.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>
