@@ -8,7 +8,7 @@ check_layers() {
 }
 
 @test "scripts explain themselves, and refuse unknown options" {
-  for script in scripts/{install-packages,build,demo,test,lint,kafka} bench/run; do
+  for script in scripts/{install-packages,build,package,demo,test,lint,kafka} bench/run; do
     run -0 "$KLOG_ROOT/$script" --help
     assert_matches "$output" "^Usage: $script"
   done
@@ -26,6 +26,20 @@ check_layers() {
     echo "#include $header" >libklog/format/b.cpp
     run -1 check_layers libklog/format/b.cpp
     assert_contains "$output" "libklog/format/b.cpp:1: includes"
+  done
+}
+
+@test "the installed headers include only each other and the standard library, and no layer includes them" {
+  mkdir -p libklog/{api/include/klog,broker}
+  printf '#include %s\n' '<vector>' '"klog/error.h"' >libklog/api/include/klog/a.h
+  printf '#include %s\n' '"klog/a.h"' '"libklog/client/scan.h"' >libklog/api/a.cpp
+  check_layers libklog/api/include/klog/a.h libklog/api/a.cpp
+
+  for wrong in 'api/include/klog/b.h <fmt/format.h>' 'api/include/klog/b.h "libklog/base/error.h"' \
+    'api/b.cpp "libklog/broker/config.h"' 'broker/b.cpp <klog/a.h>'; do
+    echo "#include ${wrong#* }" >"libklog/${wrong% *}"
+    run -1 check_layers "libklog/${wrong% *}"
+    assert_contains "$output" ":1: includes"
   done
 }
 
