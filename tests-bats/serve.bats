@@ -3,6 +3,7 @@
 
 load support
 load topics
+load damage
 load server
 
 # on_both SCENARIO: over each transport, on a fresh directory.
@@ -83,6 +84,22 @@ on_both() {
   start_server
   wire scenarios damage "$KAFKA_URL"
   assert_contains "$(<server.log)" 'at byte 69'
+}
+
+@test "long fetches, which leave straight from the files, cross segments and stop before damage" {
+  seq 600000 >lines
+  klog-append data/t lines --partitions 3 -c segment.bytes=1500000 --batch-size 40K --linger 1h
+  start_server
+  klog-read data/t | sort >stored
+  kcat -b "$BROKER" -C -t t -e -q | sort | cmp - stored
+
+  flip_byte "$(segment data/t-0)" 900000
+  run -3 --separate-stderr klog-read data/t-0
+  local before=$output
+  # Unlike klog-read, kcat trusts the server with the CRCs.
+  run --separate-stderr timeout 60 kcat -b "$BROKER" -C -t t -p 0 -e -q
+  assert_equal "$(cksum <<<"$output")" "$(cksum <<<"$before")"
+  assert_contains "$(<server.log)" 'CRC does not match'
 }
 
 @test "it starts on a full disk, serves reads, and fails a write with offset -1" {

@@ -6,6 +6,9 @@
 #include "libklog/broker/node/cluster_node.h"
 #include "libklog/client/local/file_limit.h"
 #include "libklog/format/file_names.h"
+#include "libklog/protocol/messages/fetch.h"
+#include "libklog/protocol/messages/produce.h"
+#include "libklog/protocol/messages/replica_fetch.h"
 
 namespace klog {
 namespace {
@@ -17,6 +20,14 @@ std::unique_ptr<File> lock_for_serving(const LogDirectory& directory) {
          lock->lock_holder(0).value_or(0));
   }
   return lock;
+}
+
+/// Those requests are the many, and as a rule touch only the page cache.
+bool moves_records(Bytes request) {
+  if (request.size() < sizeof(int16_t)) return false;
+  const auto key = load_big_endian<int16_t>(request.data());
+  return key == ProduceRequest::api.key || key == FetchRequest::api.key ||
+         key == ReplicaFetchRequest::api.key;
 }
 
 /// Each takes six descriptors, and connections need most of what there is.
@@ -76,7 +87,9 @@ bool Broker::knows_broker(const std::string& public_key) const {
 }
 
 void Broker::take(std::shared_ptr<Exchange> exchange) {
-  workers.run([this, exchange = std::move(exchange)] { route(*this, exchange); });
+  const bool is_quick = moves_records(exchange->request().view());
+  Workers::Task task = [this, exchange = std::move(exchange)] { route(*this, exchange); };
+  is_quick ? workers.run_next(std::move(task)) : workers.run(std::move(task));
 }
 
 void Broker::maintain_every(Duration interval, std::optional<std::string_view> only) {

@@ -28,7 +28,10 @@ struct Call {
 
   void reply(typename Request::Response response) const {
     amend(response);
-    exchange->reply(encode_response<Request>(std::move(response), header.version, header.correlation_id));
+    std::vector<Splice> splices;
+    ByteBuffer bytes =
+        encode_response<Request>(std::move(response), header.version, header.correlation_id, &splices);
+    exchange->reply(std::move(bytes), std::move(splices));
   }
 };
 

@@ -1,30 +1,24 @@
 #include "libklog/broker/log_feeds.h"
 
-#include <sys/eventfd.h>
-
-#include "libklog/storage/partition/visible_reader.h"
-
 namespace klog {
+namespace {
 
-LogExtent find_extent(const Partition& partition) {
-  const Offset start = find_log_start(partition);
-  const LogEnd stable = VisibleReader(partition, Isolation::committed, {}).find_end();
-  const Offset committed = partition.committed_below(partition.state());
-  const LogEnd found =
-      committed != Offset::max() || may_hold_transactions(partition) ? find_log_end(partition) : stable;
-  const Offset end = std::max(start, found.offset);
-  const Offset high_watermark = std::clamp(committed, start, end);
-  return {start, std::clamp(stable.offset, start, high_watermark), high_watermark, end, found.damaged};
-}
+/// The kernel tells of the server's own appends too. While those go on, its news is taken at this pace.
+constexpr Duration pause_while_appending{5};
+
+}  // namespace
 
 LogExtent LogFeed::extent() {
   std::unique_lock guard(mutex_);
-  if (extent_) return *extent_;
+  if (is_extent_current_) return *extent_;
   const uint64_t changes = changes_;
+  const std::optional<LogExtent> earlier = extent_;
   guard.unlock();
-  const LogExtent found = find_extent(partition_);
+  const LogExtent found = earlier ? update_extent(partition_, *earlier) : find_extent(partition_);
+  if (found.tail) bookmarks_.note({found.end, found.tail->base, found.tail->size});
   guard.lock();
-  if (is_watched_ && changes_ == changes) extent_ = found;
+  if (!is_extent_current_) extent_ = found;
+  if (is_watched_ && changes_ == changes) is_extent_current_ = true;
   return found;
 }
 
@@ -39,7 +33,7 @@ void LogFeed::listen(const std::shared_ptr<FeedListener>& listener) {
 void LogFeed::changed() {
   std::unique_lock guard(mutex_);
   ++changes_;
-  extent_.reset();
+  is_extent_current_ = false;
   const auto listeners = std::exchange(listeners_, {});
   guard.unlock();
   for (const auto& weak : listeners) {
@@ -48,16 +42,14 @@ void LogFeed::changed() {
 }
 
 LogFeeds::LogFeeds(LogDirectory directory, const Notify& log)
-    : directory_(std::move(directory)),
-      doorbell_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      thread_([this, log] { watch(log); }) {}
+    : directory_(std::move(directory)), thread_([this, log] { watch(log); }) {}
 
 LogFeeds::~LogFeeds() {
   {
     const std::lock_guard guard(mutex_);
     is_stopping_ = true;
   }
-  ::eventfd_write(doorbell_.get(), 1);
+  doorbell_.ring();
   thread_.join();
 }
 
@@ -67,17 +59,23 @@ std::shared_ptr<LogFeed> LogFeeds::of(const ServedTopic& topic, int32_t partitio
   std::shared_ptr<LogFeed>& feed = feeds_[id];
   if (!feed || feed->topic_id() != topic.topic.id) {
     feed = new_feeds_.emplace_back(std::make_shared<LogFeed>(directory_.partition(id), topic.topic.id));
-    ::eventfd_write(doorbell_.get(), 1);
+    doorbell_.ring();
   }
   return feed;
 }
 
 void LogFeeds::changed(const TopicPartition& id) {
+  if (tell(id)) has_told_itself_ = true;
+}
+
+/// Returns whether the partition has a feed.
+bool LogFeeds::tell(const TopicPartition& id) {
   std::unique_lock guard(mutex_);
   const auto found = feeds_.find(id);
   const std::shared_ptr<LogFeed> feed = found == feeds_.end() ? nullptr : found->second;
   guard.unlock();
   if (feed) feed->changed();
+  return feed != nullptr;
 }
 
 void LogFeeds::forget(const std::string& topic) {
@@ -93,11 +91,12 @@ void LogFeeds::watch(const Notify& log) {
   watcher->watch(directory_.path());  // For partitions whose directories come late.
   std::vector<std::shared_ptr<LogFeed>> unwatched;
   while (true) {
-    for (const Path& path : watcher->wait({no_deadline, doorbell_.get()})) {
-      if (const auto id = parse_partition_name(path.filename().native())) changed(*id);
+    for (const Path& path : watcher->wait({no_deadline, doorbell_.descriptor()})) {
+      if (const auto id = parse_partition_name(path.filename().native())) tell(*id);
     }
-    eventfd_t rings = 0;
-    ::eventfd_read(doorbell_.get(), &rings);
+    if (has_told_itself_.exchange(false))
+      wait_readable(doorbell_.descriptor(), {deadline_after(pause_while_appending)});
+    doorbell_.silence();
     {
       const std::lock_guard guard(mutex_);
       if (is_stopping_) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -7,8 +8,10 @@
 #include <thread>
 #include <vector>
 
-#include "libklog/base/descriptor.h"
+#include "libklog/base/doorbell.h"
 #include "libklog/broker/catalog/served_topic.h"
+#include "libklog/storage/partition/bookmarks.h"
+#include "libklog/storage/partition/log_extent.h"
 #include "libklog/storage/topic/log_directory.h"
 
 namespace klog {
@@ -22,16 +25,6 @@ class FeedListener {
   virtual void wake() = 0;
 };
 
-struct LogExtent {
-  Offset start;
-  Offset stable;          ///< Where the oldest open transaction begins, or else `high_watermark`.
-  Offset high_watermark;  ///< Outside a cluster, `end`.
-  Offset end;
-  bool is_damaged = false;  ///< Near its end.
-};
-
-LogExtent find_extent(const Partition& partition);
-
 /// News of one partition, whoever writes to it. Any thread may call it.
 class LogFeed {
  public:
@@ -43,6 +36,7 @@ class LogFeed {
 
   /// Without any I/O while nothing changes. It can be a moment behind; listeners are then about to be woken.
   LogExtent extent();
+  Bookmarks& bookmarks() { return bookmarks_; }
 
   /// The listener is woken at the next change, once.
   void listen(const std::shared_ptr<FeedListener>& listener);
@@ -56,7 +50,9 @@ class LogFeed {
   std::mutex mutex_;
   bool is_watched_ = false;
   uint64_t changes_ = 0;
-  std::optional<LogExtent> extent_;
+  std::optional<LogExtent> extent_;  ///< The last that was found.
+  bool is_extent_current_ = false;
+  Bookmarks bookmarks_;
   std::vector<std::weak_ptr<FeedListener>> listeners_;
 };
 
@@ -74,6 +70,7 @@ class LogFeeds {
   void forget(const std::string& topic);
 
  private:
+  bool tell(const TopicPartition& id);
   void watch(const Notify& log);
   void begin_watching(Watcher& watcher, std::vector<std::shared_ptr<LogFeed>>& feeds);
 
@@ -82,7 +79,8 @@ class LogFeeds {
   std::map<TopicPartition, std::shared_ptr<LogFeed>> feeds_;
   std::vector<std::shared_ptr<LogFeed>> new_feeds_;
   bool is_stopping_ = false;
-  Descriptor doorbell_;
+  std::atomic<bool> has_told_itself_ = false;  ///< Since the watcher last woke.
+  Doorbell doorbell_;
   std::thread thread_;
 };
 

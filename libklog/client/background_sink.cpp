@@ -64,6 +64,14 @@ class BackgroundSink final : public BatchSink {
     relay_->filled();
   }
 
+  void write_together(const std::function<void()>& writes) override {
+    if (relay_) return writes();
+    sink_->write_together([&] {
+      writes();
+      catch_up();
+    });
+  }
+
   void settle() override {
     catch_up();
     sink_->settle();

@@ -36,6 +36,8 @@ class BatchSink {
 
   /// It may change the batch's header. If it throws, the batch may or may not count in stored().
   virtual void write(int32_t partition, std::span<char> batch) = 0;
+  /// The batches that `writes` writes may wait for each other, to travel together.
+  virtual void write_together(const std::function<void()>& writes) { writes(); }
   /// Returns once all that is stored has been acknowledged.
   virtual void settle() = 0;
   /// The input is complete.

@@ -157,10 +157,14 @@ void Producer::write(int32_t partition, std::span<char> batch) {
 
 void Producer::write_due(Deadline now) {
   linger_deadline_ = no_deadline;
-  for (int32_t partition = 0; partition < std::ssize(pending_); ++partition) {
-    if (pending_[partition].due <= now) write_pending(partition);
-    linger_deadline_ = std::min(linger_deadline_, pending_[partition].due);
-  }
+  sink_->write_together([&] {
+    for (int32_t partition = 0; partition < std::ssize(pending_); ++partition) {
+      if (pending_[partition].due <= now) write_pending(partition);
+      linger_deadline_ = std::min(linger_deadline_, pending_[partition].due);
+    }
+    write_failed_ = true;
+  });
+  write_failed_ = false;
 }
 
 void Producer::tick() {

@@ -3,8 +3,10 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "libklog/base/byte_buffer.h"
+#include "libklog/base/file_span.h"
 #include "libklog/net/endpoint.h"
 
 namespace klog {
@@ -16,8 +18,9 @@ struct Peer {
   std::string host;     ///< Its IP address, if it has one.
   Endpoint advertised;  ///< The address that clients of this listener are to use.
   std::string user = "ANONYMOUS";
-  Proof proof = Proof::none;  ///< Of being that user.
-  std::string key = {};       ///< Its public key, under CURVE.
+  Proof proof = Proof::none;   ///< Of being that user.
+  std::string key = {};        ///< Its public key under CURVE, and for a password SCRAM's stored key.
+  bool takes_splices = false;  ///< Replies to it may come straight from files.
 };
 
 /// One request on its way through a server, whatever the transport. Any thread may call it. Replies leave in
@@ -37,8 +40,8 @@ class Exchange {
   /// Without this, the connection's next request waits for this one's outcome.
   virtual void let_next_begin() = 0;
 
-  /// The outcome. An empty reply sends nothing.
-  virtual void reply(ByteBuffer message) = 0;
+  /// The outcome. An empty reply sends nothing. Splices are only for a peer that takes them.
+  virtual void reply(ByteBuffer message, std::vector<Splice> splices) = 0;
 };
 
 /// Called on the server's own thread, so it must not block.

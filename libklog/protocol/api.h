@@ -41,6 +41,13 @@ struct PerTopic {
 template <typename Partition>
 using ByTopic = std::vector<PerTopic<Partition>>;
 
+/// The partitions of one topic must be added one after the other.
+template <typename Partition>
+void add_partition(ByTopic<Partition>& topics, const std::string& topic, Partition partition) {
+  if (topics.empty() || topics.back().name != topic) topics.push_back({topic});
+  topics.back().partitions.push_back(std::move(partition));
+}
+
 struct PartitionOutcome {
   int32_t partition = 0;
   KafkaError error = KafkaError::none;

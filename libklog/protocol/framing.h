@@ -50,13 +50,16 @@ Request decode_request(Bytes rest, int16_t version) {
   return request;
 }
 
+/// `splices` is needed if the response has Records that lie in files.
 template <typename Request>
-ByteBuffer encode_response(typename Request::Response response, int16_t version, int32_t correlation_id) {
+ByteBuffer encode_response(typename Request::Response response, int16_t version, int32_t correlation_id,
+                           std::vector<Splice>* splices = nullptr) {
   ByteBuffer out;
   out.put<int32_t>(correlation_id);
   Wire wire(out, version, Request::api.is_flexible(version));
   if (has_flexible_response_header(Request::api, version)) wire.tagged_fields();
   wire(response);
+  if (splices != nullptr) *splices = std::move(wire).splices();
   return out;
 }
 

@@ -96,7 +96,14 @@ void Wire::field(Blob& value) {
   if (!writes()) value.bytes = bytes.value_or("");
 }
 
-void Wire::field(Records& value) { value.bytes = sized_bytes(value.bytes, sizeof(int32_t)).value_or(""); }
+void Wire::field(Records& value) {
+  if (value.span == nullptr) {
+    value.bytes = sized_bytes(value.bytes, sizeof(int32_t)).value_or("");
+    return;
+  }
+  length(value.span->size, sizeof(int32_t));
+  splices_.push_back({out_->size(), *value.span});
+}
 
 void Wire::tagged_fields() {
   if (!flexible_) return;

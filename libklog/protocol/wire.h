@@ -10,6 +10,7 @@
 
 #include "libklog/base/byte_buffer.h"
 #include "libklog/base/byte_reader.h"
+#include "libklog/base/file_span.h"
 #include "libklog/base/timestamp.h"
 
 namespace klog {
@@ -44,6 +45,7 @@ struct Blob {
 /// read as empty and never written, since clients have failed on it.
 struct Records {
   Bytes bytes = {};
+  const FileSpan* span = nullptr;  ///< For a server's reply, in place of `bytes`.
 };
 
 /// Reads or writes one version of a message. A message names its fields once, in describe(Wire&), for both.
@@ -66,6 +68,8 @@ class Wire {
 
   /// What has not been read.
   Bytes rest() const { return in_.rest(); }
+  /// What has been left out of the written bytes, as it lies in files.
+  std::vector<Splice> splices() && { return std::move(splices_); }
 
  private:
   bool writes() const { return out_ != nullptr; }
@@ -129,6 +133,7 @@ class Wire {
   int16_t version_;
   bool flexible_;
   int64_t elements_left_ = 0;
+  std::vector<Splice> splices_;
 };
 
 }  // namespace klog

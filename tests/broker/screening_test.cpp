@@ -3,13 +3,12 @@
 #include "libklog/broker/access/screening.h"
 
 #include <gtest/gtest.h>
-#include <sys/eventfd.h>
 
 #include <algorithm>
 #include <fstream>
 #include <thread>
 
-#include "libklog/base/descriptor.h"
+#include "libklog/broker/serving.h"
 #include "libklog/format/file_names.h"
 #include "libklog/net/client/connection.h"
 #include "libklog/net/security/scram.h"
@@ -177,15 +176,11 @@ class Screening : public testing::TestWithParam<Transport> {
     endpoint_ = server_->listen({GetParam(), "127.0.0.1"}, std::nullopt);
     broker_->open({endpoint_});
     catalog().create("t", {}, {});
-    thread_ = std::jthread([this] {
-      server_->run([this](std::shared_ptr<Exchange> exchange) { broker_->take(std::move(exchange)); },
-                   stop_.get());
-    });
+    serving_.emplace(*server_, *broker_);
   }
 
   void TearDown() override {
-    ::eventfd_write(stop_.get(), 1);
-    thread_ = {};
+    serving_.reset();
     broker_.reset();
     std::filesystem::remove_all(directory_);
   }
@@ -228,11 +223,10 @@ class Screening : public testing::TestWithParam<Transport> {
   Path directory_ = new_directory();
   CurveKeyPair server_keys_ = CurveKeyPair::generate();
   CurveKeyPair keys_ = CurveKeyPair::generate();
-  Descriptor stop_{::eventfd(0, EFD_CLOEXEC)};
   std::optional<Server> server_;
   std::optional<Broker> broker_;
   Endpoint endpoint_;
-  std::jthread thread_;
+  std::optional<Serving> serving_;
 };
 
 TEST_P(Screening, EachAdvertisedRequestHasASample) {

@@ -46,6 +46,34 @@ TEST(Workers, ATaskGetsPastAnyNumberOfStuckOnes) {
   release.count_down();
 }
 
+TEST(Workers, ATaskThatAWorkerLeavesForItselfIsTakenOverIfThatOneBlocks) {
+  std::promise<void> passed;
+  std::promise<bool> has_come;
+  Workers workers(ignore_notice);
+  workers.run([&] {
+    workers.run_next([&] { passed.set_value(); });
+    has_come.set_value(comes(passed));
+  });
+  EXPECT_TRUE(has_come.get_future().get());
+}
+
+TEST(Workers, ADrivenLoopGoesOnPastTheTasksThatItLeavesStuck) {
+  std::latch release(1);
+  Workers workers(ignore_notice);
+  int steps = 0;
+  workers.drive([&](bool /*may_wait*/) {
+    workers.run_next([&] { release.wait(); });
+    return ++steps < 20;
+  });
+  EXPECT_EQ(steps, 20);
+  release.count_down();
+}
+
+TEST(Workers, WhatADrivenLoopThrowsReachesItsCaller) {
+  Workers workers(ignore_notice);
+  EXPECT_THROW(workers.drive([](bool /*may_wait*/) -> bool { fail(ErrorCode::io, "broken"); }), Error);
+}
+
 TEST(Workers, ATimerIsNeitherEarlyNorHeldUpByALaterOne) {
   std::promise<void> rung;
   Workers workers(ignore_notice);

@@ -1,12 +1,11 @@
-#include <malloc.h>
-
+#include "libklog/base/allocator.h"
 #include "libklog/cluster/follower/node_follower.h"
 #include "libklog/net/metrics/metrics_server.h"
 #include "tools/replicate/lag_reporter.h"
 #include "tools/replicate/options.h"
-#include "tools/serve/quiet_log.h"
 #include "tools/shared/cli/each_partition.h"
 #include "tools/shared/cli/interrupt.h"
+#include "tools/shared/cli/quiet_log.h"
 #include "tools/shared/cli/readiness.h"
 #include "tools/shared/cli/tool.h"
 
@@ -41,9 +40,7 @@ void show_copy(const CopyMeter& meter, MetricsPage& page) {
 }
 
 ExitStatus replicate(ReplicateOptions& options) {
-  // Each answer is a buffer of megabytes, and fresh pages for each would cost more than the copying.
-  ::mallopt(M_MMAP_THRESHOLD, 32 * mib);
-  ::mallopt(M_TRIM_THRESHOLD, 64 * mib);
+  keep_buffers_for_reuse();
   Interrupt interrupt;
   interrupt.on_stop_signals(stop_patience);
   const std::optional<Target> source = options.source();

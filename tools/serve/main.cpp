@@ -1,16 +1,15 @@
-#include <malloc.h>
-#include <sys/eventfd.h>
-
 #include <csignal>
 
+#include "libklog/base/allocator.h"
 #include "libklog/broker/broker.h"
 #include "libklog/broker/metrics/broker_page.h"
 #include "libklog/broker/node/cluster_node.h"
+#include "libklog/broker/serving.h"
 #include "libklog/client/target.h"
 #include "tools/serve/options.h"
-#include "tools/serve/quiet_log.h"
 #include "tools/serve/weak_spots.h"
 #include "tools/shared/cli/interrupt.h"
+#include "tools/shared/cli/quiet_log.h"
 #include "tools/shared/cli/readiness.h"
 #include "tools/shared/cli/tool.h"
 
@@ -42,25 +41,8 @@ Addresses listen(Server& server, const SecurityConfig& security, const std::vect
   return addresses;
 }
 
-/// Answers requests for as long as it lives. A node does so while it joins and while it hands over, too.
-class Serving {
- public:
-  Serving(Server& server, Broker& broker)
-      : end_(::eventfd(0, EFD_CLOEXEC)), thread_([&] {
-          server.run([&](std::shared_ptr<Exchange> exchange) { broker.take(std::move(exchange)); },
-                     end_.get());
-        }) {}
-  ~Serving() { ::eventfd_write(end_.get(), 1); }
-
- private:
-  Descriptor end_;
-  std::jthread thread_;
-};
-
 ExitStatus serve(ServeOptions& options) {
-  // Buffers pass between threads all the time, and with an arena for each, freed memory would lie idle in
-  // all.
-  ::mallopt(M_ARENA_MAX, 2);
+  keep_buffers_for_reuse();
   const BrokerConfig config = options.resolve();
   // A lock or ZooKeeper may keep a worker waiting. What is acknowledged is safe without it.
   Interrupt interrupt;
@@ -77,7 +59,7 @@ ExitStatus serve(ServeOptions& options) {
   Addresses addresses = listen(server, config.security, options.listen, options.advertise);
   server.authenticate_with(broker.access);
   broker.open(addresses.advertised);
-  const Serving serving(server, broker);
+  const Serving serving(server, broker);  // A node answers while it joins and while it hands over, too.
   std::optional<MetricsServer> metrics;
   if (options.metrics) {
     metrics.emplace(*options.metrics, [&](MetricsPage& page) { show_broker(broker, page); });

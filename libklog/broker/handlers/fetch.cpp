@@ -3,12 +3,29 @@
 #include "libklog/broker/handlers/handlers.h"
 #include "libklog/broker/handlers/waiting_call.h"
 #include "libklog/broker/node/led_partition.h"
+#include "libklog/client/local/file_limit.h"
+#include "libklog/net/server/memory_budget.h"
+#include "libklog/storage/fs/linux_file.h"
 #include "libklog/storage/partition/visible_reader.h"
 
 namespace klog {
 namespace {
 
 using enum KafkaError;
+
+constexpr int16_t first_with_zstd = 10;
+
+/// Counts the open files from which replies are being sent; beyond it, they are sent from memory. Replies can
+/// outlive the broker.
+MemoryBudget& files_in_replies() {
+  static MemoryBudget files(std::min<int64_t>(partitions_that_fit_the_file_limit(16), 256));
+  return files;
+}
+
+struct FileInReply {
+  std::shared_ptr<File> file;
+  MemoryBudget::Share share;
+};
 
 /// One look at all the partitions of a request.
 class FetchPass {
@@ -33,20 +50,19 @@ class FetchPass {
   }
 
   void count_as_sent() const {
-    for (const auto& [name, partitions] : response.topics) {
-      for (const FetchResponse::Partition& partition : partitions) {
-        int64_t records = 0;
-        for_each_batch(partition.records.bytes,
-                       [&](const Batch& batch) { records += batch.record_count().value_or(1); });
-        if (records > 0) broker_.meter.note_fetched(name, std::ssize(partition.records.bytes), records);
-      }
-    }
+    for (const auto& [topic, bytes, records] : loads_) broker_.meter.note_fetched(topic, bytes, records);
   }
 
   /// It points into this pass.
   FetchResponse response;
 
  private:
+  struct Load {
+    std::string topic;
+    int64_t bytes;
+    int64_t records;
+  };
+
   void fetch(const std::string& name, const FetchRequest::Partition& asked,
              FetchResponse::Partition& answer) {
     if (!topic_ || topic_->topic.name != name) topic_ = broker_.catalog->get(name);
@@ -69,34 +85,51 @@ class FetchPass {
     answer.high_watermark = extent.high_watermark;
     const Offset end = call_.request.only_committed ? extent.stable : extent.high_watermark;
     if (asked.offset < end || extent.is_damaged)
-      answer.records.bytes = read(feed->partition(), {asked.offset, end}, asked.max_bytes);
+      answer.records = read(*feed, {asked.offset, end}, asked.max_bytes);
   }
 
   /// The first batch of a response goes whole, over any limit, or its consumer would be stuck.
-  Bytes read(const Partition& partition, OffsetRange range, int64_t max_bytes) {
-    max_bytes = std::min(max_bytes, room_ - bytes_);
-    if (bytes_ > 0 && max_bytes <= 0) return {};
-    ByteBuffer& out = batches_.emplace_back();
+  Records read(LogFeed& feed, OffsetRange range, int64_t max_bytes) {
+    const Bookmarks::Wish wish{range, std::min(max_bytes, room_ - bytes_), /*needs_one=*/bytes_ == 0,
+                               call_.peer().takes_splices && !files_in_replies().is_spent()};
+    if (wish.max_bytes <= 0 && !wish.needs_one) return {};
+    auto run =
+        call_.version() >= first_with_zstd ? feed.bookmarks().read(feed.partition(), wish) : std::nullopt;
+    if (!run) run = read_visible(feed.partition(), wish);
+    is_full_ = is_full_ || run->end < range.end;
+    bytes_ += run->size;
+    if (run->records > 0) loads_.push_back({topic_->topic.name, run->size, run->records});
+    if (!run->file) return {batches_.emplace_back(std::move(run->bytes)).view()};
+    const auto owner = std::make_shared<FileInReply>(FileInReply{run->file, {files_in_replies(), 1}});
+    return {.span = &spans_.emplace_back(
+                FileSpan{owner, descriptor_of(*run->file), run->position.value, run->size})};
+  }
+
+  /// Across gaps, transactions and segments. Its `end` falls short only if no more would fit.
+  Bookmarks::Run read_visible(const Partition& partition, const Bookmarks::Wish& wish) const {
+    const OffsetRange range = wish.offsets;
+    Bookmarks::Run run{range.end};
     VisibleReader reader(partition,
                          call_.request.only_committed ? Isolation::committed : Isolation::uncommitted, {});
     reader.seek(range.start);
     try {
       for (auto next = reader.next(); next && next->from < range.end; next = reader.next()) {
         const Batch& batch = next->batch;
-        if (bytes_ > 0 && std::ssize(out) + batch.size() > max_bytes) {
-          is_full_ = true;
+        if ((run.size > 0 || !wish.needs_one) && run.size + batch.size() > wish.max_bytes) {
+          run.end = next->from;
           break;
         }
-        if (batch.codec() == Codec::zstd && call_.version() < 10)
+        if (batch.codec() == Codec::zstd && call_.version() < first_with_zstd)
           refuse(unsupported_compression_type, "zstd needs Fetch v10");
-        out.append(batch.bytes());
-        bytes_ += batch.size();
+        run.bytes.append(batch.bytes());
+        run.size += batch.size();
+        run.records += batch.record_count().value_or(1);
         if (batch.next_offset() >= range.end) break;
       }
     } catch (const Error&) {
-      if (out.empty()) throw;  // Otherwise the next fetch meets it, once the good batches are delivered.
+      if (run.size == 0) throw;  // Otherwise the next fetch meets it, once the good batches are delivered.
     }
-    return out.view();
+    return run;
   }
 
   Broker& broker_;
@@ -108,6 +141,8 @@ class FetchPass {
   bool has_error_ = false;
   std::shared_ptr<const ServedTopic> topic_;
   std::deque<ByteBuffer> batches_;
+  std::deque<FileSpan> spans_;
+  std::vector<Load> loads_;
 };
 
 }  // namespace

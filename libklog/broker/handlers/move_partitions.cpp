@@ -47,9 +47,7 @@ ListPartitionReassignmentsResponse handle(Broker& broker,
       if (!has(record.replicas, holder)) moving.adding.push_back(holder);
       if (!has(record.target, holder)) moving.removing.push_back(holder);
     }
-    if (response.topics.empty() || response.topics.back().name != topic.name)
-      response.topics.push_back({topic.name});
-    response.topics.back().partitions.push_back(std::move(moving));
+    add_partition(response.topics, topic.name, std::move(moving));
   });
   return response;
 }

@@ -24,8 +24,8 @@ class PendingReply {
     if (call.request.acks != 0) {
       succeeds([&] { call.reply(std::move(response)); });
     } else if (call.amend(response); !has_failure()) {
-      call.exchange->reply(
-          {});  // Otherwise the connection closes, which is all that such a producer notices.
+      // Otherwise the connection closes, which is all that such a producer notices.
+      call.exchange->reply({}, {});
     }
   }
 

@@ -30,9 +30,7 @@ class ReplicaPass {
                          fetch(*topic, asked, answer);
                        }).error;
         if (answer.error != none) answer = {answer.partition, answer.error};
-        if (!is_news(asked, answer)) continue;
-        if (response.topics.empty() || response.topics.back().name != name) response.topics.push_back({name});
-        response.topics.back().partitions.push_back(answer);
+        if (is_news(asked, answer)) add_partition(response.topics, name, answer);
       }
     }
   }
@@ -79,7 +77,7 @@ class ReplicaPass {
     if (is_up_to_date(asked, extent, extent.high_watermark)) return;
     // Or a power cut here could leave the copy ahead of its source.
     make_durable_below(extent.high_watermark, feed.partition(), broker_.claim, broker_.log);
-    read(led, feed.partition(), asked, extent.high_watermark, answer);
+    send(led, asked, search_and_read(feed, asked, extent.high_watermark), answer);
     answer.high_watermark = extent.high_watermark;
   }
 
@@ -99,17 +97,26 @@ class ReplicaPass {
       extent.high_watermark = high_watermark;
       if (is_up_to_date(asked, extent, extent.end)) return;
     }
-    read(&led, feed.partition(), asked, Offset::max(), answer);
+    auto news = agrees ? read_on_for_replica(feed.partition(), feed.bookmarks(), feed.extent(), asked.end,
+                                             room_for(asked))
+                       : std::nullopt;
+    send(&led, asked, news ? std::move(*news) : search_and_read(feed, asked, Offset::max()), answer);
     if (agrees && answer.diverging_end >= Offset(0))
       fail(ErrorCode::damaged, "{} is not as it was when this broker began to lead it",
            feed.partition().directory());
     answer.high_watermark = high_watermark;
   }
 
-  void read(LedPartition* led, const Partition& partition, const Asked& asked, Offset below, Answer& answer) {
-    const int64_t max_bytes = std::clamp<int64_t>(room_, 0, std::max(asked.max_bytes, 0));
-    const ReplicaNews& news =
-        news_.emplace_back(read_for_replica(partition, position_of(asked), below, max_bytes));
+  int64_t room_for(const Asked& asked) const {
+    return std::clamp<int64_t>(room_, 0, std::max(asked.max_bytes, 0));
+  }
+
+  ReplicaNews search_and_read(LogFeed& feed, const Asked& asked, Offset below) const {
+    return read_for_replica(feed.partition(), position_of(asked), below, room_for(asked));
+  }
+
+  void send(LedPartition* led, const Asked& asked, ReplicaNews found, Answer& answer) {
+    const ReplicaNews& news = news_.emplace_back(std::move(found));
     room_ -= std::ssize(news.batches);
     fill_in(answer, news);
     // Whoever is told so deletes records, so a failing disk must not be the cause.

@@ -131,7 +131,8 @@ void route(Broker& broker, Exchanged exchange) {
       fail(ErrorCode::unsupported, "version {} is not served", header.version);
     // A newer client learns, in the oldest form, which versions it may try.
     exchange->reply(encode_response<ApiVersionsRequest>(
-        {KafkaError::unsupported_version, {range_of(found->api)}}, 0, header.correlation_id));
+                        {KafkaError::unsupported_version, {range_of(found->api)}}, 0, header.correlation_id),
+                    {});
   } catch (const Error& error) {
     broker.log(fmt::format("closed a connection from {} after its {} request: {}", exchange->peer().host,
                            name, error.what()));

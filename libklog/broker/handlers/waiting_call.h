@@ -26,7 +26,7 @@ class WaitingCall final : public FeedListener,
       : broker_(broker), call_(std::move(call)), deadline_(deadline) {}
 
   void wake() override {
-    if (wakes_++ == 0) broker_.workers.run([self = this->shared_from_this()] { self->look(); });
+    if (wakes_++ == 0) broker_.workers.run_next([self = this->shared_from_this()] { self->look(); });
   }
 
  private:

@@ -73,7 +73,7 @@ void LedPartition::synced(Offset end) {
   const Guard guard(mutex_);
   leadership_.synced(end);
   if (leadership_.high_watermark() > published_ && !is_publishing_)
-    broker_.workers.run([self = shared_from_this()] { self->publish_watermark(); });
+    broker_.workers.run_next([self = shared_from_this()] { self->publish_watermark(); });
 }
 
 void LedPartition::when_committed(Offset end, Deadline deadline, Done done) {

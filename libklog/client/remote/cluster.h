@@ -21,13 +21,6 @@ Entry& sole(std::vector<Entry>& entries) {
   return entries.front();
 }
 
-/// Adds a partition to a request. Those of one topic must come one after the other.
-template <typename Partition>
-void add_partition(ByTopic<Partition>& topics, const std::string& topic, Partition partition) {
-  if (topics.empty() || topics.back().name != topic) topics.push_back({topic});
-  topics.back().partitions.push_back(std::move(partition));
-}
-
 inline int32_t wire_ms(Duration duration) { return static_cast<int32_t>(duration.count()); }
 
 /// What a client knows of a cluster's brokers and leaders, and a link to each that it has called. Functions

@@ -1,5 +1,6 @@
 #include "libklog/client/remote/pipeline.h"
 
+#include "libklog/base/scope_exit.h"
 #include "libklog/base/text.h"
 #include "libklog/client/remote/remote_topics.h"
 #include "libklog/protocol/messages/api_versions.h"
@@ -14,6 +15,10 @@ constexpr size_t max_sent_of_partition = 5;
 constexpr size_t max_sent_to_broker = 30;
 /// At most, of a request around its batch.
 constexpr int64_t request_overhead_bytes = 640;
+/// At most, for each further batch.
+constexpr int64_t partition_overhead_bytes = 16;
+/// A request takes no further batch beyond this.
+constexpr int64_t full_request_bytes = mib;
 
 int32_t records_in(const ByteBuffer& batch) { return Batch(batch.view()).record_count().value_or(0); }
 
@@ -38,6 +43,15 @@ void ProducePipeline::send(int32_t partition, Bytes batch) {
   editor.set_base_offset(Offset(0));
   editor.set_leader_epoch(LeaderEpoch(-1));
   busy_.insert(partition);
+  if (!is_gathering_) run_until(&ProducePipeline::has_sent_all);
+}
+
+void ProducePipeline::gather(const std::function<void()>& sends) {
+  {
+    is_gathering_ = true;
+    const ScopeExit end([&] { is_gathering_ = false; });
+    sends();
+  }
   run_until(&ProducePipeline::has_sent_all);
 }
 
@@ -83,6 +97,7 @@ bool ProducePipeline::may_send(const Queue& queue) {
 
 void ProducePipeline::send_all() {
   pauses_.resume_if_due();
+  std::map<int32_t, std::vector<int32_t>> by_leader;
   for (const int32_t number : busy_) {
     Queue& queue = queues_.at(number);
     if (!may_send(queue) || pauses_.contains(number)) continue;
@@ -93,39 +108,56 @@ void ProducePipeline::send_all() {
       return;
     }
     try {
-      send_from(number, queue);
+      if (find_lane(number, queue)) by_leader[queue.leader].push_back(number);
     } catch (const Setback& setback) {
       pauses_.add(number, setback);
     }
   }
-}
-
-void ProducePipeline::send_from(int32_t partition, Queue& queue) {
-  const int32_t leader = cluster_.leader_of({topic_, partition});
-  if (leader != queue.leader) {
-    // Answers from two brokers could come in any order, so a new leader waits for the old one's.
-    if (queue.sent > 0) return;
-    queue.leader = leader;
-    queue.is_known = false;
-  }
-  if (!lanes_.contains(leader)) lanes_.emplace(leader, Lane{cluster_.open_channel(leader)});
-  while (may_send(queue)) {
-    if (queue.sent == queue.numbered && acks_ != Acks::none) number_next(queue);
+  for (const auto& [leader, partitions] : by_leader) {
+    Lane& lane = lanes_.at(leader);
     try {
-      if (!send_next(partition, queue, lanes_.at(leader))) return;
+      for (Parcel parcel; !(parcel = pack(lane, partitions)).partitions.empty();)
+        dispatch(lane, std::move(parcel));
     } catch (const Setback& setback) {
-      return drop_lane(leader, setback);
+      drop_lane(leader, setback);
     }
   }
 }
 
-/// Returns false if the lane cannot take it yet.
-bool ProducePipeline::send_next(int32_t partition, Queue& queue, Lane& lane) {
-  const Bytes batch = queue.batches[queue.sent].view();
-  const int64_t size = std::ssize(batch) + request_overhead_bytes;
-  if (!lane.channel.is_open() || lane.requests.size() >= max_sent_to_broker ||
-      (lane.bytes > 0 && lane.bytes + size > request_limit_))
-    return false;
+/// Readies the partition's batches and the lane to its leader. Returns false if they must wait.
+bool ProducePipeline::find_lane(int32_t partition, Queue& queue) {
+  const int32_t leader = cluster_.leader_of({topic_, partition});
+  if (leader != queue.leader) {
+    // Answers from two brokers could come in any order, so a new leader waits for the old one's.
+    if (queue.sent > 0) return false;
+    queue.leader = leader;
+    queue.is_known = false;
+  }
+  if (!lanes_.contains(leader)) lanes_.emplace(leader, Lane{cluster_.open_channel(leader)});
+  while (acks_ != Acks::none && queue.numbered < queue.batches.size()) number_next(queue);
+  return true;
+}
+
+/// What the lane can take now, of the next batches of these partitions.
+ProducePipeline::Parcel ProducePipeline::pack(const Lane& lane,
+                                              const std::vector<int32_t>& partitions) const {
+  Parcel parcel{.bytes = request_overhead_bytes};
+  if (!lane.channel.is_open() || lane.requests.size() >= max_sent_to_broker) return parcel;
+  for (const int32_t number : partitions) {
+    const Queue& queue = queues_.at(number);
+    if (!may_send(queue)) continue;
+    const bool is_first = parcel.partitions.empty();
+    const int64_t bytes =
+        parcel.bytes + std::ssize(queue.batches[queue.sent]) + (is_first ? 0 : partition_overhead_bytes);
+    if ((!is_first || lane.bytes > 0) && lane.bytes + bytes > request_limit_) break;
+    if (!is_first && bytes > full_request_bytes) break;
+    parcel.partitions.push_back(number);
+    parcel.bytes = bytes;
+  }
+  return parcel;
+}
+
+void ProducePipeline::dispatch(Lane& lane, Parcel parcel) {
   BrokerLink& link = *lane.channel.link();
   if (lane.requests.empty()) {
     link.try_receive<ApiVersionsRequest>();  // It throws if the server has closed the idle connection.
@@ -134,18 +166,19 @@ bool ProducePipeline::send_next(int32_t partition, Queue& queue, Lane& lane) {
   }
   ProduceRequest request{.acks = static_cast<int16_t>(acks_),
                          .timeout_ms = wire_ms(cluster_.options().request_timeout)};
-  add_partition(request.topics, topic_, {partition, {batch}});
-  ++queue.sent;
-  lane.requests.emplace_back(partition, size);
-  lane.bytes += size;
+  for (const int32_t number : parcel.partitions) {
+    Queue& queue = queues_.at(number);
+    add_partition(request.topics, topic_, {number, {queue.batches[queue.sent++].view()}});
+  }
+  lane.bytes += parcel.bytes;
+  lane.requests.push_back(std::move(parcel));
   if (acks_ == Acks::none) {
-    // The answer to any later request shows that the batch has been read, which keeps the sender in step.
+    // The answer to any later request shows that the batches have been read, which keeps the sender in step.
     link.post(std::move(request));
     link.send(ApiVersionsRequest{"klog", "1"});
   } else {
     link.send(std::move(request));
   }
-  return true;
 }
 
 void ProducePipeline::number_next(Queue& queue) {
@@ -206,21 +239,27 @@ void ProducePipeline::drop_lane(int32_t broker, const Setback& setback) {
 
 bool ProducePipeline::receive(Lane& lane) {
   BrokerLink& link = *lane.channel.link();
-  ProduceResponse::Partition answer;
+  std::map<int32_t, ProduceResponse::Partition> answers;
   if (acks_ == Acks::none) {
     if (!link.try_receive<ApiVersionsRequest>()) return false;
   } else {
     auto response = link.try_receive<ProduceRequest>();
     if (!response) return false;
-    answer = sole(sole(response->topics).partitions);
+    for (auto& answer : sole(response->topics).partitions) answers[answer.partition] = std::move(answer);
+    for (const int32_t number : lane.requests.front().partitions) {
+      if (!answers.contains(number)) throw Setback("the server left a partition unanswered");
+    }
   }
-  const auto [partition, size] = lane.requests.front();
+  const Parcel parcel = std::move(lane.requests.front());
   lane.requests.pop_front();
-  lane.bytes -= size;
-  if (Queue& queue = queues_.at(partition); queue.void_answers > 0) {
-    --queue.void_answers;
-  } else {
-    answer.error == KafkaError::none ? conclude(partition, answer) : take_back(partition, answer);
+  lane.bytes -= parcel.bytes;
+  for (const int32_t number : parcel.partitions) {
+    const ProduceResponse::Partition& answer = answers[number];
+    if (Queue& queue = queues_.at(number); queue.void_answers > 0) {
+      --queue.void_answers;
+    } else {
+      answer.error == KafkaError::none ? conclude(number, answer) : take_back(number, answer);
+    }
   }
   return true;
 }

@@ -24,6 +24,8 @@ class ProducePipeline {
 
   /// Returns once the batch has left.
   void send(int32_t partition, Bytes batch);
+  /// The batches that `sends` sends leave when it has returned, in as few requests as may be.
+  void gather(const std::function<void()>& sends);
   /// Returns once all are acknowledged.
   void drain();
 
@@ -39,10 +41,16 @@ class ProducePipeline {
     bool is_known = false;     ///< `leader` has stored a batch of this producer.
   };
 
+  /// A request, with one batch for each of its partitions.
+  struct Parcel {
+    std::vector<int32_t> partitions = {};
+    int64_t bytes = 0;
+  };
+
   /// The requests on their way to one broker.
   struct Lane {
     Channel channel;
-    std::deque<std::pair<int32_t, int64_t>> requests = {};  ///< Partitions and sizes, the oldest first.
+    std::deque<Parcel> requests = {};  ///< The oldest first.
     int64_t bytes = 0;
     Deadline heard_at = Deadline::clock::now();  ///< Or when it began to wait.
     Deadline check_due = deadline_after(suspicious_silence);
@@ -54,8 +62,9 @@ class ProducePipeline {
 
   void send_all();
   static bool may_send(const Queue& queue);
-  void send_from(int32_t partition, Queue& queue);
-  bool send_next(int32_t partition, Queue& queue, Lane& lane);
+  bool find_lane(int32_t partition, Queue& queue);
+  Parcel pack(const Lane& lane, const std::vector<int32_t>& partitions) const;
+  void dispatch(Lane& lane, Parcel parcel);
   void number_next(Queue& queue);
 
   void receive_all(std::vector<pollfd>& descriptors, Deadline& deadline);
@@ -78,6 +87,7 @@ class ProducePipeline {
   std::map<int32_t, Lane> lanes_;
   int64_t stored_ = 0;
   std::optional<std::string> refusal_;  ///< It is thrown when the other partitions have their answers.
+  bool is_gathering_ = false;
   bool has_failed_ = false;
 };
 

@@ -37,6 +37,7 @@ class RemoteSink final : public BatchSink {
   void write(int32_t partition, std::span<char> batch) override {
     pipeline_.send(partition, Bytes(batch.data(), batch.size()));
   }
+  void write_together(const std::function<void()>& writes) override { pipeline_.gather(writes); }
   void settle() override { pipeline_.drain(); }
   int64_t stored() const override { return pipeline_.stored(); }
 

@@ -2,7 +2,6 @@
 
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
-#include <asio/posix/stream_descriptor.hpp>
 #include <asio/post.hpp>
 #include <asio/signal_set.hpp>
 #include <asio/steady_timer.hpp>
@@ -99,14 +98,22 @@ Endpoint Server::listen(const Endpoint& endpoint, const std::optional<Endpoint>&
   return loop_->listeners.emplace_back(open(loop_->io, loop_->context, place))->bound();
 }
 
-void Server::run(RequestHandler handler, int interrupt) {
+void Server::start(RequestHandler handler) {
   loop_->context.handler = std::move(handler);
-  asio::posix::stream_descriptor stop(loop_->io, interrupt);
-  stop.async_wait(asio::posix::descriptor_base::wait_read, [this](std::error_code) { loop_->io.stop(); });
   loop_->sweep_every_second();
-  loop_->io.run();
-  stop.release();
-  loop_->login_thread.reset();
 }
+
+bool Server::step(bool may_wait) {
+  // A peer that keeps the loop busy must not keep the requests that it has read from beginning.
+  constexpr int max_events = 64;
+  if (may_wait) loop_->io.run_one();
+  for (int events = 0; events < max_events && loop_->io.poll_one() > 0; ++events) {
+  }
+  if (!loop_->io.stopped()) return true;
+  loop_->login_thread.reset();
+  return false;
+}
+
+void Server::stop() { loop_->io.stop(); }
 
 }  // namespace klog

@@ -19,14 +19,14 @@ struct ServerLimits {
   bool only_loopback = true;  ///< For listeners that let anybody in.
 };
 
-/// Listens on any number of endpoints, and hands each request to one handler. All of it runs on the thread
-/// that calls run(). It must outlive every Exchange.
+/// Listens on any number of endpoints, and hands each request to one handler. All of it runs within step(),
+/// and "the server's thread" is whichever is calling that. It must outlive every Exchange.
 class Server {
  public:
   Server(const ServerLimits& limits, Notify log, const ServerSecurity& security = {});
   ~Server();
 
-  /// Before run(), if it tells users apart. They must last until that returns.
+  /// Before start(), if it tells users apart. They must last until the last step().
   void authenticate_with(Credentials& credentials);
   /// From now on, that signal makes it read its certificates again, for new connections.
   void reload_on(int signal);
@@ -34,8 +34,12 @@ class Server {
   /// Returns the endpoint with the port that it got. Without `advertised`, clients are told that one.
   Endpoint listen(const Endpoint& endpoint, const std::optional<Endpoint>& advertised);
 
-  /// Until `interrupt` becomes readable.
-  void run(RequestHandler handler, int interrupt);
+  void start(RequestHandler handler);
+  /// Does what is due, or with `may_wait` waits for something to be. One call at a time. Returns false once
+  /// the server has stopped.
+  bool step(bool may_wait);
+  /// Any thread may call it.
+  void stop();
 
  private:
   struct Loop;  ///< Keeps Asio's large headers out of other files.

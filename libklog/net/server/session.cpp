@@ -33,12 +33,12 @@ class Session::Turn final : public Exchange {
     tell([number = number_](Session& session) { session.let_next_begin(number); });
   }
 
-  void reply(ByteBuffer message) override {
+  void reply(ByteBuffer message, std::vector<Splice> splices) override {
     has_outcome_ = true;
     MemoryBudget::Share share(context_.outgoing, static_cast<int64_t>(message.size()));
     const bool is_to_leave = !message.empty();
-    tell([number = number_,
-          reply = std::make_shared<Message>(Message{std::move(message), std::move(share), is_to_leave})](
+    tell([number = number_, reply = std::make_shared<Message>(Message{std::move(message), std::move(share),
+                                                                      is_to_leave, std::move(splices)})](
              Session& session) { session.finish(number, std::move(*reply)); });
   }
 
@@ -157,7 +157,7 @@ void Session::advance() {
       ++first_reply_;
     } else {
       is_transmitting_ = true;
-      sending_.begin(replies_.front()->bytes.size());
+      sending_.begin(leaving().whole_size());
       transmit(replies_.front()->bytes.view());
     }
   }

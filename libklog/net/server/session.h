@@ -34,6 +34,13 @@ struct Message {
   ByteBuffer bytes = {};
   MemoryBudget::Share share = {};
   bool is_to_leave = false;  ///< Of a reply.
+  std::vector<Splice> splices = {};
+
+  size_t whole_size() const {
+    size_t size = bytes.size();
+    for (const Splice& splice : splices) size += splice.span.size;
+    return size;
+  }
 };
 
 /// One client's conversation, whatever carries it: begins its requests in order, and sends their replies in
@@ -70,7 +77,9 @@ class Session : public std::enable_shared_from_this<Session> {
   void note_progress() { last_progress_ = Deadline::clock::now(); }
   Pace& receiving() { return receiving_; }
   Pace& sending() { return sending_; }
-  /// The reply that transmit() was given has left.
+  /// The reply that transmit() was given, with its splices.
+  const Message& leaving() const { return *replies_.front(); }
+  /// That reply has left.
   void transmitted();
 
   /// One at a time. `reply` stays until transmitted(), which must come in a later call.

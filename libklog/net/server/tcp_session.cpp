@@ -7,6 +7,7 @@
 
 #include "libklog/net/security/tls_stream.h"
 #include "libklog/net/server/connection_meter.h"
+#include "libklog/net/server/spliced_reply.h"
 
 namespace klog {
 namespace {
@@ -103,8 +104,25 @@ class TcpSession : public Session {
   }
 
   void transmit(Bytes reply) override {
-    store_big_endian(outgoing_length_.data(), static_cast<int32_t>(reply.size()));
-    write({outgoing_length_.data(), outgoing_length_.size()}, reply, then(&TcpSession::transmitted));
+    store_big_endian(outgoing_length_.data(), static_cast<int32_t>(leaving().whole_size()));
+    const Bytes length(outgoing_length_.data(), outgoing_length_.size());
+    if (leaving().splices.empty()) return write(length, reply, then(&TcpSession::transmitted));
+    spliced_.emplace(length, reply, leaving().splices);
+    send_spliced();
+  }
+
+  void send_spliced() {
+    const SplicedReply::Progress progress = spliced_->send_to(socket_.native_handle());
+    sending().reach(spliced_->sent());
+    note_progress();
+    if (progress == SplicedReply::Progress::blocked) {
+      return socket_.async_wait(tcp::socket::wait_write, [step = then(&TcpSession::send_spliced)](
+                                                             std::error_code error) { step(error, 0); });
+    }
+    spliced_.reset();
+    const std::error_code error =
+        progress == SplicedReply::Progress::done ? std::error_code() : make_error_code(std::errc::io_error);
+    asio::post(socket_.get_executor(), [step = then(&TcpSession::transmitted), error] { step(error, 0); });
   }
 
   void disconnect() override {
@@ -123,6 +141,7 @@ class TcpSession : public Session {
   LengthPrefix incoming_length_{};
   Message incoming_;
   LengthPrefix outgoing_length_{};
+  std::optional<SplicedReply> spliced_;
 };
 
 class TlsSession final : public TcpSession {
@@ -215,6 +234,7 @@ class TlsSession final : public TcpSession {
 }  // namespace
 
 std::shared_ptr<Session> start_tcp_session(ServerContext& context, Peer peer, tcp::socket socket) {
+  peer.takes_splices = !context.tls;
   const std::shared_ptr<TcpSession> session =
       context.tls ? std::make_shared<TlsSession>(context, std::move(peer), std::move(socket))
                   : std::make_shared<TcpSession>(context, std::move(peer), std::move(socket));

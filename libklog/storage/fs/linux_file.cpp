@@ -40,6 +40,8 @@ class LinuxFile final : public File {
  public:
   LinuxFile(Descriptor descriptor, Path path) : descriptor_(std::move(descriptor)), path_(std::move(path)) {}
 
+  int descriptor() const { return descriptor_.get(); }
+
   const Path& path() const override { return path_; }
   FileInfo info() override { return linux_file_info(descriptor_.get(), "", path_).value(); }
 
@@ -131,6 +133,8 @@ std::unique_ptr<File> make_linux_file(Descriptor descriptor, const Path& path) {
     fail(ErrorCode::io, "cannot open {}: it is not a regular file", path);
   return file;
 }
+
+int descriptor_of(File& file) { return dynamic_cast<LinuxFile&>(file).descriptor(); }
 
 std::optional<FileInfo> linux_file_info(int directory, const char* name, const Path& path) {
   struct statx found{};

@@ -51,7 +51,7 @@ class PartitionReader {
   /// The log's, before the last batch given out was read.
   int64_t generation() const { return state_.generation; }
   // Where the last batch given out lies.
-  const Path& batch_file() const { return segment_->log; }
+  const Segment& batch_segment() const { return *segment_; }
   FilePosition batch_position() const { return last_batch_; }
   /// For the last batch given out, if its records turn out to make no sense.
   Damage as_damage(const Batch& batch, std::string cause) const;

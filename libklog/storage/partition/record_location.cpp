@@ -14,7 +14,7 @@ std::optional<RecordLocation> locate_offset(const Partition& partition, Offset o
       decoder.open(fetched->batch);
       for (Record record; decoder.next(record);) {
         if (record.offset >= fetched->from)
-          return RecordLocation{record.offset, record.timestamp, reader.batch_file(),
+          return RecordLocation{record.offset, record.timestamp, reader.batch_segment().log,
                                 reader.batch_position()};
       }
     } catch (const Error& error) {

@@ -77,4 +77,21 @@ ReplicaNews read_for_replica(const Partition& partition, const ReplicaPosition& 
   }
 }
 
+std::optional<ReplicaNews> read_on_for_replica(const Partition& partition, Bookmarks& bookmarks,
+                                               const LogExtent& extent, Offset from, int64_t max_bytes) {
+  if (!extent.tail || from < extent.start || from >= extent.end || max_bytes <= 0) return std::nullopt;
+  auto run = bookmarks.read(partition, {{from, extent.end}, max_bytes});
+  if (!run) return std::nullopt;
+  const PartitionState state = partition.state();
+  if (state.revision != extent.tail->revision) return std::nullopt;
+  ReplicaNews news;
+  news.batches = std::move(run->bytes);
+  news.log_start = extent.start;
+  news.end = extent.end;
+  news.through = run->end;
+  news.purged_below = state.purged_below;
+  news.purge_id = state.purge_id;
+  return news;
+}
+
 }  // namespace klog

@@ -3,7 +3,8 @@
 #include <optional>
 
 #include "libklog/base/byte_buffer.h"
-#include "libklog/storage/partition/partition.h"
+#include "libklog/storage/partition/bookmarks.h"
+#include "libklog/storage/partition/log_extent.h"
 #include "libklog/storage/replica/epoch_history.h"
 
 // The source's side of one fetch.
@@ -39,5 +40,10 @@ struct ReplicaNews : SourceFacts {
 /// lock. Damage before the first one is an ErrorCode::damaged.
 ReplicaNews read_for_replica(const Partition& partition, const ReplicaPosition& position, Offset below,
                              int64_t max_bytes);
+
+/// The same at little cost, for a follower whose log is known to be a first part of this one. Nothing unless
+/// plain batches follow there, and the partition's state is still that of `extent`.
+std::optional<ReplicaNews> read_on_for_replica(const Partition& partition, Bookmarks& bookmarks,
+                                               const LogExtent& extent, Offset from, int64_t max_bytes);
 
 }  // namespace klog

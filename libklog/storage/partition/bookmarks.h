@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "libklog/base/byte_buffer.h"
+#include "libklog/storage/partition/partition.h"
+
+namespace klog {
+
+/// A server's short way to read: where recent reads of one partition have stopped, so that the next ones go
+/// on from there with a single open file and no search. Like an index it is only a cache, and what lies at a
+/// bookmark is checked. Any thread may call it.
+class Bookmarks {
+ public:
+  struct Place {
+    Offset offset;
+    Offset segment_base;
+    FilePosition position;
+  };
+
+  struct Wish {
+    OffsetRange offsets;
+    int64_t max_bytes = 0;
+    bool needs_one = true;    ///< The first batch comes whatever its size.
+    bool takes_file = false;  ///< A long run is only checked, and stays in its file.
+  };
+
+  /// Good batches that follow each other without a gap, and belong to no transaction.
+  struct Run {
+    Offset end;
+    int64_t size = 0;
+    int64_t records = 0;
+    ByteBuffer bytes = {};
+    std::shared_ptr<File> file = {};  ///< With `position`, in place of `bytes`.
+    FilePosition position = {};
+  };
+
+  void note(const Place& place);
+
+  /// Nothing unless a run begins at the first offset: only a PartitionReader can tell what that means.
+  std::optional<Run> read(const Partition& partition, const Wish& wish);
+
+ private:
+  std::optional<Place> find(Offset offset);
+  std::optional<Run> read_at(const Partition& partition, const std::optional<Place>& place, const Wish& wish);
+
+  std::mutex mutex_;
+  std::vector<Place> places_;  ///< The newest last.
+};
+
+}  // namespace klog

@@ -1,0 +1,67 @@
+#include "libklog/storage/partition/log_extent.h"
+
+#include <algorithm>
+
+#include "libklog/storage/partition/log_tail.h"
+#include "libklog/storage/partition/visible_reader.h"
+
+namespace klog {
+namespace {
+
+/// File times are coarse, so a directory that has just been changed may be changed again under the same one.
+constexpr Duration file_time_step{20};
+
+/// What the hint says, if the files' sizes and times bear it out. Its `start` is not known.
+std::optional<LogExtent> hinted_extent(const Partition& partition) {
+  const PartitionState state = partition.state();
+  const auto hint = partition.hint(state);
+  const auto directory = partition.fs().info(partition.directory());
+  if (!hint || !directory || !end_is_intact(*hint, *directory) ||
+      wall_clock() < directory->modified + file_time_step)
+    return std::nullopt;
+  const SegmentProgress& end = hint->end;
+  const auto log = partition.fs().info(Segment(partition.directory(), end.base).log);
+  if (!log || FilePosition(log->size) != end.size) return std::nullopt;
+  const Offset committed =
+      state.in_cluster ? std::min(hint->high_watermark, end.next_offset) : end.next_offset;
+  return LogExtent{
+      .start = {},
+      .stable = committed,
+      .high_watermark = committed,
+      .end = end.next_offset,
+      .tail = {{state.revision, directory->id, directory->modified, end.base, end.size, log->modified}}};
+}
+
+bool has_only_grown(const LogExtent::Tail& before, const LogExtent::Tail& now) {
+  return now.revision == before.revision && now.directory == before.directory &&
+         now.directory_modified == before.directory_modified && now.base == before.base &&
+         (now.size > before.size || (now.size == before.size && now.modified == before.modified));
+}
+
+}  // namespace
+
+LogExtent find_extent(const Partition& partition) {
+  // First, so that whatever happens during the rest shows as a change later.
+  const auto hinted = hinted_extent(partition);
+  const Offset start = find_log_start(partition);
+  const LogEnd stable = VisibleReader(partition, Isolation::committed, {}).find_end();
+  const Offset committed = partition.committed_below(partition.state());
+  const bool has_transactions = may_hold_transactions(partition);
+  const LogEnd found = committed != Offset::max() || has_transactions ? find_log_end(partition) : stable;
+  const Offset end = std::max(start, found.offset);
+  const Offset high_watermark = std::clamp(committed, start, end);
+  LogExtent extent{start, std::clamp(stable.offset, start, high_watermark), high_watermark, end,
+                   found.damaged};
+  if (hinted && hinted->end == end && !found.damaged && !has_transactions) extent.tail = hinted->tail;
+  return extent;
+}
+
+LogExtent update_extent(const Partition& partition, const LogExtent& earlier) {
+  auto extent = earlier.tail ? hinted_extent(partition) : std::nullopt;
+  if (!extent || !has_only_grown(*earlier.tail, *extent->tail)) return find_extent(partition);
+  extent->start = earlier.start;
+  extent->stable = extent->high_watermark = std::max(extent->high_watermark, earlier.start);
+  return *extent;
+}
+
+}  // namespace klog
