@@ -1,0 +1,52 @@
+set(fuzzers batches files wire text)
+
+if(NOT KLOG_FUZZ)
+  # So that clang-tidy knows how to read them.
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(klog_fuzz_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(klog_fuzz_sources PRIVATE klog_base)
+  return()
+endif()
+
+# Above storage, the parsers are a small part of their layers, and the rest would take minutes to instrument.
+# So only these files are linked, with their other calls left unresolved: a fuzzer that came to one would crash.
+set(parsers
+    libklog/broker/access/access_rules.cpp
+    libklog/broker/access/rule_words.cpp
+    libklog/broker/access/table_file.cpp
+    libklog/broker/access/user_list.cpp
+    libklog/broker/batch_admission.cpp
+    libklog/broker/refusal.cpp
+    libklog/client/source/checkpoint.cpp
+    libklog/client/splitter.cpp
+    libklog/client/target.cpp
+    libklog/cluster/follower/following.cpp
+    libklog/cluster/model/cluster_view.cpp
+    libklog/cluster/model/partition_record.cpp
+    libklog/net/endpoint.cpp
+    libklog/net/security/curve_key.cpp
+    libklog/net/security/openssl.cpp
+    libklog/net/security/sasl_mechanism.cpp
+    libklog/net/security/scram.cpp
+    libklog/net/security/scram_credential.cpp
+    tests/support/checks.cpp
+    tests/support/inode.cpp
+    tests/support/logs.cpp
+    tests/support/memory_file.cpp
+    tests/support/memory_file_system.cpp
+    tools/shared/cli/command.cpp
+    tools/shared/cli/common_options.cpp
+    tools/shared/cli/settings_file.cpp
+    tools/shared/input/json_line.cpp
+    tools/shared/output/json_writer.cpp
+    tools/shared/output/record_format.cpp)
+list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
+pkg_check_modules(fuzzed REQUIRED IMPORTED_TARGET libzmq simdjson)
+add_library(klog_fuzzed STATIC driver.cpp mending.cpp ${parsers})
+target_link_libraries(klog_fuzzed PUBLIC klog_protocol klog_storage PkgConfig::fuzzed)
+
+foreach(fuzzer IN LISTS fuzzers)
+  add_executable(fuzz-${fuzzer} ${fuzzer}.cpp)
+  target_link_libraries(fuzz-${fuzzer} PRIVATE klog_fuzzed)
+  target_link_options(fuzz-${fuzzer} PRIVATE -fsanitize=fuzzer -Wl,--unresolved-symbols=ignore-all)
+endforeach()
