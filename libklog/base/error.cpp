@@ -3,6 +3,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "libklog/base/out_of_descriptors.h"
+
 namespace klog {
 namespace {
 
@@ -30,7 +32,10 @@ void throw_formatted(ErrorCode code, fmt::string_view format, fmt::format_args a
 }
 
 void fail_system(int number, std::string_view action, const std::filesystem::path& path) {
-  fail(code_of(number), "cannot {} {}: {}", action, path, std::generic_category().message(number));
+  const std::string message =
+      fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(number));
+  if (number == EMFILE || number == ENFILE) throw OutOfDescriptors(code_of(number), message);
+  throw Error(code_of(number), message);
 }
 
 }  // namespace klog

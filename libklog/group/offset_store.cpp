@@ -4,6 +4,7 @@
 #include "libklog/group/committed_offsets.h"
 #include "libklog/group/group_lock.h"
 #include "libklog/group/group_name.h"
+#include "libklog/group/offsets_sync.h"
 #include "libklog/storage/compaction/compaction.h"
 #include "libklog/storage/partition/durability.h"
 #include "libklog/storage/topic/node_file.h"
@@ -167,6 +168,7 @@ void forget_topic(const LogDirectory& directory, std::string_view topic, const N
     store.forget(is_of_topic);
     store.sync();
   }
+  sync_all_offsets(directory, notify);
 }
 
 }  // namespace klog

@@ -22,7 +22,7 @@ WriteClaim::WriteClaim(FileSystem& fs, const Path& log_directory) {
 }
 
 WriteClaim WriteClaim::creating(FileSystem& fs, const Path& log_directory) {
-  make_directories(fs, log_directory);
+  if (!fs.exists(log_directory / file_name::kafka_lock)) make_directories(fs, log_directory);
   return {fs, log_directory};
 }
 

@@ -5,6 +5,7 @@
 #include "libklog/format/batch_builder.h"
 #include "libklog/group/committed_offsets.h"
 #include "libklog/group/group_lock.h"
+#include "libklog/group/offsets_sync.h"
 #include "libklog/storage/partition/open_transactions.h"
 #include "libklog/storage/replica/epoch_history.h"
 #include "libklog/storage/replica/role.h"
@@ -33,6 +34,7 @@ void clamp_groups(const LogDirectory& directory, const Ends& ends, const Notify&
     store.commit(clamped);
     store.sync();
   }
+  sync_all_offsets(directory, notify);
 }
 
 std::vector<ProducerFields> producers_in_transaction(const Partition& partition) {

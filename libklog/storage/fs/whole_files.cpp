@@ -38,6 +38,10 @@ std::unique_ptr<File> replace_whole_file(FileSystem& fs, const Path& path, Bytes
 void make_directories(FileSystem& fs, const Path& path) {
   if (const auto existing = fs.info(path)) {
     if (existing->type != FileType::directory) fail(ErrorCode::io, "{} is not a directory", path);
+    // A maker that was killed before it synced the name has left the directory empty.
+    unless_error(ErrorCode::not_permitted, [&] {
+      if (fs.list(path).empty()) fs.sync_directory(path / "..");
+    });
     return;
   }
   make_directories(fs, parent_of(path));

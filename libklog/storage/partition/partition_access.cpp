@@ -1,8 +1,36 @@
 #include "libklog/storage/partition/partition_access.h"
 
+#include <array>
+
 #include "libklog/storage/fs/whole_files.h"
 
 namespace klog {
+namespace {
+
+/// Whoever stores a state syncs one copy before writing the other. So while they differ, the newer one may be
+/// that of a process which was killed before its sync, and nothing may be built on it yet.
+void finish_interrupted_store(File& file) {
+  constexpr int64_t size = PartitionState::copy_bytes;
+  std::array<char, 2 * size> both{};
+  const std::array copies{Bytes(both.data(), size), Bytes(both.data() + size, size)};
+  std::array<std::optional<PartitionState>, 2> states;
+  // A file that cannot be read is the business of those who need the state.
+  succeeds([&] {
+    file.read(FilePosition(0), both);
+    if (copies[0] != copies[1])
+      states = {PartitionState::decode_copy(copies[0]), PartitionState::decode_copy(copies[1])};
+  });
+  const int newer = states[1] && (!states[0] || states[1]->revision > states[0]->revision) ? 1 : 0;
+  const int older = 1 - newer;
+  // A store begins with a damaged copy, so none is under way beside one.
+  const bool is_damaged = !states[older] && copies[older].find_first_not_of('\0') != Bytes::npos;
+  if (!states[newer] || is_damaged) return;
+  file.write(FilePosition(newer * size), copies[newer]);  // Again, as a sync that failed has dropped it.
+  file.sync();
+  succeeds([&] { file.write(FilePosition(older * size), copies[newer]); });
+}
+
+}  // namespace
 
 PartitionAccess::PartitionAccess(Partition partition, WriteClaim claim, Notify notify)
     : partition_(std::move(partition)),
@@ -15,12 +43,14 @@ PartitionAccess::PartitionAccess(Partition partition, WriteClaim claim, Notify n
 FileLock PartitionAccess::lock(PartitionLock which) {
   FileLock lock(*lock_file_, static_cast<LockSlot>(which), LockMode::exclusive, notify_);
   check_not_deleted();
+  if (which == PartitionLock::write) finish_interrupted_store(*state_file_);
   return lock;
 }
 
 std::optional<FileLock> PartitionAccess::try_lock(PartitionLock which) {
   auto lock = FileLock::try_take(*lock_file_, static_cast<LockSlot>(which), LockMode::exclusive);
   if (lock) check_not_deleted();
+  if (lock && which == PartitionLock::write) finish_interrupted_store(*state_file_);
   return lock;
 }
 
@@ -33,6 +63,7 @@ void PartitionAccess::check_not_deleted() {
 void PartitionAccess::store(PartitionState state) {
   ++state.revision;
   const std::string copy = state.encode();
+  partition_.fs().sync_directory(partition_.directory());  // The file's name may be new.
   // Begin with a copy that is damaged, behind or not synced, so that a good one is on the disk at every
   // moment.
   int64_t first = state.revision % 2;
@@ -41,7 +72,6 @@ void PartitionAccess::store(PartitionState state) {
     write_copy(slot, copy);
     state_file_->sync();
   }
-  partition_.fs().sync_directory(partition_.directory());
 }
 
 /// The copy that stays unsynced is the one that the next revision begins with.

@@ -1,7 +1,9 @@
 #include "libklog/storage/partition/partition_writer.h"
 
+#include "libklog/base/out_of_descriptors.h"
 #include "libklog/base/scope_exit.h"
 #include "libklog/format/checksum.h"
+#include "libklog/storage/partition/failed_sync.h"
 #include "libklog/storage/partition/tail_recovery.h"
 #include "libklog/storage/replica/epoch_history.h"
 
@@ -59,7 +61,7 @@ void PartitionWriter::recover(const std::optional<PartitionHint>& hint) {
   noted_epoch_.reset();
   // The open segment stays until its successor is: a sync that is still owed needs it.
   try {
-    segment_ = recover_tail(partition(), state_, hint, settings_.index_interval_bytes, access_.notify());
+    segment_ = recover_tail(access_, state_, hint, settings_.index_interval_bytes);
   } catch (const Error&) {
     hint_.generation = -1;  // The indexes may have been cut, so the next turn must not take the short way.
     throw;
@@ -70,6 +72,7 @@ void PartitionWriter::recover(const std::optional<PartitionHint>& hint) {
   hint_.high_watermark = std::min(hint_.high_watermark, segment_->progress().next_offset);
   // Kafka may have cut the log since.
   if (hint_.synced.next_offset > segment_->progress().next_offset) return begin_hint();
+  if (hint_.cache_stamp == 0) return begin_hint();
   note_directory();
   publish_hint();
 }
@@ -85,10 +88,12 @@ void PartitionWriter::begin_hint() {
   fs.sync_directory(log_directory);
   unless_error(ErrorCode::not_permitted, [&] { fs.sync_directory(log_directory / ".."); });
   hint_.synced = segment_->progress();
-  note_directory();
   hint_.generation = state_.generation;
+  hint_.cache_stamp = 0;  // It gets one once it is synced, so that the next writer can tell.
   publish_hint();
   hint_file_->sync();
+  note_directory();
+  publish_hint();
 }
 
 void PartitionWriter::note_directory() {
@@ -225,12 +230,7 @@ bool PartitionWriter::must_roll_before(const Batch& batch, const SegmentProgress
 
 void PartitionWriter::roll(Offset base) {
   if (base == segment_->progress().base) return;
-  try {
-    sync_active_segment(hint_.synced.base != segment_->progress().base);
-  } catch (const Error&) {
-    mark_sync_failed();
-    throw;
-  }
+  sync_active_segment(hint_.synced.base != segment_->progress().base);
   segment_->close_indexes();
 
   const SegmentProgress fresh(base);
@@ -274,6 +274,8 @@ void PartitionWriter::sync_sharing(std::unique_lock<std::mutex>* shared) {
     });
     log->sync();
     if (!hint || hint->synced.base != noted.base) partition().fs().sync_directory(partition().directory());
+  } catch (const OutOfDescriptors&) {
+    throw;
   } catch (const Error&) {
     const FileLock writing = access_.lock(PartitionLock::write);
     mark_sync_failed();
@@ -297,18 +299,20 @@ Offset PartitionWriter::sync_all(std::unique_lock<std::mutex>* shared) {
 }
 
 void PartitionWriter::sync_active_segment(bool with_its_name) {
-  segment_->log().sync();
-  if (with_its_name) partition().fs().sync_directory(partition().directory());
+  try {
+    segment_->log().sync();
+    if (with_its_name) partition().fs().sync_directory(partition().directory());
+  } catch (const OutOfDescriptors&) {
+    throw;
+  } catch (const Error&) {
+    mark_sync_failed();
+    throw;
+  }
 }
 
-/// After a failed sync the kernel may drop the unwritten pages and report success from then on.
 void PartitionWriter::mark_sync_failed() {
   sync_failed_ = true;
-  succeeds([&] {
-    PartitionState state = access_.state();
-    state.sync_failed = true;
-    access_.store(state);
-  });
+  record_failed_sync(access_);
 }
 
 }  // namespace klog

@@ -61,6 +61,8 @@ void ProducerLedger::load(PartitionWriter& writer, Timestamp now) {
     present.table.add(fetched->batch, now);
     bytes_since_snapshot_ += fetched->batch.size();
   }
+  // Whoever made the file may have been killed before it synced the name, but then before any such batch too.
+  if (present.table.rows().empty()) partition.fs().sync_directory(partition.directory());
   current_ = std::move(present);
 }
 

@@ -1,5 +1,6 @@
 #include "libklog/storage/partition/tail_recovery.h"
 
+#include "libklog/storage/partition/failed_sync.h"
 #include "libklog/storage/partition/log_tail.h"
 #include "libklog/storage/segment/side_file.h"
 
@@ -35,9 +36,9 @@ SegmentProgress furthest_known(const Partition& partition, const std::optional<P
 
 }  // namespace
 
-ActiveSegment recover_tail(const Partition& partition, const PartitionState& state,
-                           const std::optional<PartitionHint>& hint, int64_t index_interval_bytes,
-                           const Notify& notify) {
+ActiveSegment recover_tail(PartitionAccess& access, const PartitionState& state,
+                           const std::optional<PartitionHint>& hint, int64_t index_interval_bytes) {
+  const Partition& partition = access.partition();
   ActiveSegment active(partition.fs(), last_segment(partition, state, hint));
   File& log = active.log();
   SegmentScanner scanner = active.resume(furthest_known(partition, hint, active), partition.gaps_below(state),
@@ -51,12 +52,12 @@ ActiveSegment recover_tail(const Partition& partition, const PartitionState& sta
         copy_aside(partition.fs(), log, scanner.base(), scanner.position(), end, partition.directory());
     // A short batch is all that a killed writer leaves, and nobody was told that it was stored.
     if (scanner.stop() != BatchCheck::cut_short) {
-      notify(fmt::format("moved {} of an interrupted write to {}", format_size(end - scanner.position()),
-                         side_file));
+      access.notify()(fmt::format("moved {} of an interrupted write to {}",
+                                  format_size(end - scanner.position()), side_file));
     }
   }
   log.truncate(scanner.position());
-  log.sync();  // Or a power cut could bring old batches back behind new ones.
+  sync_or_record_failure(access, log);  // Or a power cut could bring old batches back behind new ones.
   return active;
 }
 

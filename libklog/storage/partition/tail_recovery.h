@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "libklog/storage/partition/partition.h"
+#include "libklog/storage/partition/partition_access.h"
 #include "libklog/storage/segment/active_segment.h"
 
 namespace klog {
@@ -11,8 +11,7 @@ namespace klog {
 /// left unindexed, and moves an interrupted write to a side file. It scans on from the furthest point of
 /// `hint` that the files bear out. The caller holds the write lock. Damage is an ErrorCode::damaged, and
 /// stays as it is.
-ActiveSegment recover_tail(const Partition& partition, const PartitionState& state,
-                           const std::optional<PartitionHint>& hint, int64_t index_interval_bytes,
-                           const Notify& notify);
+ActiveSegment recover_tail(PartitionAccess& access, const PartitionState& state,
+                           const std::optional<PartitionHint>& hint, int64_t index_interval_bytes);
 
 }  // namespace klog

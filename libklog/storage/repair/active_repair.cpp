@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/failed_sync.h"
 #include "libklog/storage/partition/log_tail.h"
 #include "libklog/storage/segment/active_segment.h"
 
@@ -15,8 +16,11 @@ std::unique_ptr<File> open_hint(const Workshop& shop) {
 
 void store_hint(const Workshop& shop, const PartitionHint& hint) {
   const auto file = open_hint(shop);
-  file->write(FilePosition(0), hint.encode());
+  PartitionHint unstamped = hint;
+  unstamped.cache_stamp = 0;  // Tells a writer that it may not have been synced.
+  file->write(FilePosition(0), unstamped.encode());
   file->sync();
+  file->write(FilePosition(0), hint.encode());
 }
 
 /// The offset after all that the bad bytes at the end of a log may have held. It follows their headers while
@@ -41,10 +45,10 @@ struct Reach {
   Offset lost;  ///< After the last record that is lost.
 };
 
-Reach sync_and_measure(const PartitionView& view, Offset floor, bool knows_end) {
+Reach sync_and_measure(Workshop& shop, const PartitionView& view, Offset floor, bool knows_end) {
   const Segment& segment = view.segments.back();
   const auto log = view.partition.fs().open(segment.log, OpenMode::write);
-  log->sync();
+  sync_or_record_failure(shop.access, *log);
   Offset lost;
   const auto damaged = [&](const Damage& damage) {
     const bool is_open_ended = damage.offsets.empty() && damage.end == FilePosition(log->info().size);
@@ -82,7 +86,7 @@ std::optional<Offset> close_damaged_segment(Workshop& shop, const SegmentCheck& 
 
   const auto hint = view.partition.belongs_to_kafka() ? std::nullopt : view.hint;
   Reach reach;
-  if (!view.segments.empty()) reach = sync_and_measure(view, check.floor, hint.has_value());
+  if (!view.segments.empty()) reach = sync_and_measure(shop, view, check.floor, hint.has_value());
   Offset end = std::max({least, reach.good, reach.lost, check.segment.base + 1});
   if (hint) end = std::max({end, hint->end.next_offset, hint->synced.next_offset});
 
@@ -123,7 +127,7 @@ bool reindex_active_segment(Workshop& shop, const Segment& segment) {
   if (File& log = active.log(); scanner.stop() != BatchCheck::good && !scanner.rest_is_zero()) {
     shop.side_files.copy(log, segment.base, scanner.position(), FilePosition(log.info().size));
     log.truncate(scanner.position());
-    log.sync();
+    sync_or_record_failure(shop.access, log);
   }
   publish(active.progress());
   return true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/failed_sync.h"
 #include "libklog/storage/partition/producer_ledger.h"
 #include "libklog/storage/partition/tail_recovery.h"
 #include "libklog/storage/replica/epoch_history.h"
@@ -61,7 +62,7 @@ void LogCut::shorten(const Segment& segment, FilePosition position) {
   if (position >= size) return;
   copy_aside(partition().fs(), *log, segment.base, position, size, partition().directory());
   log->truncate(position);
-  log->sync();
+  sync_or_record_failure(access_, *log);
 }
 
 Offset LogCut::finish(int64_t index_interval_bytes) {
@@ -73,8 +74,7 @@ Offset LogCut::finish(int64_t index_interval_bytes) {
     fs.remove(directory / file_name::epoch_checkpoint);
     fs.remove(directory / file_name::producers);
   }
-  const ActiveSegment active =
-      recover_tail(partition(), state_, std::nullopt, index_interval_bytes, access_.notify());
+  const ActiveSegment active = recover_tail(access_, state_, std::nullopt, index_interval_bytes);
   const SegmentProgress& progress = active.progress();
   const Offset end = progress.next_offset;
   for (const DirectoryEntry& entry : fs.list(directory)) {
@@ -82,7 +82,7 @@ Offset LogCut::finish(int64_t index_interval_bytes) {
     if (name && name->suffix == suffix::producer_snapshot && name->base > end)
       fs.remove(directory / entry.name);
   }
-  active.log().sync();
+  sync_or_record_failure(access_, active.log());
   fs.sync_directory(directory);
 
   state_.clean_below = std::min(state_.clean_below, progress.base);

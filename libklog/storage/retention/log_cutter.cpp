@@ -33,6 +33,7 @@ bool LogCutter::carry_out(const RetentionPlan& plan) {
     // The roll comes last: it needs a healthy tail, and repairing one may need the space freed before.
     const bool is_active = i + 1 == segments.size();
     if (is_active && !roll_if_it_ends_at(end)) return false;
+    if (is_active) remove_orphans(fs, partition().directory());  // Those of a roll that a power cut undid.
     // A writer that was killed as it rolled has not synced the name of the segment that is to remain.
     if (i == 0 || is_active) fs.sync_directory(partition().directory());
     // Without a merged segment, its leftovers would show records again that compaction has removed.

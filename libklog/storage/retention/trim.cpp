@@ -10,8 +10,12 @@ namespace {
 void cut_below(const Partition& partition, const TopicSettings& settings, Offset before,
                const Notify& notify) {
   Retention retention(partition, settings, RetentionLimits(), Timestamp());
-  if (before <= find_log_start(partition))
-    return retention.carry_out(notify);  // It may have been interrupted.
+  if (before <= find_log_start(partition)) {
+    // It may have been interrupted, even before the new start was synced.
+    if (before > Offset(0) && before <= partition.state().log_start)
+      LogCutter(partition, settings, notify).raise_log_start(before);
+    return retention.carry_out(notify);
+  }
 
   LogCutter cutter(partition, settings, notify);
   if (const Offset committed = partition.committed_below(partition.state()); before > committed) {

@@ -1,0 +1,22 @@
+#include "libklog/storage/partition/failed_sync.h"
+
+namespace klog {
+
+void record_failed_sync(PartitionAccess& access) {
+  succeeds([&] {
+    PartitionState state = access.state();
+    state.sync_failed = true;
+    access.store(state);
+  });
+}
+
+void sync_or_record_failure(PartitionAccess& access, File& log) {
+  try {
+    log.sync();
+  } catch (const Error&) {
+    record_failed_sync(access);
+    throw;
+  }
+}
+
+}  // namespace klog
