@@ -30,13 +30,13 @@ std::unique_ptr<BatchSink> open_sink(FileSystem& fs, const SinkOptions& options 
   return make_batch_sink(fs, parse_target_to_write(fs, "data/t"), options);
 }
 
-TEST(Producer, GivesReceiptsInInputOrderAndOnlyForWhatSurvivesAPowerCut) {
+TEST(ProducerFaults, GiveReceiptsInInputOrderAndOnlyForWhatSurvives) {
   for (const SyncPolicy sync : {SyncPolicy::on_settle, SyncPolicy::each_batch}) {
     ReceiptList receipts;
     const auto work = [&](MemoryFileSystem& fs) {
       Producer producer(open_sink(fs, {.new_topic = {2, {{"segment.bytes", "100"}}}, .sync = sync}),
                         {.receipts = &receipts});
-      for (int line = 0; line < 6; ++line) {
+      for (size_t line = receipts.all.size(); line < 6; ++line) {
         producer.send(Record{.key = std::to_string(line), .value = std::to_string(line)});
         if (line == 3) producer.flush();
       }
@@ -49,7 +49,7 @@ TEST(Producer, GivesReceiptsInInputOrderAndOnlyForWhatSurvivesAPowerCut) {
         EXPECT_EQ(drain(reader).at(receipts.all[line].offset).value, std::to_string(line));
       }
     };
-    EXPECT_GT(crash_at_every_call({[&](MemoryFileSystem&) { receipts.all.clear(); }, work, check}), 60);
+    try_every_fault({[&](MemoryFileSystem&) { receipts.all.clear(); }, work, check});
   }
 }
 

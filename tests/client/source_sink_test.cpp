@@ -58,8 +58,8 @@ void expect_unbroken_sequences(FileSystem& fs, int32_t partition) {
   }
 }
 
-TEST(SourceSink, ACrashAnywhereInTheFirstRunLosesAndRepeatsNothing) {
-  crash_at_every_call({
+TEST(ShippingFaults, LoseAndRepeatNothingInTheFirstRun) {
+  try_every_fault({
       .prepare = [](auto& fs) { fs.put(app_log, "a\nb\n"); },
       .work = [](auto& fs) { ship(fs); },
       .check =
@@ -70,10 +70,10 @@ TEST(SourceSink, ACrashAnywhereInTheFirstRunLosesAndRepeatsNothing) {
   });
 }
 
-TEST(SourceSink, SurvivesACrashAnywhereThoughPartitionsFlagsAndOtherWritersChangeBeforeTheNextRun) {
+TEST(ShippingFaults, DoNoHarmThoughPartitionsFlagsAndOtherWritersChangeBeforeTheNextRun) {
   const Shipment keyed{
       .flags = {"-K", ":"}, .partitions = 2, .settings = {{"segment.bytes", "150"}}, .batch_bytes = 1};
-  crash_at_every_call({
+  try_every_fault({
       .prepare = [&](auto& fs) { start_with(fs, "a:1\n\nb:2\nd:3\na:4\n", keyed); },
       .work = [&](auto& fs) { ship(fs, keyed); },
       .check =
@@ -87,9 +87,9 @@ TEST(SourceSink, SurvivesACrashAnywhereThoughPartitionsFlagsAndOtherWritersChang
   });
 }
 
-TEST(SourceSink, SurvivesACrashAnywhereInTheRecoveryFromACrash) {
+TEST(ShippingFaults, DoNoHarmInTheRecoveryFromACrash) {
   const Shipment round_robin{.partitions = 2};
-  crash_at_every_call({
+  try_every_fault({
       .prepare =
           [&](auto& fs) {
             start_with(fs, "1\n2\n3\n", round_robin);
@@ -105,18 +105,20 @@ TEST(SourceSink, SurvivesACrashAnywhereInTheRecoveryFromACrash) {
   });
 }
 
-TEST(SourceSink, AFullDiskAtAnyCallLeavesTheRestForTheNextRun) {
-  fail_every_call({
-                      .prepare = [](auto& fs) { start_with(fs, "1\n2\n", {.partitions = 2}); },
-                      .work = [](auto& fs) { ship(fs); },
-                      .check =
-                          [](auto& fs) {
-                            // After a failed sync, all writers refuse until a repair.
-                            if (!unless_error(ErrorCode::damaged, [&] { ship(fs); })) return;
-                            EXPECT_THAT(shipped(fs), UnorderedElementsAre("k:0", "1", "2"));
-                          },
-                  },
-                  ENOSPC);
+TEST(ShippingFaults, LeaveTheRestOfARotatedFileForTheNextRun) {
+  const auto prepare = [](MemoryFileSystem& fs) {
+    start_with(fs, "1\n2\n", {.partitions = 2});
+    fs.rename(app_log, "logs/app.log.1");
+    fs.put(app_log, "3\n");
+  };
+  const auto expect_all = [](MemoryFileSystem& fs) {
+    EXPECT_THAT(shipped(fs), UnorderedElementsAre("k:0", "1", "2", "3"));
+  };
+  const auto finish = [&](MemoryFileSystem& fs) {
+    ship(fs);
+    expect_all(fs);
+  };
+  try_every_fault({prepare, [](auto& fs) { ship(fs); }, finish, expect_all});
 }
 
 TEST(SourceSink, APowerCutCannotLeaveTheFileShorterThanWhatWasStored) {

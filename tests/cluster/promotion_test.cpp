@@ -8,7 +8,6 @@
 #include "libklog/group/committed_offsets.h"
 #include "libklog/group/offset_store.h"
 #include "libklog/storage/topic/topic_editor.h"
-#include "tests/support/checks.h"
 #include "tests/support/faults.h"
 #include "tests/support/replicas.h"
 
@@ -59,26 +58,19 @@ TEST(Promotion, RaisesTheEpochClampsOffsetsAndAbortsOpenTransactions) {
   EXPECT_THAT([&] { promote_all(fs); }, fails_with(ErrorCode::not_found, "no copy"));
 }
 
-TEST(Promotion, CanBeRunAgainWhateverFails) {
-  const Scenario scenario{.prepare = make_copy,
-                          .work = promote_all,
-                          .check =
-                              [](auto& fs) {
-                                const LogDirectory directory(fs, "data");
-                                for (const TopicPartition& id :
-                                     {TopicPartition{"t", 0},
-                                      home_of_group(directory, directory.topic(offsets_topic), "g").id()}) {
-                                  // Only a repair ends a failed sync, and until then nothing is promoted.
-                                  if (!directory.partition(id).state().sync_failed) continue;
-                                  EXPECT_EQ(test_partition(fs).state().role, Role::follower);
-                                  return;
-                                }
-                                if (test_partition(fs).state().role == Role::follower) promote_all(fs);
-                                expect_promoted(fs);
-                              },
-                          .stride = fault_stride};
-  EXPECT_GT(crash_at_every_call(scenario), 10);
-  EXPECT_GT(fail_every_call(scenario, EIO), 10);
+TEST(PromotionFaults, LeaveAPromotionThatCanBeRunAgain) {
+  const auto is_follower = [](FileSystem& fs) { return test_partition(fs).state().role == Role::follower; };
+  const auto finish = [&](MemoryFileSystem& fs) {
+    if (is_follower(fs)) promote_all(fs);
+    expect_promoted(fs);
+  };
+  const auto heal = [&](MemoryFileSystem& fs) {
+    // Only a repair ends a failed sync, and until then nothing is promoted.
+    for (const TopicPartition& id : {TopicPartition{"t", 0}, TopicPartition{std::string(offsets_topic), 0}})
+      EXPECT_TRUE(is_follower(fs) || !LogDirectory(fs, "data").partition(id).state().sync_failed);
+    repair_failed_syncs(fs);
+  };
+  try_every_fault({make_copy, promote_all, finish, [&](auto& fs) { EXPECT_FALSE(is_follower(fs)); }, heal});
 }
 
 TEST(Promotion, RefusesARunningReplicatorAndAClustersNode) {

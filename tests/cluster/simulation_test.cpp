@@ -2,22 +2,18 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
-#include "libklog/base/text.h"
+#include "tests/support/test_knob.h"
 
 namespace klog::test {
 namespace {
 
-/// KLOG_TEST_SEEDS changes it.
 uint32_t seed_count() {
 #ifdef __SANITIZE_ADDRESS__
   constexpr uint32_t usual = 100;
 #else
   constexpr uint32_t usual = 3000;
 #endif
-  const char* given = std::getenv("KLOG_TEST_SEEDS");  // NOLINT(concurrency-mt-unsafe)
-  return given == nullptr ? usual : parse_integer<uint32_t>(given).value_or(usual);
+  return test_knob("KLOG_TEST_SEEDS", usual);
 }
 
 TEST(Simulation, NoCommittedRecordIsLostAndReplicasConverge) {

@@ -112,22 +112,48 @@ TEST(Membership, RefusesTheRosterOfANewerKlog) {
   EXPECT_THAT([&] { Roster::read(fs, "roster"); }, fails_with(ErrorCode::unsupported, "roster"));
 }
 
-TEST(GroupScan, ACommitIsNeverAheadOfTheDiskOrOfWhatWasPrinted) {
+TEST(CommitFaults, LoseNoSyncedCommitWhileTheOffsetsAreCompacted) {
+  int64_t acknowledged = 0;
+  const auto prepare = [&](MemoryFileSystem& fs) {
+    acknowledged = 0;
+    append_each(fs, {"a", "b", "c"});
+    TopicEditor(data(fs)).create(offsets_topic,
+                                 {1, {{"cleanup.policy", "compact"}, {"segment.bytes", "250"}}});
+    OffsetStore other(data(fs), "other");
+    other.commit({{t(0), {{Offset(1)}}}});
+    other.sync();
+  };
+  const auto commit = [&](MemoryFileSystem& fs) {
+    OffsetStore store(data(fs), "g");
+    for (; acknowledged < 3; ++acknowledged) {
+      store.commit({{t(0), {{Offset(acknowledged + 1)}}}});
+      store.sync();
+    }
+  };
+  try_every_fault({prepare, commit, [&](MemoryFileSystem& fs) {
+                     EXPECT_THAT(committed(fs).value_or(0), testing::AnyOf(acknowledged, acknowledged + 1));
+                     commit(fs);
+                     EXPECT_EQ(committed(fs), 3);
+                     EXPECT_EQ(committed(fs, "other"), 1);
+                   }});
+}
+
+TEST(CommitFaults, NeverPutACommitAheadOfTheDiskOrOfWhatWasPrinted) {
   Printed printed;
-  crash_at_every_call({.prepare =
-                           [&](MemoryFileSystem& fs) {
-                             printed = {};
-                             append_each(fs, {"0"});
-                             OffsetStore(data(fs), "g").commit({{t(0), {{Offset(0)}}}});
-                             PartitionWriter writer = open_writer(fs);
-                             append(writer, {"1", "2"});  // Not synced.
-                           },
-                       .work = [&](MemoryFileSystem& fs) { read_in_group(fs, printed); },
-                       .check =
-                           [&](MemoryFileSystem& fs) {
-                             EXPECT_LE(committed(fs).value_or(0), std::ssize(printed.values));
-                             EXPECT_LE(committed(fs).value_or(0), std::ssize(read_all(fs)));
-                           }});
+  try_every_fault({.prepare =
+                       [&](MemoryFileSystem& fs) {
+                         printed = {};
+                         append_each(fs, {"0"});
+                         OffsetStore(data(fs), "g").commit({{t(0), {{Offset(0)}}}});
+                         PartitionWriter writer = open_writer(fs);
+                         append(writer, {"1", "2"});  // Not synced.
+                       },
+                   .work = [&](MemoryFileSystem& fs) { read_in_group(fs, printed); },
+                   .check =
+                       [&](MemoryFileSystem& fs) {
+                         EXPECT_LE(committed(fs).value_or(0), std::ssize(printed.values));
+                         EXPECT_LE(committed(fs).value_or(0), std::ssize(read_all(fs)));
+                       }});
 }
 
 TEST(GroupScan, CommitsSurviveAPowerCutOnceTheMemberHasLeft) {
@@ -171,22 +197,22 @@ TEST(GroupScan, ReadsFromTheStartWhenItsOffsetLiesBeyondTheEnd) {
   EXPECT_THAT(read_in_group(fs), ElementsAre("c"));
 }
 
-TEST(OffsetStore, OffsetsDieWithTheirTopicWhereverItsDeletionIsKilled) {
-  crash_at_every_call({.prepare =
-                           [](MemoryFileSystem& fs) {
-                             append_each(fs, {"old"});
-                             read_in_group(fs);
-                           },
-                       .work =
-                           [](MemoryFileSystem& fs) {
-                             make_admin(fs, parse_as_directory("data"), ignore_notice)->remove("t");
-                           },
-                       .check =
-                           [](MemoryFileSystem& fs) {
-                             if (data(fs).find_topic("t")) fs.make_directory("data/t-0", true);
-                             append_each(fs, {"new"});
-                             EXPECT_THAT(read_in_group(fs), testing::Contains("new"));
-                           }});
+TEST(TopicFaults, LetNoOffsetOutliveItsTopic) {
+  try_every_fault({.prepare =
+                       [](MemoryFileSystem& fs) {
+                         append_each(fs, {"old"});
+                         read_in_group(fs);
+                       },
+                   .work =
+                       [](MemoryFileSystem& fs) {
+                         make_admin(fs, parse_as_directory("data"), ignore_notice)->remove("t");
+                       },
+                   .check =
+                       [](MemoryFileSystem& fs) {
+                         if (data(fs).find_topic("t")) fs.make_directory("data/t-0", true);
+                         append_each(fs, {"new"});
+                         EXPECT_THAT(read_in_group(fs), testing::Contains("new"));
+                       }});
 }
 
 TEST(OffsetStore, OffsetsExpireOnlyWithTheSettingAndWithoutMembers) {

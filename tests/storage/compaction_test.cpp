@@ -417,11 +417,9 @@ Scenario interrupted_compaction() {
               }};
 }
 
-TEST(Compaction, LosesNothingAndRevivesNothingWhereverItCrashes) {
-  EXPECT_GT(crash_at_every_call(interrupted_compaction()), 50);
-}
+TEST(CompactionFaults, LoseNothingAndReviveNothingInAMerge) { try_every_fault(interrupted_compaction()); }
 
-TEST(Compaction, LosesNothingAndRevivesNothingWhicheverCallFails) {
+TEST(CompactionFaults, ReviveNoDeletedKey) {
   const Scenario scenario{.prepare =
                               [](MemoryFileSystem& fs) {
                                 write_segments(fs, {{{0, "a", "1"}, {1, "b", "1"}}, {{2, "a", tombstone}}});
@@ -433,7 +431,7 @@ TEST(Compaction, LosesNothingAndRevivesNothingWhicheverCallFails) {
                                 compact(fs);
                                 EXPECT_THAT(offsets_of(read_all(fs)), ElementsAre(1, 2));
                               }};
-  EXPECT_GT(fail_every_call(scenario, EIO), 100);
+  try_every_fault(scenario);
 }
 
 TEST(Compaction, ShowsAReaderEverySurvivorWhenItRunsAtAnyOfTheReadersCalls) {

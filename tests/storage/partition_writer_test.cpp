@@ -1,7 +1,9 @@
 #include <cerrno>
 
 #include "libklog/format/envelope.h"
+#include "libklog/storage/partition/idempotent_writer.h"
 #include "libklog/storage/partition/log_bounds.h"
+#include "tests/support/checks.h"
 #include "tests/support/faults.h"
 #include "tests/support/logs.h"
 
@@ -143,6 +145,51 @@ TEST(PartitionWriter, StopsAllWritersAfterAFailedSync) {
   EXPECT_THAT([&] { append_each(fs, {"c"}); }, fails_with(ErrorCode::damaged, "a sync has failed"));
 }
 
+TEST(PartitionWriter, StopsAllWritersAfterAFailedSyncInARecovery) {
+  MemoryFileSystem fs;
+  append_each(fs, {"a"});
+  fs.put(segment_path(0), fs.content(segment_path(0)) + "torn");
+  fs.intercept([](const MemoryFileSystem::Call& call) {
+    if (call.name == "sync" && call.path == segment_path(0)) fail_system(EIO, "sync", call.path);
+  });
+  EXPECT_THAT([&] { append_each(fs, {"b"}); }, fails_with(ErrorCode::io));
+  fs.intercept({});
+  EXPECT_THAT([&] { append_each(fs, {"b"}); }, fails_with(ErrorCode::damaged, "a sync has failed"));
+}
+
+/// Runs `work` until it is about to sync the file of this name.
+void kill_before_sync(MemoryFileSystem& fs, std::string_view name, const Step& work) {
+  fs.intercept([&](const MemoryFileSystem::Call& call) {
+    if (call.name == "sync" && call.path.filename() == name) throw Killed();
+  });
+  EXPECT_THROW(work(fs), Killed);
+  fs.restart(MemoryFileSystem::Loss::nothing);
+}
+
+TEST(PartitionWriter, SyncsTheHintOfAWriterThatWasKilledBeforeItCould) {
+  MemoryFileSystem fs;
+  kill_before_sync(fs, file_name::hint, [](auto& same) { append_each(same, {"a"}); });
+  open_writer(fs).take_turn();
+  fs.restart(MemoryFileSystem::Loss::unsynced);
+  EXPECT_TRUE(test_partition(fs).hint(test_partition(fs).state()));
+}
+
+TEST(PartitionWriter, SyncsTheStateOfAWriterThatWasKilledBeforeItCould) {
+  MemoryFileSystem fs;
+  append_each(fs, {"a"});
+  const auto allow_gaps = [](MemoryFileSystem& same) {
+    PartitionWriter writer = open_writer(same);
+    PartitionWriter::Turn turn = writer.take_turn();
+    PartitionState state = turn.state();
+    state.gaps_below = Offset(5);
+    turn.store(state);
+  };
+  kill_before_sync(fs, file_name::state, allow_gaps);
+  allow_gaps(fs);
+  fs.restart(MemoryFileSystem::Loss::unsynced);
+  EXPECT_EQ(test_partition(fs).state().gaps_below, Offset(5));
+}
+
 TEST(PartitionWriter, SharesOneSyncWithThoseWhoWroteBeforeIt) {
   MemoryFileSystem fs;
   PartitionWriter first = open_writer(fs);
@@ -170,7 +217,7 @@ TEST(PartitionWriter, RefusesFilesOfANewerVersion) {
 }
 
 /// Creates a topic, and appends across several rolls with a sync now and then.
-class AppendsUnderFaults : public testing::Test {
+class AppendFaults : public testing::Test {
  protected:
   static std::string value_at(int64_t offset) { return std::string(400, static_cast<char>('a' + offset)); }
 
@@ -181,9 +228,12 @@ class AppendsUnderFaults : public testing::Test {
 
   void work(MemoryFileSystem& fs) {
     PartitionWriter writer = open_writer(fs, {{"segment.bytes", "2000"}, {"index.interval.bytes", "500"}});
-    for (int64_t offset = 0; offset < 10; ++offset) {
+    const int64_t first = writer.take_turn().next_offset().value;
+    ASSERT_GE(first, acknowledged);
+    const int64_t last = std::max<int64_t>(first, 9);
+    for (int64_t offset = first; offset <= last; ++offset) {
       append(writer, {value_at(offset)});
-      if (offset % 3 != 0) continue;
+      if (offset % 3 != 0 && offset != last) continue;
       writer.sync();
       acknowledged = offset + 1;
     }
@@ -195,36 +245,91 @@ class AppendsUnderFaults : public testing::Test {
     ASSERT_GE(std::ssize(entries), acknowledged);
     for (int64_t offset = 0; offset < std::ssize(entries); ++offset)
       EXPECT_EQ(entries[offset], (Entry{offset, {}, value_at(offset)}));
-    if (test_partition(fs).state().sync_failed) return;
-
     append_each(fs, {"after"});
     EXPECT_THAT(drain(reader), ElementsAre(Entry{std::ssize(entries), {}, "after"}));
+    // What an acknowledged record follows is on the disk too.
+    fs.restart(MemoryFileSystem::Loss::unsynced);
+    EXPECT_EQ(read_all(fs).size(), entries.size() + 1);
   }
 
   int64_t acknowledged = 0;
 };
 
-TEST_F(AppendsUnderFaults, LoseNothingAcknowledgedInACrash) {
-  EXPECT_GT(crash_at_every_call(scenario()), 60);
-}
+TEST_F(AppendFaults, LoseNothingAcknowledged) { try_every_fault(scenario()); }
 
-TEST_F(AppendsUnderFaults, LoseNothingAcknowledgedWhenACallFails) {
-  EXPECT_GT(fail_every_call(scenario(), EIO), 150);
-}
-
-TEST_F(AppendsUnderFaults, SurviveAPowerCutDuringTheRecoveryFromAKill) {
+TEST_F(AppendFaults, LoseNothingAcknowledgedAfterATornWrite) {
   Scenario recovery = scenario();
   recovery.prepare = [&](MemoryFileSystem& fs) {
+    acknowledged = 0;
     work(fs);
     const auto log = fs.open(segment_path(8), OpenMode::write);
     log->write(FilePosition(log->info().size),
                batch_of_values({value_at(10)}, 10) + batch_of_values({value_at(11)}, 11).substr(0, 300));
   };
-  recovery.work = [&](MemoryFileSystem& fs) {
-    append_each(fs, {value_at(11)});
-    acknowledged = 12;
+  try_every_fault(recovery);
+}
+
+TEST_F(AppendFaults, StoreARetriedBatchOnce) {
+  const auto send_the_rest = [&](MemoryFileSystem& fs) {
+    IdempotentWriter writer(open_writer(fs, {{"segment.bytes", "150"}}));
+    for (auto sequence = static_cast<int32_t>(acknowledged); sequence < 4; ++sequence) {
+      std::string batch = batch_of_values({std::to_string(sequence)});
+      BatchEditor(batch).set_producer({7, 0, sequence});
+      BatchEditor(batch).seal();
+      EXPECT_EQ(writer.append(batch, wall_clock()).base_offset, Offset(sequence));
+      if (sequence % 2 == 0) continue;
+      writer.sync(/*snapshot_after_bytes=*/0);
+      acknowledged = sequence + 1;
+    }
   };
-  EXPECT_GT(crash_at_every_call(recovery), 10);
+  try_every_fault({scenario().prepare, send_the_rest, [&](MemoryFileSystem& fs) {
+                     send_the_rest(fs);
+                     EXPECT_THAT(values_of(read_all(fs)), ElementsAre("0", "1", "2", "3"));
+                   }});
+}
+
+TEST_F(AppendFaults, LoseNothingThatAWriterAcknowledgesAfterAnError) {
+  std::map<int64_t, std::string> stored;
+  int tries = 0;
+  const auto prepare = [&](MemoryFileSystem& fs) {
+    append_each(fs, {"first"}, {{"segment.bytes", "150"}});
+    stored = {{0, "first"}};
+  };
+  const auto keep_trying = [&](MemoryFileSystem& fs) {
+    std::array writers{open_writer(fs), open_writer(fs)};
+    for (const int turn : {0, 0, 1, 0}) {
+      succeeds([&] {
+        const std::string value = std::to_string(++tries % 10);
+        const Offset offset = append(writers.at(turn), {value}).start;
+        writers.at(turn).sync();
+        EXPECT_TRUE(stored.emplace(offset.value, value).second);
+      });
+    }
+  };
+  try_every_fault({prepare, keep_trying, [&](MemoryFileSystem& fs) {
+                     const Entries entries = read_all(fs);
+                     for (const auto& [offset, value] : stored)
+                       EXPECT_THAT(entries, testing::Contains(Entry{offset, {}, value}));
+                   }});
+}
+
+/// With records that another writer has left unsynced, and that only the roll makes durable.
+TEST(RollFaults, CloseOnlyWholeSegments) {
+  const auto prepare = [](MemoryFileSystem& fs) {
+    append_each(fs, {"synced"}, {{"index.interval.bytes", "0"}});
+    PartitionWriter writer = open_writer(fs);
+    for (int count = 0; count < 3; ++count) append(writer, {std::string(400, 'x')});
+  };
+  const auto check_log = [](MemoryFileSystem& fs) {
+    const auto end = std::ssize(read_all(fs));
+    EXPECT_GE(end, std::max<int64_t>(test_partition(fs).segments().back().base.value, 1));
+    append_each(fs, {"after"});
+    EXPECT_THAT(read_all(fs, {.from = Offset(end)}), ElementsAre(Entry{end, {}, "after"}));
+    for (const Finding& finding : check(fs))
+      EXPECT_NE(finding.severity, Severity::damage) << finding.describe();
+  };
+  try_every_fault({prepare, [](MemoryFileSystem& fs) { open_writer(fs).take_turn().roll(); }, check_log,
+                   [](MemoryFileSystem& fs) { EXPECT_EQ(test_partition(fs).segments().size(), 2); }});
 }
 
 }  // namespace

@@ -41,8 +41,7 @@ Scenario repair_after(Step prepare, const std::vector<int64_t>& kept, int64_t ne
             EXPECT_THAT(sentences_of(check(fs)), IsEmpty());
             EXPECT_EQ(offsets_in(fs), kept);
             EXPECT_EQ(next_offset_in(fs), Offset(next_offset));
-          },
-          fault_stride};
+          }};
 }
 
 void damage_middle_and_end(MemoryFileSystem& fs) {
@@ -53,6 +52,11 @@ void damage_middle_and_end(MemoryFileSystem& fs) {
 
 void put_overflowing_segment(MemoryFileSystem& fs) {
   fs.put(segment_path(0), batch_of_values({"near"}) + batch_of_values({"far"}, far));
+}
+
+void put_overlap(MemoryFileSystem& fs) {
+  fs.put(segment_path(0), batch_of_values({"a"}) + batch_of_values({"b"}, 1));
+  fs.put(segment_path(1), batch_of_values({"b"}, 1) + batch_of_values({"c"}, 2));
 }
 
 /// Twenty batches of 10 KiB in a closed segment, the third of them damaged, and room for only half of them.
@@ -91,7 +95,8 @@ TEST_F(Repair, ChangesNothingInASoundPartition) {
   EXPECT_THAT(repair(fs), IsEmpty());
 }
 
-TEST_F(Repair, SurvivesACrashAtEveryCall) {
+TEST(RepairFaults, LoseNoGoodBatchAndNoBadByte) {
+  MemoryFileSystem fs;
   Scenario scenario = repair_after(damage_middle_and_end, {0, 1, 2, 3, 5, 6, 7}, 9);
   damage_middle_and_end(fs);
   const std::string bad = fs.content(segment_path(6)).substr(2 * small_batch_bytes);
@@ -99,18 +104,32 @@ TEST_F(Repair, SurvivesACrashAtEveryCall) {
     check(disk);
     EXPECT_THAT(side_bytes(disk), HasSubstr(bad));
   };
-  EXPECT_GT(crash_at_every_call(scenario), 40);
+  try_every_fault(scenario);
 }
 
-TEST_F(Repair, SurvivesTheFailureOfEveryCall) {
-  EXPECT_GT(fail_every_call(repair_after(damage_middle_and_end, {0, 1, 2, 3, 5, 6, 7}, 9), ENOSPC), 100);
+TEST(RepairFaults, DoNotStopTheSplitOfASegment) {
+  try_every_fault(repair_after(put_overflowing_segment, {0, far}, far + 1));
 }
 
-TEST_F(Repair, SplitsASegmentThatNoIndexCanSpanWheneverItCrashes) {
+TEST(RepairFaults, DoNotStopARepairInPieces) {
+  try_every_fault(repair_after(fill_disk_around_damage, all_but_the_third, 20));
+}
+
+TEST(RepairFaults, NeverLetALostOffsetBeUsedAgain) {
+  const auto lose_last_segment = [](MemoryFileSystem& fs) {
+    make_small_partition(fs);
+    fs.remove(segment_path(6));
+    fs.sync_directory("data/t-0");
+  };
+  try_every_fault(repair_after(lose_last_segment, {0, 1, 2, 3, 4, 5}, 9));
+}
+
+TEST(RepairFaults, DoNotStopTheEndOfAnOverlap) { try_every_fault(repair_after(put_overlap, {0, 1, 2}, 3)); }
+
+TEST_F(Repair, SplitsASegmentThatNoIndexCanSpan) {
   put_overflowing_segment(fs);
   EXPECT_THAT(sentences_of(repair(fs)), ElementsAre(HasSubstr("too far")));
   EXPECT_EQ(fs.content(segment_path(far)), batch_of_values({"far"}, far));
-  crash_at_every_call(repair_after(put_overflowing_segment, {0, far}, far + 1));
 }
 
 TEST_F(Repair, WorksInPiecesWhenTheDiskHasNoRoomForACopy) {
@@ -118,7 +137,6 @@ TEST_F(Repair, WorksInPiecesWhenTheDiskHasNoRoomForACopy) {
   repair(fs);
   EXPECT_EQ(offsets_in(fs), all_but_the_third);
   EXPECT_EQ(test_partition(fs).segments().size(), 4);
-  crash_at_every_call(repair_after(fill_disk_around_damage, all_but_the_third, 20));
 }
 
 TEST_F(Repair, LeavesAFullDiskAsItIs) {
@@ -165,13 +183,6 @@ TEST_F(Repair, AWriterWhoseUnsyncedRecordIsLostHearsOfIt) {
 }
 
 TEST_F(Repair, NeverLetsALostOffsetBeUsedAgain) {
-  const auto lose_last_segment = [](MemoryFileSystem& disk) {
-    make_small_partition(disk);
-    disk.remove(segment_path(6));
-    disk.sync_directory("data/t-0");
-  };
-  crash_at_every_call(repair_after(lose_last_segment, {0, 1, 2, 3, 4, 5}, 9));
-
   make_small_partition(fs);
   for (const int base : {0, 3, 6}) fs.remove(segment_path(base));
   repair(fs);
@@ -201,14 +212,9 @@ TEST_F(Repair, TakesNoBatchInsideADamagedValueForOneOfTheLog) {
 }
 
 TEST_F(Repair, UndoesAnOverlapAsAReaderWould) {
-  const auto overlap = [](MemoryFileSystem& disk) {
-    disk.put(segment_path(0), batch_of_values({"a"}) + batch_of_values({"b"}, 1));
-    disk.put(segment_path(1), batch_of_values({"b"}, 1) + batch_of_values({"c"}, 2));
-  };
-  overlap(fs);
+  put_overlap(fs);
   EXPECT_THAT(sentences_of(repair(fs)), ElementsAre(HasSubstr("the one before it holds")));
   EXPECT_FALSE(fs.exists(segment_path(1)));
-  crash_at_every_call(repair_after(overlap, {0, 1, 2}, 3));
 }
 
 TEST_F(Repair, MakesRecordsDurableAfterAFailedSync) {

@@ -36,23 +36,23 @@ void expect_equal_logs(FileSystem& fs) {
     EXPECT_NE(finding.severity, Severity::damage) << sentences_of({finding}).front();
 }
 
+bool set_aside(FileSystem& fs) {
+  return set_damage_aside(follower(fs).partition(), follower(fs).claim(), ignore_notice);
+}
+
 /// Whatever stops the follower, it ends with the leader's batches at the next try.
 void expect_to_survive_faults(const Step& prepare, const Step& also_check = [](auto&) {}) {
-  const Scenario scenario{.prepare = prepare,
-                          .work = [](auto& fs) { follow(fs); },
-                          .check =
-                              [&](auto& fs) {
-                                if (follower(fs).partition().state().sync_failed)
-                                  set_damage_aside(follower(fs).partition(), follower(fs).claim(),
-                                                   ignore_notice);
-                                follower(fs).entries();  // A reader meets no damage, before any repair.
-                                follow(fs);
-                                expect_equal_logs(fs);
-                                also_check(fs);
-                              },
-                          .stride = fault_stride};
-  EXPECT_GT(crash_at_every_call(scenario), 10);
-  EXPECT_GT(fail_every_call(scenario, EIO), 10);
+  const auto finish = [&](MemoryFileSystem& fs) {
+    follower(fs).entries();  // A reader meets no damage, before any repair.
+    follow(fs);
+    expect_equal_logs(fs);
+    also_check(fs);
+  };
+  try_every_fault({prepare, [](auto& fs) { follow(fs); }, finish,
+                   [](auto& fs) { EXPECT_EQ(follower(fs).batches(), leader(fs).batches()); },
+                   [](auto& fs) {
+                     if (follower(fs).partition().state().sync_failed) set_aside(fs);
+                   }});
 }
 
 Entry keyed(const std::string& key, std::optional<std::string> value) {
@@ -67,7 +67,7 @@ std::string idempotent_batch(int32_t sequence) {
   return batch;
 }
 
-TEST(Replica, CopiesBatchesAndEpochsWhateverFails) {
+TEST(CopyingFaults, LeaveTheLeadersBatchesAndEpochs) {
   expect_to_survive_faults(
       [](auto& fs) {
         leader(fs).write(1, "a", 2);
@@ -78,25 +78,25 @@ TEST(Replica, CopiesBatchesAndEpochsWhateverFails) {
       });
 }
 
-TEST(Replica, WhatItReportsAsSyncedSurvivesAPowerCut) {
+TEST(CopyingFaults, LoseNothingThatWasReportedAsSynced) {
   Offset reported;
-  crash_at_every_call(
-      {.prepare =
-           [&](auto& fs) {
-             reported = {};
-             leader(fs).write(1, "a", 5);
-           },
-       .work =
-           [&](auto& fs) {
-             const auto replica = follower(fs).follow(1);
-             while (fetch_once(*replica, leader(fs))) {
-               replica->sync();
-               reported = replica->standing().synced;
-             }
-           },
-       .check = [&](auto& fs) { EXPECT_GE(std::ssize(follower(fs).entries()), reported.value); },
-       .stride = fault_stride});
-  EXPECT_EQ(reported, Offset(5));
+  try_every_fault({.prepare =
+                       [&](auto& fs) {
+                         reported = {};
+                         leader(fs).write(1, "a", 5);
+                       },
+                   .work =
+                       [&](auto& fs) {
+                         const auto replica = follower(fs).follow(1);
+                         for (bool goes_on = true; goes_on;) {
+                           goes_on = fetch_once(*replica, leader(fs));
+                           replica->sync();
+                           reported = replica->standing().synced;
+                         }
+                       },
+                   .check = [&](auto& fs) { EXPECT_GE(std::ssize(follower(fs).entries()), reported.value); },
+                   .check_promise = [](auto& fs) { EXPECT_EQ(follower(fs).entries().size(), 5); },
+                   .heal = [](auto&) {}});
 }
 
 TEST(Replica, CutsByEpochsThatTheLeaderHasSeen) {
@@ -134,7 +134,7 @@ TEST(Replica, WithAStaleWatermarkCutsNothing) {
   expect_equal_logs(fs);
 }
 
-TEST(Replica, KeepsWhatItCutsWhateverFails) {
+TEST(TruncationFaults, KeepWhatIsCut) {
   expect_to_survive_faults(
       [](auto& fs) {
         leader(fs).write(1, "a", 2);
@@ -228,7 +228,7 @@ TEST(Replica, MayKeepWhatTheSourceHasDropped) {
   EXPECT_THAT(sentences_of(check(fs)), IsEmpty());
 }
 
-TEST(Replica, BeginsAtTheLeadersStartWhateverFails) {
+TEST(TruncationFaults, LetACopyBeginAtTheLeadersStart) {
   expect_to_survive_faults([](auto& fs) {
     leader(fs).write(1, "a", 4);
     follow(fs, 1);
@@ -246,7 +246,7 @@ void miss_a_tombstone(FileSystem& fs) {
   leader(fs).compact(2);
 }
 
-TEST(Replica, NeverKeepsAKeyThatWasDeletedWhileItWasAway) {
+TEST(TruncationFaults, NeverKeepAKeyThatWasDeletedWhileTheCopyWasAway) {
   expect_to_survive_faults(miss_a_tombstone, [](auto& fs) {
     EXPECT_THAT(values_of(follower(fs).entries()), ElementsAre("1", "2"));
   });
@@ -361,10 +361,6 @@ TEST(ReplicaSource, ThatHasLostItsEndMakesNobodyCut) {
   EXPECT_EQ(follower(fs).entries().size(), 4);
 }
 
-bool set_aside(FileSystem& fs) {
-  return set_damage_aside(follower(fs).partition(), follower(fs).claim(), ignore_notice);
-}
-
 void make_damaged_follower(MemoryFileSystem& fs, const Step& damage) {
   leader(fs).write(1, "a", 8);
   follow(fs);
@@ -391,7 +387,7 @@ TEST(DamageAside, LeavesAFollowerThatCanCopyAgain) {
   }
 }
 
-TEST(DamageAside, KeepsEveryByteWhateverFails) {
+TEST(TruncationFaults, KeepEveryByteOfADamagedCopy) {
   const Scenario scenario{.prepare =
                               [](auto& fs) {
                                 make_damaged_follower(
@@ -405,9 +401,8 @@ TEST(DamageAside, KeepsEveryByteWhateverFails) {
                                 follow(fs, 10);
                                 expect_equal_logs(fs);
                               },
-                          .stride = fault_stride};
-  EXPECT_GT(crash_at_every_call(scenario), 10);
-  EXPECT_GT(fail_every_call(scenario, EIO), 10);
+                          .heal = [](auto&) {}};
+  try_every_fault(scenario);
 }
 
 }  // namespace

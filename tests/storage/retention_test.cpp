@@ -316,7 +316,8 @@ void expect_to_survive_faults(const Step& prepare, const Step& work, const std::
   MemoryFileSystem untouched;
   prepare(untouched);
   const std::vector<int64_t> all = offsets_in(untouched);
-  const Scenario scenario{prepare, work, [&](MemoryFileSystem& fs) {
+  const Scenario scenario{prepare, work,
+                          [&](MemoryFileSystem& fs) {
                             const std::vector<int64_t> found = offsets_in(fs);
                             ASSERT_TRUE(found.size() >= left.size() && found.size() <= all.size());
                             EXPECT_TRUE(std::equal(found.rbegin(), found.rend(), all.rbegin()))
@@ -324,9 +325,9 @@ void expect_to_survive_faults(const Step& prepare, const Step& work, const std::
                             work(fs);
                             EXPECT_EQ(offsets_in(fs), left);
                             EXPECT_EQ(next_append(fs), end);
-                          }};
-  EXPECT_GT(crash_at_every_call(scenario), 5);
-  EXPECT_GT(fail_every_call(scenario, ENOSPC), 5);
+                          },
+                          [&](MemoryFileSystem& fs) { EXPECT_EQ(offsets_in(fs), left); }};
+  try_every_fault(scenario);
 }
 
 TEST(RetentionFaults, Expiring) {
@@ -335,22 +336,22 @@ TEST(RetentionFaults, Expiring) {
 }
 
 TEST(RetentionFaults, ExpiringTheActiveSegmentReusesNoOffset) {
-  crash_at_every_call({[](MemoryFileSystem& fs) { write_dated_segments(fs, {{old}, {old}}); },
-                       [](MemoryFileSystem& fs) { retain(fs); },
-                       [](MemoryFileSystem& fs) {
-                         EXPECT_THAT(offsets_in(fs),
-                                     testing::AnyOf(ElementsAre(0, 1), ElementsAre(1), IsEmpty()));
-                         EXPECT_EQ(next_append(fs), 2);
-                         retain(fs);
-                         EXPECT_THAT(find_orphans(fs, "data/t-0"), IsEmpty());
-                       }});
+  try_every_fault({[](MemoryFileSystem& fs) { write_dated_segments(fs, {{old}, {old}}); },
+                   [](MemoryFileSystem& fs) { retain(fs); },
+                   [](MemoryFileSystem& fs) {
+                     EXPECT_THAT(offsets_in(fs),
+                                 testing::AnyOf(ElementsAre(0, 1), ElementsAre(1), IsEmpty()));
+                     EXPECT_EQ(next_append(fs), 2);
+                     retain(fs);
+                     EXPECT_THAT(find_orphans(fs, "data/t-0"), IsEmpty());
+                   }});
 }
 
 TEST(RetentionFaults, ExpiringAnInterruptedMergeBringsNoRecordBack) {
-  crash_at_every_call({interrupt_a_merge, [](MemoryFileSystem& fs) { retain(fs); },
-                       [](MemoryFileSystem& fs) {
-                         EXPECT_THAT(offsets_in(fs), testing::AnyOf(ElementsAre(0, 2, 3), ElementsAre(3)));
-                       }});
+  try_every_fault({interrupt_a_merge, [](MemoryFileSystem& fs) { retain(fs); },
+                   [](MemoryFileSystem& fs) {
+                     EXPECT_THAT(offsets_in(fs), testing::AnyOf(ElementsAre(0, 2, 3), ElementsAre(3)));
+                   }});
 }
 
 TEST(RetentionFaults, TrimmingKafkasPartition) {
@@ -370,11 +371,12 @@ TEST(RetentionFaults, TrimmingUnsyncedRecordsHidesNoLaterOnes) {
     PartitionWriter writer = open_writer(fs);
     append(writer, {"a", "b", "c"});
   };
-  crash_at_every_call({prepare, [](MemoryFileSystem& fs) { trim(fs, 2); },
-                       [](MemoryFileSystem& fs) {
-                         next_append(fs);
-                         EXPECT_THAT(values_of(read_all(fs)), testing::Contains("new"));
-                       }});
+  try_every_fault(
+      {prepare, [](MemoryFileSystem& fs) { unless_error(ErrorCode::condition_failed, [&] { trim(fs, 2); }); },
+       [](MemoryFileSystem& fs) {
+         next_append(fs);
+         EXPECT_THAT(values_of(read_all(fs)), testing::Contains("new"));
+       }});
 }
 
 }  // namespace

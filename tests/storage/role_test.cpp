@@ -9,7 +9,6 @@
 #include "libklog/storage/retention/retention.h"
 #include "libklog/storage/retention/trim.h"
 #include "libklog/storage/topic/topic_editor.h"
-#include "tests/support/checks.h"
 #include "tests/support/faults.h"
 #include "tests/support/replicas.h"
 
@@ -57,19 +56,18 @@ TEST(EpochHistory, IsRebuiltFromTheBatchesIfItsFileIsJunk) {
   EXPECT_FALSE(may_hold_transactions(node.partition()));
 }
 
-TEST(EpochHistory, IsTrueAfterACrashAtAnyCall) {
-  crash_at_every_call({.prepare = [](auto& fs) { Node(fs, "data").write(1, "a", 2); },
-                       .work = [](auto& fs) { Node(fs, "data").write(2, "b", 2); },
-                       .check =
-                           [](auto& fs) {
-                             const Node node(fs, "data");
-                             node.write(3, "c", 1);
-                             EpochHistory expected;
-                             for (const std::string& bytes : node.batches())
-                               expected.note(Batch(bytes).leader_epoch(), Batch(bytes).base_offset());
-                             EXPECT_EQ(read_epoch_history(node.partition()), expected);
-                           },
-                       .stride = fault_stride});
+TEST(PromotionFaults, LeaveTheHistoryOfEpochsTrue) {
+  try_every_fault({.prepare = [](auto& fs) { Node(fs, "data").write(1, "a", 2); },
+                   .work = [](auto& fs) { Node(fs, "data").write(2, "b", 2); },
+                   .check =
+                       [](auto& fs) {
+                         const Node node(fs, "data");
+                         node.write(3, "c", 1);
+                         EpochHistory expected;
+                         for (const std::string& bytes : node.batches())
+                           expected.note(Batch(bytes).leader_epoch(), Batch(bytes).base_offset());
+                         EXPECT_EQ(read_epoch_history(node.partition()), expected);
+                       }});
 }
 
 TEST(Role, FencesWritersByTopicRoleAndEpoch) {
@@ -107,22 +105,22 @@ TEST(Role, CostsOneSyncAndNoneIfNothingChanges) {
   EXPECT_EQ(syncs, 1);
 }
 
-TEST(Role, NeverGoesBackAfterACrash) {
+TEST(PromotionFaults, NeverTakeARoleBack) {
   int32_t assigned = 0;
-  crash_at_every_call({.prepare = [&](auto&) { assigned = 0; },
-                       .work =
-                           [&](auto& fs) {
-                             for (; assigned < 5; ++assigned)
-                               Node(fs, "data").assign(Role::follower, assigned + 1);
-                           },
-                       .check =
-                           [&](auto& fs) {
-                             // The very first write may tear with no older copy beside it.
-                             if (assigned > 0) {
-                               EXPECT_GE(test_partition(fs).state().leader_epoch, LeaderEpoch(assigned));
-                             }
-                             Node(fs, "data").assign(Role::leader, 9);
-                           }});
+  try_every_fault({.prepare = [&](auto&) { assigned = 0; },
+                   .work =
+                       [&](auto& fs) {
+                         for (; assigned < 5; ++assigned)
+                           Node(fs, "data").assign(Role::follower, assigned + 1);
+                       },
+                   .check =
+                       [&](auto& fs) {
+                         // The very first write may tear with no older copy beside it.
+                         if (assigned > 0) {
+                           EXPECT_GE(test_partition(fs).state().leader_epoch, LeaderEpoch(assigned));
+                         }
+                         Node(fs, "data").assign(Role::leader, 9);
+                       }});
 }
 
 TEST(Role, ALongLeaderIsCutToFit) {

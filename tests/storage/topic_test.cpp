@@ -33,7 +33,7 @@ TEST(TopicSettings, AllHaveDefaultsThatTheyWouldAccept) {
               fails_with(ErrorCode::invalid_argument, "maximum"));
 }
 
-TEST(TopicEditor, CreatesAWholeTopicOrNoneInACrash) {
+TEST(TopicFaults, CreateAWholeTopicOrNone) {
   const auto create = [](MemoryFileSystem& fs) {
     TopicEditor({fs, "data"}).create("t", {3, {{"retention.ms", "-1"}}});
   };
@@ -45,10 +45,31 @@ TEST(TopicEditor, CreatesAWholeTopicOrNoneInACrash) {
     append_each(fs, {"a"});
     EXPECT_THAT(values_of(read_all(fs, {}, "data/t")), ElementsAre("a"));
   };
-  EXPECT_GT(crash_at_every_call({[](MemoryFileSystem&) {}, create, check}), 10);
+  try_every_fault({[](MemoryFileSystem&) {}, create, check,
+                   [](MemoryFileSystem& fs) { EXPECT_TRUE(LogDirectory(fs, "data").find_topic("t")); }});
 }
 
-TEST(TopicEditor, FinishesADeletionThatACrashInterrupted) {
+TEST(TopicFaults, MakeAllOfAChangeOrNoneOfIt) {
+  const auto prepare = [](MemoryFileSystem& fs) { append_each(fs, {"old"}, {{"retention.ms", "1"}}); };
+  const auto alter = [](MemoryFileSystem& fs) {
+    TopicEditor editor({fs, "data"});
+    editor.alter("t", {3, {{"retention.ms", "3"}}});
+    editor.alter_defaults({.partitions = 5});
+  };
+  const auto check = [](MemoryFileSystem& fs) {
+    const LogDirectory directory(fs, "data");
+    const Topic topic = directory.topic("t");
+    EXPECT_EQ(topic.settings.at("retention.ms"), std::to_string(topic.partition_count()));
+    EXPECT_THAT(directory.default_partition_count(), testing::AnyOf(1, 5));
+    EXPECT_THAT(values_of(read_all(fs, {}, "data/t")), ElementsAre("old"));
+  };
+  try_every_fault({prepare, alter, check, [](MemoryFileSystem& fs) {
+                     EXPECT_EQ(LogDirectory(fs, "data").topic("t").partition_count(), 3);
+                     EXPECT_EQ(LogDirectory(fs, "data").default_partition_count(), 5);
+                   }});
+}
+
+TEST(TopicFaults, LeaveADeletionThatCanBeFinished) {
   const auto prepare = [](MemoryFileSystem& fs) {
     TopicEditor({fs, "data"}).create("t", {.partitions = 2});
     append_each(fs, {"old"});
@@ -62,7 +83,8 @@ TEST(TopicEditor, FinishesADeletionThatACrashInterrupted) {
     append_each(fs, {"new"});
     EXPECT_THAT(read_all(fs, {}, "data/t"), ElementsAre(Entry{0, {}, "new"}));
   };
-  EXPECT_GT(crash_at_every_call({prepare, remove, check}), 10);
+  try_every_fault({prepare, remove, check,
+                   [](MemoryFileSystem& fs) { EXPECT_FALSE(LogDirectory(fs, "data").find_topic("t")); }});
 }
 
 TEST(TopicEditor, DeletesUnderWritersAndReadersWhoThenNoticeEvenIfTheNameIsBack) {

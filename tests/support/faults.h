@@ -10,20 +10,25 @@ namespace klog::test {
 
 using Step = std::function<void(MemoryFileSystem& fs)>;
 
+/// As klog-check --repair, for each partition of `data` that refuses writers.
+void repair_failed_syncs(MemoryFileSystem& fs);
+
 struct Scenario {
   Step prepare;  ///< On an empty file system, without faults.
+  /// It is its own recovery: after a crash it may run again, and find that its object exists or has gone.
   Step work;
-  Step check;      ///< After the fault.
-  int stride = 1;  ///< With more, only a sample of the calls is tried, and their number is rounded up.
+  Step check;                       ///< After the faults.
+  Step check_promise = {};          ///< Before that, if the work has returned.
+  Step heal = repair_failed_syncs;  ///< Before both, if a sync has failed.
 };
 
-/// Kills the work at each call that changes anything, and at its end. Each time it checks after a plain
-/// restart, a power cut that loses all that was not synced, and some that lose a part. Returns the number of
-/// such calls.
-int crash_at_every_call(const Scenario& scenario);
-
-/// Fails each call once with `error_number`. The work may throw an Error or carry on. Returns the number of
-/// calls.
-int fail_every_call(const Scenario& scenario, int error_number);
+/// Kills the work at each call that changes anything, and at its end, and checks after a plain restart, a
+/// power cut that loses all that was not synced, and some that lose a part. Does the same to the run that
+/// follows each such crash. Then fails each call: with EIO, a short write, a full disk, and EMFILE.
+///
+/// Of the second crashes and the failures it tries a sample, unless KLOG_TEST_THOROUGH is 1. KLOG_TEST_SEED
+/// picks the sample and what is lost. scripts/crash-points finds the tests, and the operation that they count
+/// for, by their suite's name, which must end in "Faults".
+void try_every_fault(const Scenario& scenario);
 
 }  // namespace klog::test

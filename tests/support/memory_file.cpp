@@ -28,13 +28,18 @@ size_t MemoryFile::read(FilePosition position, std::span<char> into) {
 }
 
 void MemoryFile::write(FilePosition position, Bytes bytes) {
+  const auto store_half = [&] {
+    // Within one sector, nothing tears a write.
+    if (position.value % 512 + bytes.size() > 512 || position.value >= std::ssize(inode_->data()))
+      store(position, bytes.substr(0, bytes.size() / 2));
+  };
   try {
     fs_.run_hook({"write", path_, true});
-  } catch (...) {
-    // Within one sector, nothing tears a write.
-    if (position.value % 512 + bytes.size() > 512 || position.value >= std::ssize(inode_->data())) {
-      store(position, bytes.substr(0, bytes.size() / 2));
-    }
+  } catch (const Killed&) {
+    store_half();
+    throw;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::no_space) store_half();
     throw;
   }
   store(position, bytes);

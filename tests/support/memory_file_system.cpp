@@ -11,6 +11,15 @@
 #include "tests/support/memory_file.h"
 
 namespace klog::test {
+namespace {
+
+int64_t bytes_in(const Inode& inode) {
+  int64_t bytes = std::ssize(inode.data());
+  for (const auto& [name, entry] : inode.entries()) bytes += bytes_in(*entry);
+  return bytes;
+}
+
+}  // namespace
 
 class MemoryWatcher final : public Watcher {
  public:
@@ -72,15 +81,19 @@ void MemoryFileSystem::restart(Loss loss, uint32_t seed) {
   hook_ = nullptr;
   if (loss == Loss::nothing) return;
   std::mt19937 chance(seed);
+  free_bytes_ += bytes_in(*root_);
   root_->lose_power(loss == Loss::some ? &chance : nullptr);
+  free_bytes_ = std::max<int64_t>(free_bytes_ - bytes_in(*root_), 0);
   ++boots_;
 }
 
 std::shared_ptr<Inode> MemoryFileSystem::find(const Path& path) const {
   std::shared_ptr<Inode> inode = root_;
-  for (const Path& part : path.lexically_normal()) {
-    if (part.empty() || part == "/" || part == "." || part == "..") continue;
-    const auto found = inode->entries().find(part);
+  const bool climbs = path.native().find("..") != std::string::npos;
+  for (const Path& part : climbs ? path.lexically_normal() : path) {
+    const std::string& name = part.native();
+    if (name.empty() || name == "/" || name == "." || name == "..") continue;
+    const auto found = inode->entries().find(name);
     if (found == inode->entries().end()) return nullptr;
     inode = found->second;
   }

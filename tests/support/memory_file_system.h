@@ -25,9 +25,9 @@ class MemoryFileSystem final : public FileSystem {
     bool changes;  ///< Whether it may change what is stored or how durable it is.
   };
 
-  /// Runs before each call. It may throw in the call's place: a write that fails so stores its first half,
-  /// and a sync that fails with an Error loses its changes for good. It may also use the file system, as
-  /// another process would at that moment; those calls do not run it again.
+  /// Runs before each call. It may throw in the call's place: a write that is so killed or short of space
+  /// stores its first half, and a sync that fails with an Error loses its changes for good. It may also use
+  /// the file system, as another process would at that moment; those calls do not run it again.
   void intercept(std::function<void(const Call&)> hook) { hook_ = std::move(hook); }
 
   enum class Loss {
