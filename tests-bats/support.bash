@@ -1,7 +1,7 @@
 # What every BATS file shares: `load support`.
 #
 # Each test starts in an empty directory of its own, with the built tools on PATH. A file that defines its
-# own setup or teardown calls enter_test or leave_test from it.
+# own setup or teardown calls enter_test or leave_test from it. Tools in KLOG_TEST_BIN come before the others.
 #
 # PLACE is the log directory `data`. scripts/test runs the files with the tag "urls" twice more, but for their tests
 # with the tag "paths": with KLOG_TEST_SCHEME set to tcp and to kafka, PLACE is the URL of a server on that directory.
@@ -23,7 +23,7 @@ teardown() {
 
 enter_test() {
   bats_require_minimum_version 1.8.0
-  PATH=$KLOG_ROOT/build/bin:$PATH
+  PATH=${KLOG_TEST_BIN:+$KLOG_TEST_BIN:}$KLOG_ROOT/build/bin:$PATH
   background_pids=()
   mount_points=()
   cd "$BATS_TEST_TMPDIR" || return
