@@ -112,7 +112,10 @@ TEST(RepairFaults, DoNotStopTheSplitOfASegment) {
 }
 
 TEST(RepairFaults, DoNotStopARepairInPieces) {
-  try_every_fault(repair_after(fill_disk_around_damage, all_but_the_third, 20));
+  Scenario scenario = repair_after(fill_disk_around_damage, all_but_the_third, 20);
+  // What a killed repair has copied may take the room that the next one needs.
+  scenario.work = [](MemoryFileSystem& fs) { unless_error(ErrorCode::no_space, [&] { repair(fs); }); };
+  try_every_fault(scenario);
 }
 
 TEST(RepairFaults, NeverLetALostOffsetBeUsedAgain) {

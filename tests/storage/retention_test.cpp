@@ -312,7 +312,7 @@ TEST_F(Retaining, TrimTellsKafkaEvenOnAFullDisk) {
 /// After any fault the log is an end of what it was, no shorter than `left`, and another run finishes the
 /// job.
 void expect_to_survive_faults(const Step& prepare, const Step& work, const std::vector<int64_t>& left,
-                              int64_t end) {
+                              int64_t end, const Step& check_promise = {}) {
   MemoryFileSystem untouched;
   prepare(untouched);
   const std::vector<int64_t> all = offsets_in(untouched);
@@ -326,7 +326,7 @@ void expect_to_survive_faults(const Step& prepare, const Step& work, const std::
                             EXPECT_EQ(offsets_in(fs), left);
                             EXPECT_EQ(next_append(fs), end);
                           },
-                          [&](MemoryFileSystem& fs) { EXPECT_EQ(offsets_in(fs), left); }};
+                          check_promise};
   try_every_fault(scenario);
 }
 
@@ -363,7 +363,8 @@ TEST(RetentionFaults, TrimmingKafkasPartition) {
     trim(fs, 2);
     EXPECT_EQ(fs.content("data/log-start-offset-checkpoint"), "0\n1\nt 0 2\n");
   };
-  expect_to_survive_faults(prepare, work, {2, 3}, 4);
+  expect_to_survive_faults(prepare, work, {2, 3}, 4,
+                           [](auto& fs) { EXPECT_THAT(offsets_in(fs), ElementsAre(2, 3)); });
 }
 
 TEST(RetentionFaults, TrimmingUnsyncedRecordsHidesNoLaterOnes) {

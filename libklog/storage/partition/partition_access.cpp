@@ -93,12 +93,20 @@ bool PartitionAccess::holds_revision(int64_t slot, int64_t revision) {
 }
 
 void PartitionAccess::write_copy(int64_t slot, Bytes copy) {
-  state_file_->write(FilePosition(slot * std::ssize(copy)), copy);
+  const FilePosition position(slot * std::ssize(copy));
+  const FilePosition end(state_file_->info().size);
+  try {
+    state_file_->write(position, copy);
+  } catch (const Error&) {
+    // A part of the very first copy would read as damage.
+    if (position >= end) succeeds([&] { state_file_->truncate(end); });
+    throw;
+  }
 }
 
 void PartitionAccess::store_first(PartitionState state) {
   ++state.revision;
-  state_file_->write(FilePosition(0), state.encode() + state.encode());
+  write_copy(0, state.encode() + state.encode());
 }
 
 }  // namespace klog
