@@ -70,7 +70,7 @@ A file's name says how it is read.
 *\*-offset-checkpoint*, *leader-epoch-checkpoint*
 	Entries.
 
-*meta.properties*, *partition.metadata*, *.topic*, *klog.defaults*, *klog.state*, *klog.hint*, *klog.producers*, *klog.node*
+*meta.properties*, *partition.metadata*, *.topic*, *klog.defaults*, *klog.state*, *klog.hint*, *klog.segments*, *klog.producers*, *klog.node*
 	Names and values.
 
 *klog.following*
@@ -130,6 +130,9 @@ types, and their other members:
 
 *leader_epoch*
 	leader_epoch, start_offset
+
+*closed_segment*
+	base_offset, next_offset, max_timestamp, generation
 
 *property*
 	name, value

@@ -147,7 +147,7 @@ leader-epoch-checkpoint
 	Where each leader epoch begins, as lines: 0, the number of entries, and for
 	each the epoch, a space and the offset.
 
-klog.state, klog.hint, klog.producers
+klog.state, klog.hint, klog.segments, klog.producers
 	See below.
 
 klog.lock
@@ -304,6 +304,21 @@ largest timestamp, its offset      i64, i64
 entries in .index, in .timeindex   i64, i64
 last entry of .index               offset i64, position i64
 last entry of .timeindex           timestamp i64, offset i64
+```
+
+## klog.segments: KLGC
+
+A cache that takes a lookup by time or offset straight to its segment. Each roll
+adds one frame of 46 bytes, unsynced. From a segment whose frame is missing, torn
+or void, a lookup by time goes through the segments' own indexes. The file is
+ignored in Kafka's directories, removed when a hint is begun anew, and rid of
+deleted segments at every 1,024th frame.
+
+```
+generation                      i64, void unless it is the state's
+base offset of the segment      i64
+base offset of its successor    i64
+largest timestamp               i64
 ```
 
 ## klog.producers: KLGD

@@ -49,6 +49,7 @@ constexpr std::string_view epoch_checkpoint = "leader-epoch-checkpoint";
 constexpr std::string_view lock = "klog.lock";
 constexpr std::string_view hint = "klog.hint";
 constexpr std::string_view state = "klog.state";
+constexpr std::string_view segments = "klog.segments";
 constexpr std::string_view producers = "klog.producers";
 constexpr std::string_view new_producers = "klog.producers.tmp";
 /// In a partition of __consumer_offsets: a directory with one more for each of its groups.

@@ -5,6 +5,7 @@
 #include "libklog/base/text.h"
 #include "libklog/client/source/checkpoint.h"
 #include "libklog/cluster/follower/following.h"
+#include "libklog/format/catalog_entry.h"
 #include "libklog/format/checkpoint.h"
 #include "libklog/format/partition_hint.h"
 #include "libklog/format/partition_state.h"
@@ -63,6 +64,10 @@ constexpr auto followed_columns = std::to_array<Listing::Column>({{"topic", -24}
                                                                   {"leader", 6},
                                                                   {"url", -1}});
 
+constexpr auto catalog_columns = std::to_array<Listing::Column>(
+    {{"base_offset", 12}, {"next_offset", 12}, {"max_timestamp", -24}, {"generation", 10}});
+
+constexpr Listing::Table catalog_table{"closed_segment", catalog_columns};
 constexpr Listing::Table followed_table{"followed", followed_columns};
 constexpr Listing::Table producer_batch_table{"producer_batch", producer_batch_columns};
 constexpr Listing::Table producer_table{"producer", producer_columns};
@@ -126,6 +131,19 @@ void list_hint(Bytes file, Listing& listing) {
   list_progress("end", hint->end, listing);
   list_progress("synced", hint->synced, listing);
   listing.add(property_table, {"high_watermark", hint->high_watermark});
+}
+
+void list_catalog(Bytes file, Listing& listing) {
+  for (size_t at = 0; at < file.size(); at += CatalogEntry::size) {
+    const Bytes bytes = file.substr(at, CatalogEntry::size);
+    const FilePosition position(static_cast<int64_t>(at));
+    if (const auto entry = CatalogEntry::decode(bytes)) {
+      listing.add(catalog_table,
+                  {entry->offsets.start, entry->offsets.end, entry->newest, entry->generation});
+    } else {
+      listing.add_unparsed(position, position + std::ssize(bytes), "the entry is torn");
+    }
+  }
 }
 
 void list_state(Bytes file, Listing& listing) {
@@ -214,6 +232,7 @@ void list_content(Bytes file, FileKind kind, Listing& listing) {
     case FileKind::partition_metadata: return list_properties(file, ':', listing);
     case FileKind::hint: return list_hint(file, listing);
     case FileKind::state: return list_state(file, listing);
+    case FileKind::catalog: return list_catalog(file, listing);
     case FileKind::source: return list_source(file, listing);
     case FileKind::producers: return list_producers(file, listing);
     case FileKind::following: return list_following(file, listing);

@@ -80,6 +80,9 @@ class File {
   virtual void set_modified(FileTime time) = 0;
   /// Makes content and size durable, but not the file's name.
   virtual void sync() = 0;
+  /// Lets the disk begin on the bytes before `end`, to shorten a later sync(). It promises nothing, and
+  /// leaves any failure for that sync() to report.
+  virtual void begin_write_back(FilePosition /*end*/) noexcept {}
 
   // A lock belongs to this open file, and ends with it or with its process.
   virtual bool try_lock(LockSlot slot, LockMode mode) = 0;

@@ -6,6 +6,7 @@
 #include "libklog/format/record_decoder.h"
 #include "libklog/storage/partition/closed_segment.h"
 #include "libklog/storage/partition/log_tail.h"
+#include "libklog/storage/partition/segment_catalog.h"
 #include "libklog/storage/segment/index_lookup.h"
 
 namespace klog {
@@ -97,18 +98,36 @@ std::optional<Timestamp> PartitionReader::seek_time(Timestamp time) {
 void PartitionReader::look_at_directory() {
   state_ = partition_.state();
   hint_ = partition_.hint(state_);
-  const auto last =
-      hint_ && position_ >= hint_->end.base ? hinted_last_segment(partition_, *hint_) : std::nullopt;
-  const bool suffices = last && (!scanner_ || scanner_->base() == last->base);
-  segments_ = suffices ? std::vector{*last} : partition_.segments();
-  deleted_below_ = partition_.deleted_below(state_, has_begun_ ? ignore_notice : events_.notice);
   gaps_below_ = partition_.gaps_below(state_);
+  segments_ = segments_by_catalog();
+  is_from_catalog_ = !segments_.empty();
+  if (!is_from_catalog_) {
+    const auto last =
+        hint_ && position_ >= hint_->end.base ? hinted_last_segment(partition_, *hint_) : std::nullopt;
+    const bool suffices = last && (!scanner_ || scanner_->base() == last->base);
+    segments_ = suffices ? std::vector{*last} : partition_.segments();
+  }
+  deleted_below_ = partition_.deleted_below(state_, has_begun_ ? ignore_notice : events_.notice);
 
   const auto directory = partition_.fs().info(partition_.directory());
   if (directory_id_ && (!directory || directory->id != *directory_id_)) {
     fail(ErrorCode::not_found, "{} was deleted while it was being read", partition_.directory());
   }
   if (directory) directory_id_ = directory->id;
+}
+
+/// For a reader that is about to open a closed segment. In a search by time, it first moves on past those
+/// that are too old. Empty if the directory has to tell.
+std::vector<Segment> PartitionReader::segments_by_catalog() {
+  if (scanner_ || !hint_ || position_ >= hint_->end.base) return {};
+  const SegmentCatalog catalog(partition_, state_.generation);
+  if (sought_time_) position_ = catalog.skip_older(position_, *sought_time_);
+  const auto offsets = catalog.offsets_around(position_);
+  // Where there may be gaps, compaction or repair may have moved the segments' bounds.
+  if (!offsets || offsets->start < gaps_below_) return {};
+  const Segment segment(partition_.directory(), offsets->start);
+  if (!partition_.fs().exists(segment.log)) return {};
+  return {segment, Segment(partition_.directory(), offsets->end)};
 }
 
 bool PartitionReader::open_at_position() {
@@ -121,7 +140,8 @@ bool PartitionReader::open_at_position() {
     }
     const Offset start = std::max(deleted_below_, segments_.front().base);
     if (position_ < start && has_begun_ && events_.lost) events_.lost(partition_.id(), {position_, start});
-    position_ = std::max(position_, start);
+    const bool has_moved = std::exchange(position_, std::max(position_, start)) < start;
+    if (has_moved && (sought_time_ || is_from_catalog_)) continue;  // The catalog may lead further from here.
     const Segment& segment = segment_holding(position_);
     opened = open(segment);
     if (!opened && partition_.is_lone_file()) fail_system(ENOENT, "open", segment.log);
@@ -174,7 +194,8 @@ bool PartitionReader::intrudes_on_successor(const Batch& batch) {
 /// A repair may have moved the rest of this segment into a new one. It changes the state before it cuts.
 bool PartitionReader::knows_successor() const {
   const Segment* next = successor();
-  return next != nullptr && (position_ >= next->base || partition_.state().revision == state_.revision);
+  return next != nullptr && !is_from_catalog_ &&
+         (position_ >= next->base || partition_.state().revision == state_.revision);
 }
 
 /// The scanner has met the end of its file, or bad bytes. Returns false if that is the end of the log for

@@ -65,6 +65,7 @@ class PartitionReader {
 
  private:
   void look_at_directory();
+  std::vector<Segment> segments_by_catalog();
   bool open_at_position();
   bool open(const Segment& segment);
   const Segment& segment_holding(Offset offset) const;
@@ -90,6 +91,7 @@ class PartitionReader {
   PartitionState state_;
   std::optional<PartitionHint> hint_;
   std::vector<Segment> segments_;
+  bool is_from_catalog_ = false;  ///< Then segments_ holds only the one at the position, and its successor.
   Offset deleted_below_;
   Offset gaps_below_;
 

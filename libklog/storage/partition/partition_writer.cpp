@@ -4,6 +4,7 @@
 #include "libklog/base/scope_exit.h"
 #include "libklog/format/checksum.h"
 #include "libklog/storage/partition/failed_sync.h"
+#include "libklog/storage/partition/segment_catalog.h"
 #include "libklog/storage/partition/tail_recovery.h"
 #include "libklog/storage/replica/epoch_history.h"
 
@@ -83,6 +84,7 @@ void PartitionWriter::recover(const std::optional<PartitionHint>& hint) {
 void PartitionWriter::begin_hint() {
   FileSystem& fs = partition().fs();
   hint_.generation = -1;
+  fs.remove(partition().directory() / file_name::segments);  // It may tell of a log that has been replaced.
   sync_active_segment(/*with_its_name=*/true);
   const Path log_directory = parent_of(partition().directory());
   fs.sync_directory(log_directory);
@@ -237,10 +239,20 @@ void PartitionWriter::roll(Offset base) {
   ActiveSegment successor(partition().fs(), Segment(partition().directory(), fresh.base));
   successor.resume(fresh, Offset::max(), settings_.index_interval_bytes);
   partition().fs().sync_directory(partition().directory());
+  const SegmentProgress& closed = segment_->progress();
+  SegmentCatalog::add(partition(), {state_.generation, {closed.base, base}, closed.newest.timestamp});
   segment_ = std::move(successor);
   hint_.synced = fresh;
   note_directory();
   publish_hint();
+}
+
+void PartitionWriter::begin_write_back() {
+  // Whole steps keep the disk's writes large, and away from the pages that are still being filled.
+  constexpr int64_t step_bytes = 4 * mib;
+  if (!unsynced_) return;
+  const FilePosition end(segment_->progress().size.value / step_bytes * step_bytes);
+  if (std::exchange(written_back_, end) < end) segment_->log().begin_write_back(end);
 }
 
 void PartitionWriter::sync_sharing(std::unique_lock<std::mutex>* shared) {

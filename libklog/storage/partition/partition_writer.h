@@ -68,6 +68,8 @@ class PartitionWriter {
   Turn take_turn();
   OffsetRange append(std::span<char> batch) { return take_turn().append(batch); }
 
+  /// For a writer that will sync later: keeps the disk busy meanwhile. It is cheap to call after each turn.
+  void begin_write_back();
   /// Returns once all that this writer has appended is on the disk. Not during a turn.
   void sync() { sync_sharing(nullptr); }
   /// The same for what anyone has appended. Returns the offset below which the log is on the disk.
@@ -113,6 +115,7 @@ class PartitionWriter {
   PartitionHint hint_;
   std::optional<ActiveSegment> segment_;
   std::optional<Unsynced> unsynced_;
+  FilePosition written_back_;
   std::optional<Fence> fence_;
   Role role_ = Role::leader;
   std::optional<LeaderEpoch> noted_epoch_;  ///< The epoch checkpoint is known to end with it.

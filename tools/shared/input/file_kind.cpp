@@ -31,6 +31,7 @@ constexpr auto endings = std::to_array<Rule>({
     {file_name::defaults, FileKind::defaults},
     {file_name::hint, FileKind::hint},
     {file_name::state, FileKind::state},
+    {file_name::segments, FileKind::catalog},
     {file_name::producers, FileKind::producers},
     {file_name::following, FileKind::following},
     {file_name::node, FileKind::properties},

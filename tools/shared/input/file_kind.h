@@ -22,6 +22,7 @@ enum class FileKind {
   text,
   hint,
   state,
+  catalog,
   roster,
   source,
   producers,
