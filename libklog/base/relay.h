@@ -3,6 +3,7 @@
 #include <array>
 #include <condition_variable>
 #include <mutex>
+#include <utility>
 
 namespace klog {
 
@@ -26,14 +27,28 @@ class Relay {
     changed_.wait(guard, [&] { return filled_ > emptied_ || closed_; });
     return filled_ > emptied_ ? &slots_[emptied_ % slot_count] : nullptr;
   }
+  /// The full slot so many places after the oldest, if there is one already.
+  Slot* also_to_empty(size_t places) {
+    const std::lock_guard guard(mutex_);
+    return filled_ > emptied_ + places ? &slots_[(emptied_ + places) % slot_count] : nullptr;
+  }
   /// Waking a thread costs about as much as a slot's work, so the filler sleeps until half of them are free.
-  void emptied() {
-    change([&] { return filled_ - ++emptied_ == slot_count / 2; });
+  void emptied(size_t count = 1) {
+    change([&] {
+      const size_t were_full = filled_ - std::exchange(emptied_, emptied_ + count);
+      return were_full > slot_count / 2 && were_full - count <= slot_count / 2;
+    });
   }
 
   /// Either side may.
   void close() {
     change([&] { return closed_ = true; });
+  }
+
+  /// Once only one thread is left: begins again, with all slots free.
+  void reopen() {
+    filled_ = emptied_ = 0;
+    closed_ = false;
   }
 
  private:

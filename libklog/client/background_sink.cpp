@@ -15,6 +15,8 @@ constexpr size_t max_slot_bytes = 1100 * kib;
 /// The thread must stop for a refresh, so while it runs there is at most one in this time.
 constexpr Duration refresh_interval{100};
 
+constexpr size_t slot_count = 8;
+
 struct Slot {
   int32_t partition = 0;
   ByteBuffer batch;
@@ -33,7 +35,7 @@ class BackgroundSink final : public BatchSink {
   bool settles_cheaply() const override { return sink_->settles_cheaply(); }
 
   void refresh() override {
-    if (relay_ && !has_passed(next_refresh_)) return;
+    if (is_running() && !has_passed(next_refresh_)) return;
     catch_up();
     sink_->refresh();
   }
@@ -55,17 +57,17 @@ class BackgroundSink final : public BatchSink {
       catch_up();
       return sink_->write(partition, batch);
     }
-    if (!relay_) start();
-    Slot* slot = relay_->to_fill();
+    if (!is_running()) start();
+    Slot* slot = relay_.to_fill();
     if (slot == nullptr) return catch_up();
     slot->partition = partition;
     slot->batch.clear();
     slot->batch.append(Bytes(batch.data(), batch.size()));
-    relay_->filled();
+    relay_.filled();
   }
 
   void write_together(const std::function<void()>& writes) override {
-    if (relay_) return writes();
+    if (is_running()) return writes();
     sink_->write_together([&] {
       writes();
       catch_up();
@@ -83,29 +85,42 @@ class BackgroundSink final : public BatchSink {
   }
 
   /// While the thread runs, it may have stored more.
-  int64_t stored() const override { return relay_ ? stored_at_start_ : sink_->stored(); }
+  int64_t stored() const override { return is_running() ? stored_at_start_ : sink_->stored(); }
 
  private:
+  bool is_running() const { return thread_.joinable(); }
+
   void start() {
     stored_at_start_ = sink_->stored();
     next_refresh_ = deadline_after(refresh_interval);
-    relay_.emplace();
+    relay_.reopen();
     thread_ = std::thread([this] {
       try {
-        for (; Slot* slot = relay_->to_empty(); relay_->emptied())
-          sink_->write(slot->partition, slot->batch.span());
+        while (Slot* oldest = relay_.to_empty()) relay_.emptied(write_from(*oldest));
       } catch (...) {
         failure_ = std::current_exception();
-        relay_->close();
+        relay_.close();
       }
     });
   }
 
+  /// Writes it together with the batches of its partition that wait right behind it. Returns how many.
+  size_t write_from(Slot& oldest) {
+    std::array<std::span<char>, slot_count / 2> batches{oldest.batch.span()};
+    size_t count = 1;
+    for (; count < batches.size(); ++count) {
+      Slot* next = relay_.also_to_empty(count);
+      if (next == nullptr || next->partition != oldest.partition) break;
+      batches.at(count) = next->batch.span();
+    }
+    sink_->write_all(oldest.partition, std::span(batches).first(count));
+    return count;
+  }
+
   void stop() {
-    if (!relay_) return;
-    relay_->close();
+    if (!is_running()) return;
+    relay_.close();
     thread_.join();
-    relay_.reset();
   }
 
   void catch_up() {
@@ -120,8 +135,8 @@ class BackgroundSink final : public BatchSink {
   bool has_failed_ = false;
   size_t bytes_written_ = 0;
 
-  // While there is a relay, sink_ and failure_ belong to the thread.
-  std::optional<Relay<Slot, 6>> relay_;
+  // While the thread runs, sink_ and failure_ belong to it.
+  Relay<Slot, slot_count> relay_;
   std::thread thread_;
   std::exception_ptr failure_;
   Deadline next_refresh_;

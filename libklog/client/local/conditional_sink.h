@@ -15,6 +15,7 @@ class ConditionalSink final : public LocalSink {
   void finish() override;
 
  private:
+  bool writes_straight() const override { return false; }
   void append_collected();
 
   int32_t partition_;

@@ -87,8 +87,23 @@ PartitionWriter& LocalSink::writer_of(int32_t partition) {
 }
 
 void LocalSink::write(int32_t partition, std::span<char> batch) {
-  note_stored(partition, writer_of(partition).append(batch));
-  if (options_.sync != SyncPolicy::on_settle) settle(partition, open_.at(partition));
+  append_in_one_turn(partition, {&batch, 1});
+}
+
+void LocalSink::write_all(int32_t partition, std::span<const std::span<char>> batches) {
+  if (options_.sync == SyncPolicy::each_batch || !writes_straight())
+    return BatchSink::write_all(partition, batches);
+  append_in_one_turn(partition, batches);
+}
+
+void LocalSink::append_in_one_turn(int32_t partition, std::span<const std::span<char>> batches) {
+  PartitionWriter& writer = writer_of(partition);
+  {
+    PartitionWriter::Turn turn = writer.take_turn();
+    for (const std::span<char> batch : batches) note_stored(partition, turn.append(batch));
+  }
+  if (options_.sync == SyncPolicy::on_settle) return writer.begin_write_back();
+  settle(partition, open_.at(partition));
 }
 
 void LocalSink::note_stored(int32_t partition, OffsetRange offsets) {

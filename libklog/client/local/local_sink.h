@@ -20,11 +20,14 @@ class LocalSink : public BatchSink {
   int32_t next_in_turn() override;
   void on_acknowledged(Acknowledge acknowledge) override { acknowledge_ = std::move(acknowledge); }
   void write(int32_t partition, std::span<char> batch) override;
+  void write_all(int32_t partition, std::span<const std::span<char>> batches) override;
   void settle() override;
   int64_t stored() const override { return stored_; }
 
  protected:
   const LogDirectory& directory() const { return directory_; }
+  /// For a subclass that has a write() of its own: whether write_all() may go round it.
+  virtual bool writes_straight() const { return true; }
   /// Valid until the next call.
   PartitionWriter& writer_of(int32_t partition);
   /// Counts a batch that was appended through writer_of(), and acknowledges it at the next settle().
@@ -36,6 +39,7 @@ class LocalSink : public BatchSink {
     std::vector<OffsetRange> unacknowledged = {};
   };
 
+  void append_in_one_turn(int32_t partition, std::span<const std::span<char>> batches);
   void settle(int32_t number, OpenPartition& partition);
 
   LogDirectory directory_;

@@ -35,6 +35,7 @@ class SourceSink final : public LocalSink {
   void commit(SourcePosition position);
 
  private:
+  bool writes_straight() const override { return false; }
   void store(Round round);
   void append_within_windows(Round& round);
 
