@@ -57,7 +57,7 @@ int32_t Producer::choose_partition(const Record& record) {
   return partitioner_.choose(record.key, static_cast<int32_t>(pending_.size()));
 }
 
-void Producer::send_to(int32_t partition, const Record& record) {
+[[gnu::flatten]] void Producer::send_to(int32_t partition, const Record& record) {
   rules_.check(record);
   if (static_cast<size_t>(partition) >= pending_.size()) [[unlikely]] {
     fail(ErrorCode::bad_input, "{} has no partition {}; give it more with --partitions", sink_->topic().name,
@@ -79,7 +79,7 @@ size_t Producer::send_values(const Record& model, std::span<const Bytes> values)
   return count;
 }
 
-void Producer::begin_batch(int32_t partition, const Record& record) {
+[[gnu::noinline]] void Producer::begin_batch(int32_t partition, const Record& record) {
   const size_t size = BatchBuilder::size_alone(record);
   if (size > rules_.max_bytes()) rules_.refuse_size(record, size);
   write_pending(partition);

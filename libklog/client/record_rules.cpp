@@ -18,7 +18,7 @@ void RecordRules::update(const Topic& topic, const TopicSettings& settings, size
   unremarkable_from_ = std::max(earliest_, retained_from_);
 }
 
-void RecordRules::check_closely(const Record& record) {
+[[gnu::noinline]] void RecordRules::check_closely(const Record& record) {
   if (needs_key_ && !record.key)
     fail(ErrorCode::bad_input, "the record has no key, which a compacted topic needs");
   if (record.timestamp == no_timestamp) return;

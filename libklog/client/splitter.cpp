@@ -45,7 +45,7 @@ bool Splitter::next_delimited(Item& item) {
   const Bytes text = rest();
   const Bytes delimiter = framing_.delimiter;
   const bool is_whole = framing_.kind == Framing::Kind::whole;
-  const size_t end = is_whole ? Bytes::npos : text.find(delimiter, searched_);
+  const size_t end = is_whole ? Bytes::npos : find_delimiter(text, delimiter, searched_);
   if (end == Bytes::npos && !ended_) {
     // The last bytes may be the first of a delimiter, or the CR of a CRLF.
     searched_ = text.size() - std::min(text.size(), delimiter.size());

@@ -27,6 +27,11 @@ struct Framing {
   std::string_view noun() const;
 };
 
+/// Like Bytes::find(), which for a single byte would compare what it has just found.
+inline size_t find_delimiter(Bytes text, Bytes delimiter, size_t from = 0) {
+  return delimiter.size() == 1 ? text.find(delimiter.front(), from) : text.find(delimiter, from);
+}
+
 /// Cuts bytes into items as they arrive. It holds no item that is over the limit, but only counts its bytes.
 class Splitter {
  public:

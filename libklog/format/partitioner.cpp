@@ -7,11 +7,12 @@
 namespace klog {
 namespace {
 
+/// Without a loop, four bytes become one load.
 uint32_t little_endian(Bytes up_to_four) {
-  uint32_t word = 0;
-  for (size_t i = 0; i < up_to_four.size(); ++i)
-    word |= uint32_t{static_cast<uint8_t>(up_to_four[i])} << (8 * i);
-  return word;
+  const auto byte = [&](size_t i) {
+    return i < up_to_four.size() ? uint32_t{static_cast<uint8_t>(up_to_four[i])} << (8 * i) : 0;
+  };
+  return byte(0) | byte(1) | byte(2) | byte(3);
 }
 
 }  // namespace
@@ -24,7 +25,7 @@ Partitioning parse_partitioning(std::string_view name) {
        quote(name));
 }
 
-int32_t murmur2(Bytes key) {
+[[gnu::flatten]] int32_t murmur2(Bytes key) {
   constexpr uint32_t seed = 0x9747b28c;
   constexpr uint32_t multiplier = 0x5bd1e995;
   uint32_t hash = seed ^ static_cast<uint32_t>(key.size());

@@ -13,7 +13,17 @@ constexpr Bytes no_headers("\0", 1);
   }
 }
 
-Headers checked_headers(Bytes encoded) {
+/// Each record's place depends on the length of the one before, so every miss of the cache would be waited
+/// for.
+void prefetch_ahead(Bytes rest) {
+  constexpr size_t distance = 2048;
+  constexpr size_t line = 64;
+  if (rest.size() <= distance + 2 * line) return;
+  for (const size_t ahead : {distance, distance + line, distance + 2 * line})
+    __builtin_prefetch(&rest[ahead]);
+}
+
+[[gnu::noinline]] Headers checked_headers(Bytes encoded) {
   ByteReader reader(encoded);
   const int64_t count = reader.varint();
   const Headers headers{static_cast<int32_t>(count), reader.rest()};
@@ -52,7 +62,7 @@ void RecordDecoder::open(const Batch& batch) {
   append_time_ = batch.has_log_append_time() ? std::optional(batch.max_timestamp()) : std::nullopt;
 }
 
-size_t RecordDecoder::next(std::span<Record> records) {
+[[gnu::flatten]] size_t RecordDecoder::next(std::span<Record> records) {
   if (legacy_) return legacy_->next(records.front()) ? 1 : 0;
   records = records.first(std::min<size_t>(records.size(), remaining_));
 
@@ -63,6 +73,7 @@ size_t RecordDecoder::next(std::span<Record> records) {
   const Offset base_offset = base_offset_;
   const uint64_t base_timestamp_ms = base_timestamp_ms_;
   for (Record& record : records) {
+    prefetch_ahead(rest.rest());
     ByteReader body(rest.bytes(rest.varint()));
     body.get<int8_t>();  // Attributes: none is defined.
     record.timestamp = from_epoch_ms(static_cast<int64_t>(base_timestamp_ms + body.varint()));
@@ -74,7 +85,10 @@ size_t RecordDecoder::next(std::span<Record> records) {
     record.offset = base_offset + offset_delta;
     take_field(body, record.key);
     take_field(body, record.value);
-    record.headers = body.rest() == no_headers ? Headers() : checked_headers(body.rest());
+    record.headers = {};
+    if (body.rest() != no_headers) [[unlikely]] {
+      record.headers = checked_headers(body.rest());
+    }
   }
   records_ = rest;
   previous_delta_ = previous_delta;

@@ -94,7 +94,7 @@ void RecordParser::parse_and_send(Record& record, Producer& producer) {
 
 void RecordParser::split_key(Record& record) const {
   const Bytes item = *record.value;
-  const size_t at = item.find(*key_delimiter_);
+  const size_t at = find_delimiter(item, *key_delimiter_);
   if (at == Bytes::npos)
     fail(ErrorCode::bad_input, "it has no key, as it lacks the delimiter {}", quote(*key_delimiter_));
   record.key = item.substr(0, at);

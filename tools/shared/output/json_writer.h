@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "libklog/base/byte_buffer.h"
@@ -35,6 +36,8 @@ class JsonWriter {
   JsonWriter& bytes_member(std::string_view member, const NullableBytes& bytes);
   /// The members "offset", "timestamp", "key", "value" and "headers".
   JsonWriter& record_members(const Record& record);
+  /// A line for each record: `opening`, which begins an object and ends with a member, then record_members().
+  void record_lines(Bytes opening, std::span<const Record> records);
 
  private:
   JsonWriter& open(char bracket);

@@ -9,6 +9,12 @@ namespace {
 
 int64_t size_or_minus_one(const NullableBytes& bytes) { return bytes ? std::ssize(*bytes) : -1; }
 
+void append_json_lines(const TopicPartition& id, std::span<const Record> records, ByteBuffer& out) {
+  ByteBuffer opening;
+  JsonWriter(opening).begin_object().name("topic").string(id.topic).name("partition").number(id.partition);
+  JsonWriter(out).record_lines(opening.view(), records);
+}
+
 }  // namespace
 
 void RecordFormat::declare(Command& command) {
@@ -59,6 +65,7 @@ void RecordFormat::append(const TopicPartition& id, std::span<const Record> reco
   if (style_ == Style::delimited && delimiter_.size() == 1 && !key_delimiter_ && null_text_.empty()) {
     return append_plain_lines(records, out);
   }
+  if (style_ == Style::json) return append_json_lines(id, records, out);
   for (const Record& record : records) append(id, record, out);
 }
 
@@ -89,17 +96,7 @@ void RecordFormat::append(const TopicPartition& id, const Record& record, ByteBu
     return out.append(delimiter_);
   }
   if (style_ == Style::length_prefixed) return append_length_prefixed(record, out);
-  if (style_ == Style::json) {
-    JsonWriter json(out);
-    json.begin_object()
-        .name("topic")
-        .string(id.topic)
-        .name("partition")
-        .number(id.partition)
-        .record_members(record)
-        .end_object();
-    return out.append('\n');
-  }
+  if (style_ == Style::json) return append_json_lines(id, {&record, 1}, out);
   for (const Piece& piece : pieces_) {
     out.append(piece.text);
     append_field(piece.token, id, record, out);
