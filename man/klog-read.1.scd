@@ -63,7 +63,8 @@ printed.
 	Only this key, in whichever partition.
 
 *--latest*
-	Only the newest value of each key that is not deleted.
+	Only the newest value of each key that is not deleted. Keys beyond 8 MiB of
+	memory go through temporary files in *$TMPDIR*, or _/tmp_.
 
 *--isolation* _LEVEL_
 	*committed* (the default) hides aborted transactions, and every record from

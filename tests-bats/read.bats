@@ -147,3 +147,13 @@ JSON
   assert_refused 2 '--tail needs a value' klog-read "$(topic)" --tail
   assert_refused 2 'excludes' klog-read "$(topic)" --json -F %s
 }
+
+@test "--latest takes more keys than fit in its memory through temporary files" {
+  { seq -f '%.0f=old' 100000 && seq -f '%.0f=new' 2 2 100000; } | klog-append data/t -K = --sync never
+  mkdir spool
+  TMPDIR=spool klog-read data/t --latest -K = >latest
+  cmp latest <(seq -f '%.0f=old' 1 2 100000 && seq -f '%.0f=new' 2 2 100000)
+  assert_equal "$(ls -A spool)" ''
+  TMPDIR=missing assert_refused 1 'set TMPDIR' klog-read data/t --latest
+  assert_equal "$(TMPDIR=missing klog-read data/t --latest --to 20000 | wc -l)" 20000
+}

@@ -38,6 +38,8 @@ class Cursor {
 
   /// It will not be needed for a while, so it may give up its file and its memory.
   virtual void rest() = 0;
+  /// Whether a batch that was given up is quickly had again.
+  virtual bool rereads_cheaply() const { return false; }
 };
 
 /// The partitions of some targets, and news of them. For one thread.

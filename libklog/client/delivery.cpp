@@ -10,6 +10,10 @@ namespace {
 /// Up to so many partitions keep their files and buffers between turns.
 constexpr size_t max_kept_open = 32;
 
+/// A merge of more partitions cannot afford a batch of each. They share `merge_bytes` instead.
+constexpr size_t max_merged_batches = 16;
+constexpr size_t merge_bytes = 8 * mib;
+
 }  // namespace
 
 RecordStream& Delivery::add(Cursor& cursor) {
@@ -50,6 +54,7 @@ void Delivery::deliver_records(RecordStream& stream, int64_t goal) {
     sink_.take(stream.id(), run);
     stream.pop(run.size());
     delivered_ += std::ssize(run);
+    if (std::exchange(is_in_a_hurry_, false)) sink_.flush();
   }
 }
 
@@ -66,6 +71,8 @@ bool Delivery::deliver_merged(const Streams& streams, int64_t budget) {
   using Head = std::pair<Timestamp, size_t>;
   std::priority_queue<Head, std::vector<Head>, std::greater<>> heads;
   const auto offer = [&](size_t i) {
+    if (streams_.size() > max_merged_batches && streams[i]->cursor().rereads_cheaply())
+      streams[i]->hold_next(merge_bytes / streams_.size());
     const Record* record = streams[i]->peek();
     record != nullptr ? heads.emplace(record->timestamp, i) : put_aside(*streams[i], /*has_more=*/false);
   };

@@ -25,6 +25,8 @@ class Delivery {
   // These deliver up to `budget` records, and return whether there may be more.
   bool deliver(RecordStream& stream, int64_t budget);
   bool deliver_merged(const Streams& streams, int64_t budget);
+  /// Flushes the sink right after the next few records, without waiting to learn whether more follow.
+  void hurry() { is_in_a_hurry_ = true; }
   /// It is the turn of other streams, so this one may have to give up its file and its memory.
   void put_aside(RecordStream& stream, bool has_more) const;
 
@@ -43,6 +45,7 @@ class Delivery {
   Deadline deadline_;
   std::map<Cursor*, RecordStream> streams_;
   int64_t delivered_ = 0;
+  bool is_in_a_hurry_ = false;
 };
 
 /// Whether the interrupt of `limit` has come.

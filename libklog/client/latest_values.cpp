@@ -2,56 +2,170 @@
 
 #include <algorithm>
 #include <map>
+#include <queue>
 #include <string>
 #include <unordered_map>
 
 namespace klog {
 namespace {
 
-struct Newest {
-  size_t stream;
+struct Place {
+  size_t stream = 0;
   Offset offset;
-  Timestamp timestamp;
-  bool deleted;
+
+  auto operator<=>(const Place&) const = default;
 };
 
-using NewestByKey = std::unordered_map<std::string, Newest>;
+/// A record with a key. In a spool, the key follows it.
+struct Sighting {
+  Place place;
+  Timestamp timestamp;
+  uint32_t key_bytes = 0;
+  bool deleted = false;
+};
 
-NewestByKey newest_in(RecordStream& stream, size_t number) {
-  NewestByKey newest;
-  std::string key;
+/// What still counts of one key's sightings, which come stream after stream.
+struct Standing {
+  Sighting last;
+  std::optional<Sighting> rival = {};  ///< The winner among the streams before that of `last`.
+
+  const Sighting& winner() const { return rival && rival->timestamp > last.timestamp ? *rival : last; }
+  void add(const Sighting& sighting) {
+    if (sighting.place.stream != last.place.stream) rival = winner();
+    last = sighting;
+  }
+};
+
+/// Merges spools of rising Places.
+Spool merge_places(const std::vector<Spool>& runs, size_t memory_bytes) {
+  std::vector<SpoolReader> readers(runs.begin(), runs.end());
+  using Head = std::pair<Place, SpoolReader*>;
+  std::priority_queue<Head, std::vector<Head>, std::greater<>> heads;
+  const auto offer = [&](SpoolReader& reader) {
+    if (!reader.empty()) heads.emplace(take_plain<Place>(reader), &reader);
+  };
+  std::ranges::for_each(readers, offer);
+  Spool merged(memory_bytes);
+  while (!heads.empty()) {
+    const auto [place, reader] = heads.top();
+    heads.pop();
+    append_plain(merged, place);
+    offer(*reader);
+  }
+  return merged;
+}
+
+/// Finds the winner of each key. Once the keys outgrow its memory, it deals all sightings out to heaps by the
+/// hash of their key, and leaves each heap to a contest of its own, one after the other.
+class Contest {
+ public:
+  explicit Contest(size_t memory_bytes, int depth = 0) : memory_bytes_(memory_bytes), depth_(depth) {}
+
+  void add(Bytes key, const Sighting& sighting) {
+    if (!heaps_.empty()) return deal(key, sighting);
+    key_ = key;
+    const auto [entry, is_new] = standings_.try_emplace(key_, Standing{sighting});
+    if (!is_new) return entry->second.add(sighting);
+    used_bytes_ += bytes_per_standing + key.size();
+    if (used_bytes_ > memory_bytes_ && standings_.size() > 1 && depth_ < max_depth) begin_dealing();
+  }
+
+  /// The rising Places of the winners that are no tombstones.
+  Spool finish() && {
+    if (heaps_.empty()) return list_winners();
+    std::vector<Spool> runs;
+    for (Spool& heap : heaps_) runs.push_back(settle(std::move(heap)));
+    return merge_places(runs, spool_bytes());
+  }
+
+ private:
+  static constexpr size_t bytes_per_standing = 176;  // With the map's and the allocator's own.
+  static constexpr int bits_per_depth = 4;
+  static constexpr size_t heap_count = 1 << bits_per_depth;
+  static constexpr int max_depth = std::numeric_limits<size_t>::digits / bits_per_depth;
+
+  size_t spool_bytes() const { return memory_bytes_ / (16 * heap_count); }
+
+  void begin_dealing() {
+    for (size_t i = 0; i < heap_count; ++i) heaps_.emplace_back(spool_bytes());
+    for (const auto& [key, standing] : std::exchange(standings_, {})) {
+      if (standing.rival) deal(key, *standing.rival);
+      deal(key, standing.last);
+    }
+  }
+
+  void deal(Bytes key, const Sighting& sighting) {
+    Spool& heap = heaps_[(std::hash<Bytes>()(key) >> (depth_ * bits_per_depth)) % heap_count];
+    append_plain(heap, sighting);
+    heap.append(key);
+  }
+
+  Spool settle(Spool heap) const {
+    Contest contest(memory_bytes_, depth_ + 1);
+    for (SpoolReader reader(heap); !reader.empty();) {
+      const auto sighting = take_plain<Sighting>(reader);
+      contest.add(reader.take(sighting.key_bytes), sighting);
+    }
+    heap = Spool(0);
+    contest.key_ = std::string();
+    return std::move(contest).finish();
+  }
+
+  Spool list_winners() {
+    std::vector<Place> places;
+    for (const auto& [key, standing] : std::exchange(standings_, {})) {
+      if (!standing.winner().deleted) places.push_back(standing.winner().place);
+    }
+    std::ranges::sort(places);
+    // Keys that have fitted in memory need no file now.
+    Spool winners(depth_ == 0 ? memory_bytes_ : spool_bytes());
+    for (const Place& place : places) append_plain(winners, place);
+    return winners;
+  }
+
+  size_t memory_bytes_;
+  int depth_;
+  std::unordered_map<std::string, Standing> standings_;
+  size_t used_bytes_ = 0;
+  std::string key_;  ///< Saves an allocation for each look-up.
+  std::vector<Spool> heaps_;
+};
+
+void enter_records(RecordStream& stream, size_t number, Contest& contest) {
   for (; const Record* record = stream.peek(); stream.pop()) {
     if (!record->key) continue;
-    key = *record->key;
-    newest.insert_or_assign(key, Newest{number, record->offset, record->timestamp, !record->value});
+    const auto key_bytes = static_cast<uint32_t>(record->key->size());
+    contest.add(*record->key, {{number, record->offset}, record->timestamp, key_bytes, !record->value});
   }
   stream.rest();
-  return newest;
 }
 
 }  // namespace
 
-std::vector<std::vector<Offset>> find_latest_values(std::span<RecordStream* const> streams) {
+std::vector<OffsetList> find_latest_values(std::span<RecordStream* const> streams, size_t memory_bytes) {
   std::map<std::string, std::vector<size_t>> by_topic;
   for (size_t number = 0; number < streams.size(); ++number)
     by_topic[streams[number]->id().topic].push_back(number);
 
-  std::vector<std::vector<Offset>> offsets(streams.size());
+  const auto offsets = std::make_shared<Spool>(memory_bytes / 8);
+  std::vector<std::pair<int64_t, int64_t>> extents(streams.size());
+  int64_t count = 0;
   for (const auto& [topic, numbers] : by_topic) {
-    NewestByKey in_topic;
-    for (const size_t number : numbers) {
-      NewestByKey in_partition = newest_in(*streams[number], number);
-      in_topic.merge(in_partition);  // This leaves the keys that both have.
-      for (const auto& [key, newest] : in_partition) {
-        if (Newest& rival = in_topic.at(key); newest.timestamp >= rival.timestamp) rival = newest;
-      }
-    }
-    for (const auto& [key, newest] : in_topic) {
-      if (!newest.deleted) offsets[newest.stream].push_back(newest.offset);
+    Contest contest(memory_bytes);
+    for (const size_t number : numbers) enter_records(*streams[number], number, contest);
+    const Spool winners = std::move(contest).finish();
+    for (SpoolReader reader(winners); !reader.empty();) {
+      const auto place = take_plain<Place>(reader);
+      append_plain(*offsets, place.offset);
+      auto& [first, end] = extents[place.stream];
+      if (first == end) first = count;
+      end = ++count;
     }
   }
-  for (std::vector<Offset>& of_stream : offsets) std::ranges::sort(of_stream);
-  return offsets;
+  std::vector<OffsetList> lists;
+  lists.reserve(streams.size());
+  for (const auto& [first, end] : extents) lists.emplace_back(offsets, first, end);
+  return lists;
 }
 
 }  // namespace klog

@@ -3,13 +3,16 @@
 #include <span>
 #include <vector>
 
+#include "libklog/base/units.h"
+#include "libklog/client/offset_list.h"
 #include "libklog/client/record_stream.h"
 
 namespace klog {
 
-/// For each stream, the rising offsets of the records that are their key's newest in its topic and no
-/// tombstone. Within a partition the highest offset is the newest; between partitions, the latest timestamp.
-/// It reads the streams to their ends, and holds one topic's keys in memory at a time.
-std::vector<std::vector<Offset>> find_latest_values(std::span<RecordStream* const> streams);
+/// For each stream, the offsets of the records that are their key's newest in its topic and no tombstone.
+/// Within a partition the highest offset is the newest; between partitions, the latest timestamp.
+/// It reads the streams to their ends, once. Keys beyond `memory_bytes` go through temporary files.
+std::vector<OffsetList> find_latest_values(std::span<RecordStream* const> streams,
+                                           size_t memory_bytes = 8 * mib);
 
 }  // namespace klog

@@ -3,6 +3,24 @@
 #include <algorithm>
 
 namespace klog {
+namespace {
+
+size_t payload_size(const Record& record) {
+  return record.key.value_or("").size() + record.value.value_or("").size() + record.headers.encoded.size();
+}
+
+Record copy_into(ByteBuffer& buffer, Record record) {
+  const auto relocate = [&](Bytes& bytes) {
+    buffer.append(bytes);
+    bytes = buffer.view().substr(buffer.size() - bytes.size());
+  };
+  if (record.key) relocate(*record.key);
+  if (record.value) relocate(*record.value);
+  relocate(record.headers.encoded);
+  return record;
+}
+
+}  // namespace
 
 void RecordStream::select(OffsetRange range) {
   range_ = range;
@@ -11,7 +29,7 @@ void RecordStream::select(OffsetRange range) {
   cursor_->seek(range.start);
 }
 
-void RecordStream::thin_out(std::vector<Offset> kept, Offset end) {
+void RecordStream::thin_out(OffsetList kept, Offset end) {
   kept_ = std::move(kept);
   thinned_below_ = end;
 }
@@ -22,7 +40,7 @@ Offset RecordStream::position() const {
 }
 
 void RecordStream::rest() {
-  if (open_) {
+  if (open_ || !run_.empty()) {
     cursor_->resume(position());
     open_.reset();
     run_ = {};
@@ -30,6 +48,38 @@ void RecordStream::rest() {
   cursor_->rest();
   decoder_ = {};
   decoded_ = std::vector<Record>();
+  held_ = {};
+  kept_.rest();
+}
+
+void RecordStream::hold_next(size_t bytes) {
+  if (!run_.empty()) return;
+  std::span<const Record> run = peek_run();
+  if (run.empty()) return;
+
+  // The buffer must never grow, as the copies point into it.
+  ByteBuffer held;
+  held.room(bytes + payload_size(run.front()));
+  std::vector<Record> copies;
+  const auto fits = [&](const Record& record) {
+    return copies.empty() || held.size() + payload_size(record) + copies.size() * sizeof(Record) <= bytes;
+  };
+  try {
+    for (; !run.empty() && fits(run.front()); run = peek_run()) {
+      copies.push_back(copy_into(held, run.front()));
+      pop();
+    }
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::damaged) throw;
+    // The records before the damage are good. It is met again after them.
+    open_.reset();
+    cursor_->resume(copies.back().offset + 1);
+  }
+  rest();
+  copies.shrink_to_fit();
+  held_ = std::move(held);
+  decoded_ = std::move(copies);
+  run_ = decoded_;
 }
 
 std::span<const Record> RecordStream::peek_run() {
@@ -40,9 +90,9 @@ std::span<const Record> RecordStream::peek_run() {
   return {run_.begin(), std::ranges::lower_bound(run_, range_.end, {}, &Record::offset)};
 }
 
-bool RecordStream::is_wanted(const Record& record) const {
+bool RecordStream::is_wanted(const Record& record) {
   return record.offset >= open_->from && filter_->accepts(record) &&
-         (record.offset >= thinned_below_ || std::ranges::binary_search(kept_, record.offset));
+         (record.offset >= thinned_below_ || kept_.contains(record.offset));
 }
 
 /// Returns false at the end of the batch.

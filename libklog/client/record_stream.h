@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "libklog/client/consumer.h"
+#include "libklog/client/offset_list.h"
 #include "libklog/format/record_decoder.h"
 
 namespace klog {
@@ -35,8 +36,8 @@ class RecordStream {
 
   /// Begins again.
   void select(OffsetRange range);
-  /// From now on, leaves out the records below `end` that are not at one of these rising offsets.
-  void thin_out(std::vector<Offset> kept, Offset end);
+  /// From now on, leaves out the records below `end` that are not at one of these offsets.
+  void thin_out(OffsetList kept, Offset end);
   /// Goes on from where it is.
   void extend_to(Offset end) { range_.end = end; }
 
@@ -60,8 +61,12 @@ class RecordStream {
   /// Gives up what it can while it has nothing to give.
   void rest();
 
+  /// Instead of holding a batch: unless it has records at hand, copies the next ones, of about `bytes` in
+  /// all, and rests. That costs another read of the batch for the records after them.
+  void hold_next(size_t bytes);
+
  private:
-  bool is_wanted(const Record& record) const;
+  bool is_wanted(const Record& record);
   bool decode_run();
   bool open_next_batch();
 
@@ -71,12 +76,13 @@ class RecordStream {
   Deadline deadline_;
   OffsetRange range_{Offset(0), Offset::max()};
 
-  std::vector<Offset> kept_;
+  OffsetList kept_;
   Offset thinned_below_;
 
   RecordDecoder decoder_;
   std::optional<FetchedBatch> open_;  ///< The batch in the decoder. `from` moves on as it is decoded.
   std::vector<Record> decoded_;
+  ByteBuffer held_;              ///< After hold_next(), decoded_ points into it.
   std::span<const Record> run_;  ///< What is wanted of decoded_, and not popped yet.
 };
 

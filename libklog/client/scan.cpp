@@ -49,7 +49,7 @@ class Scan {
       }
       stream->select(ranges.back());
     }
-    auto latest = selection_.latest ? find_latest_values(streams) : std::vector<std::vector<Offset>>();
+    auto latest = selection_.latest ? find_latest_values(streams) : std::vector<OffsetList>();
     for (size_t i = 0; i < streams.size(); ++i) {
       if (selection_.latest) streams[i]->thin_out(std::move(latest[i]), ranges[i].end);
       if (selection_.tail) ranges[i].start = find_tail_start(*streams[i], ranges[i], *selection_.tail);
@@ -71,6 +71,8 @@ class Scan {
       const Deadline deadline = ready.empty() ? std::min(limit_.deadline, closing) : Deadline();
       const Consumer::Changes changes = consumer_.poll({deadline, limit_.interrupt});
       if (changes.empty() && is_interrupted(limit_)) return;
+      // Making sure that the log ends after a record takes longer than reading the record.
+      if (ready.empty()) delivery_.hurry();
       apply(changes, ready);
     }
   }

@@ -28,7 +28,7 @@ class RecordSink {
 
   virtual void take(const TopicPartition& id, std::span<const Record> records) = 0;
   virtual void take(const Batch& batch) = 0;
-  /// Called before each wait, and at the end.
+  /// Called before each wait, after the first records that end one, and at the end.
   virtual void flush() = 0;
 };
 

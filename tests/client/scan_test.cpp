@@ -1,3 +1,4 @@
+#include "libklog/client/latest_values.h"
 #include "libklog/storage/topic/topic_editor.h"
 #include "tests/support/logs.h"
 #include "tests/support/property.h"
@@ -78,6 +79,79 @@ TEST(Scan, MergesPartitionsByTimeAndFindsAKeysNewestValueAmongThem) {
   EXPECT_THAT(values_of(read_all(fs, {.merge = true}, "data/t")),
               ElementsAre("first", "second", "third", "fourth"));
   EXPECT_THAT(values_of(read_all(fs, {.latest = true}, "data/t")), ElementsAre("fourth", "third"));
+}
+
+TEST(Scan, FindsTheSameNewestValuesInAnyAmountOfMemory) {
+  // Keys recur within partitions and between them, times tie, and each seventh record is a tombstone.
+  constexpr int64_t records = 1500;
+  MemoryFileSystem fs;
+  std::map<std::string, std::pair<size_t, Entry>> newest;
+  for (size_t partition = 0; partition < 3; ++partition) {
+    Entries entries;
+    std::map<std::string, Entry> last;
+    for (int64_t i = 0; i < records; ++i) {
+      const int64_t mixed = i * 31 + static_cast<int64_t>(partition) * 17;
+      entries.push_back({i, std::to_string(mixed % 1009), "v", mixed % 4});
+      if (mixed % 7 == 0) entries.back().value.reset();
+      last[*entries.back().key] = entries.back();
+    }
+    for (const auto& [key, entry] : last) {
+      if (!newest.contains(key) || entry.time_ms >= newest[key].second.time_ms)
+        newest[key] = {partition, entry};
+    }
+    fs.put(fmt::format("data/t-{}/00000000000000000000.log", partition), make_batch(entries));
+  }
+  std::set<std::pair<size_t, int64_t>> expected;
+  for (const auto& [key, winner] : newest) {
+    if (winner.second.value) expected.emplace(winner.first, winner.second.offset);
+  }
+
+  for (const size_t memory_bytes : {4 * kib, 64 * kib, 8 * mib}) {
+    const auto consumer = make_consumer(fs, {parse_target(fs, "data/t")}, {});
+    const RecordFilter filter;
+    std::list<RecordStream> streams;
+    std::vector<RecordStream*> pointers;
+    for (Cursor* cursor : consumer->poll({}).added)
+      pointers.push_back(&streams.emplace_back(*cursor, filter, no_deadline));
+    std::vector<OffsetList> lists = find_latest_values(pointers, memory_bytes);
+    std::set<std::pair<size_t, int64_t>> found;
+    for (size_t partition = 0; partition < lists.size(); ++partition) {
+      for (int64_t step = 0; step < records; ++step) {
+        const int64_t offset = step * 7 % records;  // Forwards, and back now and then.
+        if (lists[partition].contains(Offset(offset))) found.emplace(partition, offset);
+      }
+    }
+    EXPECT_EQ(found, expected) << memory_bytes;
+  }
+}
+
+TEST(Scan, MergesManyPartitionsAPieceOfABatchAtATimeUpToAnyDamage) {
+  constexpr int64_t partitions = 100;
+  constexpr int64_t turns = 6;
+  const auto value_at = [](int64_t time_ms) {
+    return fmt::format("{:<{}}", time_ms, time_ms % partitions < 3 ? 30'000 : 1);
+  };
+  MemoryFileSystem fs;
+  for (int64_t partition = 0; partition < partitions; ++partition) {
+    Entries entries;
+    for (int64_t turn = 0; turn < turns; ++turn) {
+      const int64_t time_ms = turn * partitions + partition;
+      entries.push_back({turn, "key", value_at(time_ms), time_ms});
+    }
+    fs.put(fmt::format("data/t-{}/00000000000000000000.log", partition), make_batch(entries));
+  }
+  Strings expected;
+  for (int64_t time_ms = 0; time_ms < turns * partitions; ++time_ms) expected.push_back(value_at(time_ms));
+  EXPECT_TRUE(values_of(read_all(fs, {.merge = true}, "data/t")) == expected);
+
+  const Path path = "data/t-50/00000000000000000000.log";
+  const size_t good_bytes = fs.content(path).size();
+  fs.put(path, fs.content(path) + batch_of_values({"bad"}, turns) + batch_of_values({"good"}, turns + 1));
+  fs.put("data/t-50/00000000000000000009.log", batch_of_values({"far"}, 9));
+  flip_byte(fs, path, good_bytes + batch_layout::records);
+  const int64_t before_damage = (turns - 1) * partitions + 51;
+  EXPECT_EQ(read_all(fs, {.count = before_damage, .merge = true}, "data/t").size(), before_damage);
+  EXPECT_THAT([&] { read_all(fs, {.merge = true}, "data/t"); }, fails_with(ErrorCode::damaged));
 }
 
 TEST(Scan, EndsWhereTheLogEndedAtItsStart) {

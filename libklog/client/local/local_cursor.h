@@ -23,6 +23,7 @@ class LocalCursor final : public Cursor {
   Offset position() const override { return reader_.position(); }
   void reject(const Batch& batch, const Error& cause) override;
   void rest() override { reader_.rest(); }
+  bool rereads_cheaply() const override { return true; }
 
  private:
   template <typename Read>
