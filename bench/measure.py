@@ -13,6 +13,8 @@ from typing import IO
 
 Arguments = Sequence[str | Path]
 NOTHING = Path(os.devnull)
+# A command of a millisecond needs many more runs for a steady median.
+SHORT_RUNS_FACTOR = 40
 
 
 class WrongResultError(Exception):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bench.groups.append_read import stored_topic
+from bench.local_topic import stored_topic
 from bench.measure import Command, WrongResultError, measure, run_once
 from bench.report import Row, memory_under, time_at_most
 from bench.workspace import Workspace

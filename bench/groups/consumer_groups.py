@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench.groups.append_read import SHORT_RUNS_FACTOR, stored_topic
-from bench.measure import Command, WrongResultError, expect_output, measure
+from bench.local_topic import stored_topic
+from bench.measure import SHORT_RUNS_FACTOR, Command, WrongResultError, expect_output, measure
 from bench.report import Row, time_at_most
 from bench.workspace import Workspace
 

@@ -3,8 +3,8 @@
 import subprocess
 from collections.abc import Iterator
 
-from bench.groups.append_read import stored_topic
 from bench.kafka import KAFKA
+from bench.local_topic import stored_topic
 from bench.measure import Arguments, Command, WrongResultError, measure
 from bench.report import Row, memory_under, speed_at_least
 from bench.workspace import Workspace
