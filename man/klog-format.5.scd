@@ -43,6 +43,10 @@ _TOPIC_-_N_/
 _TOPIC_.topic, klog.defaults
 	Settings; see below.
 
+_TOPIC_.gone
+	The topic's file, while its partitions are being deleted. If a crash leaves it,
+	the topic is gone, and the rest goes when it is next deleted or created.
+
 klog.users, klog.acls
 	Users and access rules; see below.
 
@@ -152,6 +156,10 @@ klog.state, klog.hint, klog.segments, klog.producers
 
 klog.lock
 	Empty. See *LOCKS*.
+
+klog.doubt
+	Empty. In a cluster: what a writer has cut off after a power cut may have been
+	damage, and *klog-serve* has yet to tell ZooKeeper.
 
 klog.aside._BASE_._POSITION_._N_
 	A side file: bytes that were cut out of a segment at _POSITION_, unchanged.

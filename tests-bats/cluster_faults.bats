@@ -304,3 +304,62 @@ start_proxy() {
   touch cut
   stop_node 1
 }
+
+@test "a leader that has been replaced unawares tells no producer of a gap in its sequence" {
+  start_zookeeper
+  start_proxy
+  ZOOKEEPER=$PROXY start_nodes 1
+  start_nodes 2 3
+  wait_until has_all_replicators 3
+  create_on 1,2,3
+  # answers BROKER ERROR SEQUENCE
+  answers() { [[ $(wire leaders produce_in_sequence "$(kafka_url_of "$1")" "$3") == "$2" ]]; }
+  wait_until answers 1 0 0
+  wait_until answers 1 45 2
+  touch cut
+  wait_until answers 2 0 1
+  wait_until answers 2 0 2
+  answers 1 6 2
+}
+
+@test "a flipped bit in a batch's leader epoch reaches no other replica, and no later batch" {
+  start_cluster
+  create_on 1,2,3
+  seq 3 | klog-append "$URL/t"
+  assert_replicas_agree t
+  stop_node 3
+  klog-append "$URL/t" <<<4
+  local last
+  last=$(klog-dump n1/t-0/*.log --json | jq -s 'map(select(.type == "batch")) | last | .position')
+  flip_byte n1/t-0/*.log $((last + 13))
+  seq -f %0999.0f 200 | klog-append "$URL/t" # So much that a fetch would send it straight from the file.
+  start_nodes 3
+  await_health
+  wait_until replicas_agree t-0 2 3
+  for url in "$URL" "$KAFKA_URL"; do
+    assert_equal "$(klog-read "$url/t" --raw | cksum)" "$(klog-read n2/t --raw | cksum)"
+  done
+  assert_equal "$(find n? -name 'klog.aside.*')" ''
+}
+
+@test "a replica whose damage looks like a torn write after a power cut does not lead, and costs the others nothing" {
+  start_cluster
+  create_on 1,2,3
+  seq 60 | klog-append "$URL/t"
+  assert_replicas_agree t
+  cp n1/t-0/klog.hint old-hint
+  seq -f record-%g 61 100 | klog-append "$URL/t"
+  klog-read "$URL/t" >all
+  kill_nodes 1 2 3
+  # The hint has not reached the disk. That it lies in another directory now stands for the reboot.
+  mv n1/t-0 before-the-cut
+  cp -r before-the-cut n1/t-0
+  cp old-hint n1/t-0/klog.hint
+  flip_text n1/t-0/*.log record-80
+  start_nodes 1
+  wait_until partition_is t 0 state '"offline"'
+  [[ ! -e n1/t-0/klog.doubt ]]
+  start_nodes 2 3
+  assert_equal "$(klog-read "$URL/t")" "$(<all)"
+  assert_replicas_agree t
+}

@@ -8,7 +8,7 @@ check_layers() {
 }
 
 @test "scripts explain themselves, and refuse unknown options" {
-  for script in scripts/{install-packages,build,package,demo,test,lint,kafka} bench/run; do
+  for script in scripts/{install-packages,build,package,demo,test,torture,lint,kafka} bench/run; do
     run -0 "$KLOG_ROOT/$script" --help
     assert_matches "$output" "^Usage: $script"
   done

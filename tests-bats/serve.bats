@@ -40,6 +40,10 @@ on_both() {
   on_both held_lock
 }
 
+@test "a partition whose sync does not end delays nobody else" {
+  on_both held_sync
+}
+
 @test "a client that does not read delays nobody else, and loses no reply" {
   on_both deaf_reader
 }

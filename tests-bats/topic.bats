@@ -116,6 +116,27 @@ setting() {
   assert_read kept "$PLACE"
 }
 
+# bats test_tags=paths
+@test "a deletion that is killed at any rename leaves the topic whole or gone, and its name free" {
+  local nth again
+  for again in "klog-topic delete data/t" "klog-append data/t"; do
+    for nth in 1 2 3; do
+      rm -rf data
+      seq 4 | klog-append data/t --partitions 2 --partitioner round-robin
+      run -137 strace -o /dev/null -e "inject=/^rename:signal=KILL:when=$nth" klog-topic delete data/t
+      if ((nth == 1)); then
+        assert_equal "$(klog-read data/t | sort)" "$(seq 4)"
+        continue
+      fi
+      assert_equal "$(klog-topic list data)" ''
+      assert_refused 1 'there is no topic t' klog-read data/t
+      $again <<<new
+      assert_equal "$(klog-read data)" "$([[ $again == *delete* ]] || echo new)"
+      assert_equal "$(find data -name t-1 -o -name t.gone -o -name '*-delete')" ''
+    done
+  done
+}
+
 @test "a writer stops when its topic is deleted, and does not write to a namesake" {
   start_writer "$(topic)" "$(durability batch)"
   echo old >&"$feed"

@@ -6,6 +6,7 @@
 #include "libklog/base/text.h"
 #include "libklog/client/remote/cluster_address.h"
 #include "libklog/format/offsets_topic.h"
+#include "libklog/storage/topic/deletion_mark.h"
 #include "libklog/storage/topic/log_directory.h"
 
 namespace klog {
@@ -47,8 +48,10 @@ bool holds_partition_files(const std::vector<DirectoryEntry>& entries) {
   });
 }
 
+/// Also one that an interrupted deletion has left, so that the topic can be deleted again.
 bool has_topic_file(FileSystem& fs, const Path& path, std::string_view topic) {
-  return fs.exists(LogDirectory(fs, parent_of(path)).topic_file(topic));
+  const LogDirectory directory(fs, parent_of(path));
+  return fs.exists(directory.topic_file(topic)) || fs.exists(deletion_mark(directory, topic));
 }
 
 Target parse_directory(FileSystem& fs, const Path& written) {

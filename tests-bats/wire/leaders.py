@@ -1,4 +1,4 @@
-"""Requests to one broker of a cluster, about the first partition of t. Usage: leaders.py SCENARIO URL"""
+"""Requests to one broker of a cluster, about the first partition of t. Usage: leaders.py SCENARIO URL..."""
 
 import sys
 
@@ -36,4 +36,11 @@ def acknowledges_nothing(url):
     expect(offset, -1)
 
 
-globals()[sys.argv[1]](sys.argv[2])
+def produce_in_sequence(url, *numbers):
+    """Prints the error for each of one producer's batches."""
+    client = Client(url)
+    for number in map(int, numbers):
+        print(client.produce("t", make_batch([b"%d" % number], producer=(77, 0, number)))[0])
+
+
+globals()[sys.argv[1]](*sys.argv[2:])

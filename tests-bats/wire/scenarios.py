@@ -96,17 +96,23 @@ def bad_requests(url):
     assert not os.path.exists("x.topic")
 
 
-def held_lock(url):
+def held_lock(url, slot=0):
     bystander = Client(url)
     for topic in ["held", "free"]:
         bystander.create(topic)
         bystander.produce(topic, make_batch([b"first"]))
     with open("data/held-0/klog.lock", "r+b") as lock:
-        fcntl.lockf(lock, fcntl.LOCK_EX, 1)
+        fcntl.lockf(lock, fcntl.LOCK_EX, 1, slot << 32)
         blocked = [Client(url).start_produce("held", make_batch([b"late"])) for _ in range(40)]
         expect(bystander.produce("free", make_batch([b"second"])), (0, 1))
-        expect(values(bystander.fetch("held", 0)), [b"first"])
+        seen = values(bystander.fetch("held", 0))
+        expect(seen[:1] if slot else seen, [b"first"])
     expect(sorted(reply() for reply in blocked), [(0, 1 + number) for number in range(40)])
+
+
+def held_sync(url):
+    """To the server, another holder of the sync lock is a sync that does not end."""
+    held_lock(url, slot=1)
 
 
 def deaf_reader(url):

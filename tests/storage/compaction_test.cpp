@@ -9,6 +9,7 @@
 #include "libklog/storage/compaction/key_map.h"
 #include "libklog/storage/compaction/number_set.h"
 #include "libklog/storage/compaction/remaining_copies.h"
+#include "libklog/storage/partition/idempotent_writer.h"
 #include "libklog/storage/segment/segment_removal.h"
 #include "tests/support/faults.h"
 #include "tests/support/logs.h"
@@ -180,6 +181,25 @@ TEST(Compaction, KeepsOnlyAProducersLastBatchWhenItIsEmpty) {
   ASSERT_EQ(batches.size(), 2);
   EXPECT_EQ(batches[0].size(), batch_layout::records);
   EXPECT_EQ(Batch(batches[0]).producer(), (ProducerFields{9, 0, 1}));
+}
+
+TEST(Compaction, LetsAServerKnowEachBatchThatItsProducerMaySendAgain) {
+  MemoryFileSystem fs;
+  const auto send = [&](int32_t sequence) {
+    std::string batch = by_producer(make_batch({{0, "a", "1"}}), {9, 0, sequence});
+    IdempotentWriter restarted(open_writer(fs));
+    const ProducerTable::Judgement judgement = restarted.append(batch, wall_clock());
+    restarted.sync(mib);
+    return judgement;
+  };
+  for (int32_t sequence = 0; sequence < 8; ++sequence) send(sequence);
+  compact(fs, {.now = wall_clock(), .roll = true});
+  EXPECT_THAT(offsets_in(fs), ElementsAre(7));
+  EXPECT_EQ(batches_of(fs).size(), 5);
+  for (int32_t sequence = 3; sequence < 8; ++sequence) {
+    EXPECT_EQ(send(sequence).verdict, ProducerTable::Verdict::duplicate);
+    EXPECT_EQ(send(sequence).base_offset, Offset(sequence));
+  }
 }
 
 TEST(Compaction, KeepsATombstoneUntilItsHorizonWhateverTheFileTimes) {

@@ -233,6 +233,33 @@ TEST(Maintenance, AReaderOfAReplacedSegmentGetsWhatWasMergedIntoIt) {
   EXPECT_EQ(test_partition(fs).segments().size(), 2);
 }
 
+TEST(Maintenance, ReadsAndRewritesClosedSegmentsWithoutTheWriteLock) {
+  MemoryFileSystem fs;
+  PartitionWriter writer = open_writer(fs, {{"segment.bytes", "200"}});
+  for (int i = 0; i < 20; ++i) {
+    std::string batch = make_batch({{0, fmt::format("k{}", i % 7), "value"}});
+    writer.append(batch);
+  }
+  writer.take_turn().roll();
+  int heavy_calls = 0;
+  fs.intercept([&](const MemoryFileSystem::Call& call) {
+    const bool is_closed = call.path.extension() == suffix::log && call.path != segment_path(20);
+    const bool is_output = call.path.filename().native().starts_with(file_name::rewrite_prefix);
+    if (!(is_closed || is_output) || (call.name != "read" && call.name != "write" && call.name != "sync"))
+      return;
+    ++heavy_calls;
+    EXPECT_TRUE(writer.access().try_lock(PartitionLock::write)) << call.name << " of " << call.path;
+  });
+  compact_partition(test_partition(fs), TopicSettings(), {.now = wall_clock(), .force = true});
+  const int while_compacting = std::exchange(heavy_calls, 0);
+  Retention(test_partition(fs), TopicSettings(), RetentionLimits::of({"t"}, TopicSettings()), wall_clock())
+      .carry_out(ignore_notice);
+  fs.intercept({});
+  EXPECT_GT(while_compacting, 10);
+  EXPECT_GT(heavy_calls, 0);
+  EXPECT_EQ(find_log_start(test_partition(fs)), Offset(20));
+}
+
 TEST(Maintenance, WithNothingToDoNeitherToolReadsARecord) {
   MemoryFileSystem fs;
   const Properties given{{"cleanup.policy", "compact,delete"}, {"segment.bytes", "200"}};

@@ -78,8 +78,10 @@ TEST(TopicFaults, LeaveADeletionThatCanBeFinished) {
   const auto check = [&](MemoryFileSystem& fs) {
     if (const auto topic = LogDirectory(fs, "data").find_topic("t")) {
       EXPECT_TRUE(topic->has_policy);
+      EXPECT_THAT(values_of(read_all(fs, {}, "data/t")), ElementsAre("old"));
       remove(fs);
     }
+    EXPECT_THAT(LogDirectory(fs, "data").topic_names(), testing::IsEmpty());
     append_each(fs, {"new"});
     EXPECT_THAT(read_all(fs, {}, "data/t"), ElementsAre(Entry{0, {}, "new"}));
   };

@@ -3,6 +3,7 @@
 #include "libklog/base/escape.h"
 #include "libklog/format/batch_builder.h"
 #include "libklog/format/checksum.h"
+#include "libklog/storage/topic/deletion_mark.h"
 #include "libklog/storage/topic/topic_editor.h"
 
 namespace klog::test {
@@ -121,7 +122,7 @@ Path segment_path(int64_t base, std::string_view suffix) {
 
 PartitionWriter open_writer(FileSystem& fs, const Properties& settings) {
   const LogDirectory directory(fs, "data");
-  if (!fs.exists("data/t-0")) {
+  if (!fs.exists("data/t-0") || is_half_deleted(directory, "t")) {
     TopicEditor editor(directory);
     if (const auto topic = directory.find_topic("t")) {
       editor.complete(*topic, 0);

@@ -55,7 +55,7 @@ def conflicts(history):
         if first != record:
             yield "two values at one offset", f"{place} is {first} for {witness}, and {record} for {who}"
         witness, first = place_of.setdefault(record, (who, place))
-        if first != place:
+        if first != place and record not in history.may_repeat:
             yield "repeated", f"{record} is at {first} for {witness}, and at {place} for {who}"
 
 
@@ -67,7 +67,7 @@ def strangers(history):
 
 
 def reordered_writes(history):
-    place_of = {record: place for _, place, record in sightings(history)}
+    place_of = {record: place for _, place, record in sightings(history) if record not in history.may_repeat}
     for name, writes in history.producers.items():
         places = [place_of[write.record] for write in writes if write.record in place_of]
         for partition, offsets in by_partition(places).items():

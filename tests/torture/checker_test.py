@@ -54,6 +54,11 @@ class Checker(unittest.TestCase):
         self.assert_finds(["repeated"], "1:a=1", "0:a=1 1:a=1")
         self.assert_finds(["repeated"], "?:a=1", "0:a=1 1:a=1")
 
+    def test_a_retry_after_retention_may_repeat(self):
+        written, read, late = "2:a=1 3:b=1", ["0:a=1 1:b=1"], {Record("a", "1"), Record("b", "1")}
+        self.assert_finds(["repeated"], written, written, read=read, expired_before=2)
+        self.assert_finds([], written, written, read=read, expired_before=2, may_repeat=late)
+
     def test_reordered(self):
         self.assert_finds(["reordered"], "1:a=1 0:b=1", "0:b=1 1:a=1")
         self.assert_finds(["reordered"], "?:a=1 0:b=1", "0:b=1 1:a=1")

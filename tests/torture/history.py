@@ -34,6 +34,7 @@ class Write:
     record: Record
     place: Place | None  # Where it was acknowledged. Without that it may be stored or not.
     sent_at: float = 0
+    waited: float = 0  # For its answer: at least so many seconds.
 
 
 @dataclass
@@ -50,6 +51,8 @@ class History:
     topic: str
     is_compacted: bool = False
     expired_before: float | None = None  # Retention may have deleted what was sent before this time.
+    # Retention may have deleted these before their producer could send them again.
+    may_repeat: set[Record] = field(default_factory=set)
     producers: dict[str, list[Write]] = field(default_factory=dict)  # A key has only one producer.
     readings: list[Reading] = field(default_factory=list)
     # Whole partitions as they were in the end: for each of `partitions`, what one source holds.

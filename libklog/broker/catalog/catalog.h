@@ -37,8 +37,8 @@ class Catalog {
   virtual std::vector<std::string> topic_names() = 0;
   std::map<std::string, std::string> names_by_id();
   virtual int64_t partition_count() = 0;
-  /// Makes sure that what another broker has just created shows here.
-  virtual void catch_up() {}
+  /// Makes sure that what another broker has just created or changed shows here. Returns false if it cannot.
+  virtual bool catch_up() { return true; }
 
   virtual BrokerRoster roster(const Peer& peer) = 0;
   virtual std::vector<MetadataResponse::Partition> placements(const ServedTopic& topic) = 0;

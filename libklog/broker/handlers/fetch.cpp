@@ -85,17 +85,19 @@ class FetchPass {
     answer.high_watermark = extent.high_watermark;
     const Offset end = call_.request.only_committed ? extent.stable : extent.high_watermark;
     if (asked.offset < end || extent.is_damaged)
-      answer.records = read(*feed, {asked.offset, end}, asked.max_bytes);
+      answer.records = read(*feed, led, {asked.offset, end}, asked.max_bytes);
   }
 
   /// The first batch of a response goes whole, over any limit, or its consumer would be stuck.
-  Records read(LogFeed& feed, OffsetRange range, int64_t max_bytes) {
+  Records read(LogFeed& feed, const LedPartition* led, OffsetRange range, int64_t max_bytes) {
+    const EpochHistory* epochs = led != nullptr ? &led->history() : nullptr;
     const Bookmarks::Wish wish{range, std::min(max_bytes, room_ - bytes_), /*needs_one=*/bytes_ == 0,
-                               call_.peer().takes_splices && !files_in_replies().is_spent()};
+                               call_.peer().takes_splices && !files_in_replies().is_spent(), epochs};
     if (wish.max_bytes <= 0 && !wish.needs_one) return {};
     auto run =
         call_.version() >= first_with_zstd ? feed.bookmarks().read(feed.partition(), wish) : std::nullopt;
     if (!run) run = read_visible(feed.partition(), wish);
+    if (epochs != nullptr) epochs->restore_epochs(run->bytes.span());
     is_full_ = is_full_ || run->end < range.end;
     bytes_ += run->size;
     if (run->records > 0) loads_.push_back({topic_->topic.name, run->size, run->records});

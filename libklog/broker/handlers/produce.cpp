@@ -91,6 +91,15 @@ void store_as_leader(Broker& broker, const std::shared_ptr<LedPartition>& led, c
   });
 }
 
+/// A leader that has been replaced unawares lacks what its successor has stored. Told of a gap, a producer
+/// would give up, or send again under a new id what may be stored already.
+void refuse_unless_still_leading(Broker& broker, const LedPartition& led, const TopicPartition& id) {
+  Catalog& catalog = *broker.catalog;
+  if (!catalog.catch_up() ||
+      catalog.lead(*catalog.get(id.topic), id.partition, LeaderEpoch(-1)).get() != &led)
+    refuse(not_leader_or_follower, "broker {} may no longer lead {}", broker.config.node_id, id);
+}
+
 void produce_to(Broker& broker, const std::shared_ptr<PendingReply>& pending, const TopicPartition& id,
                 Bytes records, ProduceResponse::Partition& answer) {
   const Call<ProduceRequest>& call = pending->call;
@@ -112,8 +121,13 @@ void produce_to(Broker& broker, const std::shared_ptr<PendingReply>& pending, co
   if (led) {
     const Deadline commit_by =
         deadline_after(std::min<Duration>(Duration(call.request.timeout_ms), std::chrono::minutes(2)));
-    store_as_leader(broker, led, *topic, id.partition, batch,
-                    wants_all ? std::optional(commit_by) : std::nullopt, done);
+    try {
+      store_as_leader(broker, led, *topic, id.partition, batch,
+                      wants_all ? std::optional(commit_by) : std::nullopt, done);
+    } catch (const Refusal& refusal) {
+      if (refusal.error() == out_of_order_sequence_number) refuse_unless_still_leading(broker, *led, id);
+      throw;
+    }
   } else {
     store_alone(broker, *topic, id.partition, batch, wants_all && topic->settings.flush_on_ack, done);
   }

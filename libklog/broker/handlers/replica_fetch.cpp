@@ -116,8 +116,9 @@ class ReplicaPass {
   }
 
   void send(LedPartition* led, const Asked& asked, ReplicaNews found, Answer& answer) {
-    const ReplicaNews& news = news_.emplace_back(std::move(found));
+    ReplicaNews& news = news_.emplace_back(std::move(found));
     room_ -= std::ssize(news.batches);
+    if (led != nullptr) led->history().restore_epochs(news.batches.span());
     fill_in(answer, news);
     // Whoever is told so deletes records, so a failing disk must not be the cause.
     if (led != nullptr && (news.diverging || news.log_start > asked.log_start)) led->check_log_is_whole();

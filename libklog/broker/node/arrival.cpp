@@ -5,6 +5,7 @@
 #include "libklog/broker/node/mirror.h"
 #include "libklog/format/file_names.h"
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/partition/partition_writer.h"
 #include "libklog/storage/replica/replica_standing.h"
 #include "libklog/storage/replica/role.h"
@@ -133,6 +134,7 @@ ClusterStore::TopicEdit examine_topic(const Broker& broker, const TopicRecord& t
     const ReplicaStanding standing = inspect_replica(broker.directory.partition(id), topic.id);
     conditions[number] = condition_of(standing, disk, syncs);
     if (conditions[number].kind != Condition::unfit) arrival.fit.insert(id);
+    if (standing.kind == Found::unsure) arrival.unsure.insert(id);
     if (standing.kind == Found::damaged || standing.kind == Found::incomplete) {
       arrival.damaged.insert(id);
       broker.log(fmt::format("{} is damaged here", id));
@@ -146,6 +148,16 @@ ClusterStore::TopicEdit examine_topic(const Broker& broker, const TopicRecord& t
     }
     return has_changed;
   };
+}
+
+/// Once ZooKeeper knows of it. A doubt that stays only makes the next start more careful.
+void settle_doubt(Broker& broker, const TopicPartition& id) {
+  const Partition partition = broker.directory.partition(id);
+  succeeds([&] {
+    if (!is_in_doubt(partition)) return;
+    PartitionWriter(PartitionAccess(partition, broker.claim, broker.log), TopicSettings()).take_turn();
+    forget_doubt(partition);
+  });
 }
 
 }  // namespace
@@ -194,6 +206,7 @@ Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& vie
     edits[topic->id] = examine_topic(broker, *topic, defaults, disk, arrival);
   store.edit_topics(std::move(edits));
   store.set_disk(self, node.disk_id);
+  for (const TopicPartition& id : arrival.unsure) settle_doubt(broker, id);
 
   if (node.is_importing) offer_documents(broker, store);
   for (const Topic& topic : own) import_topic(broker, store, topic, arrival);

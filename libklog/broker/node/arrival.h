@@ -14,6 +14,7 @@ struct Arrival {
   NodeFile node;
   std::set<TopicPartition> fit = {};
   std::set<TopicPartition> damaged = {};
+  std::set<TopicPartition> unsure = {};
 };
 
 /// A registered broker's steps before it counts as live. It marks its directory as the cluster's, gives up

@@ -23,7 +23,7 @@ class ClusterNode final : public Catalog {
   std::shared_ptr<const ServedTopic> find(const std::string& name) override;
   std::vector<std::string> topic_names() override;
   int64_t partition_count() override;
-  void catch_up() override { keeper_.member().catch_up(); }
+  bool catch_up() override { return keeper_.member().catch_up(); }
   BrokerRoster roster(const Peer& peer) override;
   std::vector<MetadataResponse::Partition> placements(const ServedTopic& topic) override;
   int32_t coordinator_of(const std::string& group) override;

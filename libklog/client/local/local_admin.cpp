@@ -58,8 +58,8 @@ class LocalAdmin final : public Admin {
   }
 
   void alter(const std::string& topic, const TopicChange& change) override { editor().alter(topic, change); }
-  /// The offsets go first, as a deletion that is interrupted leaves the topic with empty partitions. The
-  /// second time is for what members have committed since, and for a disk that was full.
+  /// The offsets go first, as a deletion that is interrupted leaves a topic of Kafka's with fewer partitions.
+  /// The second time is for what members have committed since, and for a disk that was full.
   void remove(const std::string& topic) override {
     TopicEditor topics = editor();
     succeeds([&] { forget_topic(target_.directory(), topic, notify_); });

@@ -78,6 +78,10 @@ class Pass {
     if (batch.producer().id < 0) return;
     Census::LastBatch& last = census_.last_batches[batch.producer().id];
     last = std::max(last, {!batch.is_control(), batch.next_offset()});
+    if (!is_served_ || batch.is_transactional() || census_.may_be_repeated(batch)) return;
+    auto& ends = census_.repeatable[batch.producer().id];
+    ends.back() = std::max(ends.back(), batch.next_offset());
+    std::ranges::sort(ends, std::greater());
   }
 
   bool read_records(InputReader& reader, bool is_dirty, bool is_aborted) {
@@ -122,6 +126,7 @@ class Pass {
   KeyMap keys_;
   TransactionOutcomes outcomes_;
   StageMeter meter_;
+  bool is_served_ = job_.fs().exists(job_.partition.directory() / file_name::producers);
   int64_t next_number_ = 0;
   std::array<HashedKey, InputReader::max_run> hashed_{};
 };

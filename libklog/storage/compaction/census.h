@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <unordered_map>
 #include <vector>
 
 #include "libklog/format/batch.h"
 #include "libklog/storage/compaction/compaction_job.h"
 #include "libklog/storage/compaction/number_set.h"
+#include "libklog/storage/partition/producer_table.h"
 
 namespace klog {
 
@@ -25,6 +28,9 @@ struct Census {
     auto operator<=>(const LastBatch&) const = default;
   };
   std::unordered_map<int64_t, LastBatch> last_batches = {};
+  /// By producer id, where a server keeps track of producers: the ends of the batches that it may send again,
+  /// greatest first.
+  std::unordered_map<int64_t, std::array<Offset, ProducerTable::batches_remembered>> repeatable = {};
   int passes = 0;
 
   bool is_deleted(const Batch& batch) const { return batch.next_offset() <= range.start; }
@@ -32,6 +38,10 @@ struct Census {
   bool is_last_of_its_producer(const Batch& batch) const {
     const auto last = last_batches.find(batch.producer().id);
     return last != last_batches.end() && last->second.end == batch.next_offset();
+  }
+  bool may_be_repeated(const Batch& batch) const {
+    const auto ends = repeatable.find(batch.producer().id);
+    return ends != repeatable.end() && std::ranges::count(ends->second, batch.next_offset()) > 0;
   }
 };
 

@@ -100,9 +100,10 @@ Sieve::Sifted Sieve::sift_records(InputReader& reader, const Batch& batch, std::
 }
 
 /// An empty batch tells its producer's last sequence number, or leads a consumer to the end of the range.
-/// Beyond the range it keeps the offsets without a gap.
+/// It lets a server know a batch that is sent again. Beyond the range it keeps the offsets without a gap.
 bool Sieve::stays_when_empty(const Batch& batch) const {
-  return batch.next_offset() >= census_.range.end || census_.is_last_of_its_producer(batch);
+  return batch.next_offset() >= census_.range.end || census_.is_last_of_its_producer(batch) ||
+         census_.may_be_repeated(batch);
 }
 
 /// A v0 or v1 message becomes a v2 batch, as only that can be empty or hold a horizon.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "libklog/storage/partition/partition_reader.h"
+#include "libklog/storage/replica/epoch_history.h"
 
 namespace klog {
 namespace {
@@ -103,6 +104,7 @@ std::optional<Bookmarks::Run> Bookmarks::read_at(const Partition& partition,
     const Bytes bytes = stretch.from(run.size, size);
     if (check_batch(bytes) != BatchCheck::good || !goes_on_plainly(Batch(bytes), {run.end, wish.offsets.end}))
       break;
+    if (!stretch.keeps_bytes() && wish.epochs != nullptr && wish.epochs->contradicts(Batch(bytes))) break;
     run.end = Batch(bytes).next_offset();
     run.records += Batch(bytes).record_count().value_or(0);
     run.size += size;

@@ -10,6 +10,8 @@
 
 namespace klog {
 
+class EpochHistory;
+
 /// A server's short way to read: where recent reads of one partition have stopped, so that the next ones go
 /// on from there with a single open file and no search. Like an index it is only a cache, and what lies at a
 /// bookmark is checked. Any thread may call it.
@@ -26,6 +28,8 @@ class Bookmarks {
     int64_t max_bytes = 0;
     bool needs_one = true;    ///< The first batch comes whatever its size.
     bool takes_file = false;  ///< A long run is only checked, and stays in its file.
+    /// If given, such a run ends before a batch whose epoch would have to be restored.
+    const EpochHistory* epochs = nullptr;
   };
 
   /// Good batches that follow each other without a gap, and belong to no transaction.

@@ -124,7 +124,9 @@ OffsetRange PartitionWriter::append_in_turn(std::span<char> bytes) {
 
   BatchEditor editor(bytes);
   editor.set_base_offset(progress.next_offset);
-  editor.set_leader_epoch(std::max(state_.leader_epoch, progress.leader_epoch));
+  // Kafka may have used later epochs here. In a cluster, only a damaged batch can claim one.
+  editor.set_leader_epoch(state_.in_cluster ? state_.leader_epoch
+                                            : std::max(state_.leader_epoch, progress.leader_epoch));
   const Batch batch = editor.view();
   if (settings_.log_append_time) {
     editor.set_attributes(batch.attributes() | batch_attribute::log_append_time);

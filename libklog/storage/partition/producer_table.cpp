@@ -10,7 +10,6 @@ namespace klog {
 namespace {
 
 constexpr Envelope envelope{"KLGD", 1};
-constexpr size_t batches_remembered = 5;  // As many as a producer may have in flight.
 constexpr Duration idle_life = std::chrono::hours(24);
 constexpr size_t max_producers = 10'000;
 

@@ -12,6 +12,8 @@ namespace klog {
 /// stored once. The rules are Kafka's. No I/O.
 class ProducerTable {
  public:
+  static constexpr size_t batches_remembered = 5;  ///< As many as a producer may have in flight.
+
   enum class Verdict { fresh, duplicate, old_epoch, out_of_order };
 
   struct Judgement {

@@ -24,13 +24,17 @@ std::optional<EpochHistory> parse(const std::string& text) {
 /// Epochs only rise along a log, so each one's start is found by bisection, however long the log is.
 EpochHistory rebuild(const Partition& partition, Offset end) {
   PartitionReader reader(partition, {.skipped = [](const Damage&) {}});
+  const PartitionState state = partition.state();
   EpochHistory history;
   // Of the first batch that reaches beyond `offset`, if it begins a new epoch or there is none.
   const auto news_at = [&](Offset offset) -> std::optional<EpochStart> {
     reader.seek(offset);
     const auto fetched = reader.next();
     if (!fetched || fetched->batch.base_offset() >= end) return EpochStart{LeaderEpoch(-1), end};
-    const EpochStart found{fetched->batch.leader_epoch(), fetched->batch.base_offset()};
+    EpochStart found{fetched->batch.leader_epoch(), fetched->batch.base_offset()};
+    // No CRC covers it. One beyond the replica's own would hide all that come after it.
+    if (state.in_cluster && found.epoch > state.leader_epoch)
+      found.epoch = std::max(history.last_epoch(), LeaderEpoch(0));
     return found.epoch > history.last_epoch() ? std::optional(found) : std::nullopt;
   };
   for (Offset low; low < end;) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "libklog/format/batch.h"
+
 namespace klog {
 
 void EpochHistory::note(LeaderEpoch epoch, Offset offset) {
@@ -23,6 +25,20 @@ EpochEnd EpochHistory::end_of(LeaderEpoch asked, Offset log_end) const {
 LeaderEpoch EpochHistory::epoch_at(Offset offset) const {
   const auto later = std::ranges::upper_bound(entries_, offset, {}, &EpochStart::start);
   return later == entries_.begin() ? LeaderEpoch(-1) : std::prev(later)->epoch;
+}
+
+bool EpochHistory::contradicts(const Batch& batch) const {
+  constexpr LeaderEpoch none(-1);
+  const LeaderEpoch epoch = epoch_at(batch.base_offset());
+  return epoch != none && batch.leader_epoch() != none && batch.leader_epoch() != epoch;
+}
+
+void EpochHistory::restore_epochs(std::span<char> batches) const {
+  for_each_batch(Bytes(batches.data(), batches.size()), [&](const Batch& batch) {
+    if (!contradicts(batch)) return;
+    BatchEditor editor(batches.subspan(batch.bytes().data() - batches.data(), batch.size()));
+    editor.set_leader_epoch(epoch_at(batch.base_offset()));
+  });
 }
 
 std::optional<EpochEnd> EpochHistory::divergence(LeaderEpoch followers_epoch, Offset followers_end,

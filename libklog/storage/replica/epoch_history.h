@@ -1,12 +1,14 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "libklog/format/checkpoint.h"
 
 namespace klog {
 
+class Batch;
 class Partition;
 
 struct EpochEnd {
@@ -33,6 +35,12 @@ class EpochHistory {
   EpochEnd end_of(LeaderEpoch asked, Offset log_end) const;
   /// -1 before the first entry.
   LeaderEpoch epoch_at(Offset offset) const;
+
+  /// Whether a batch of the log claims another epoch than it was written in. Its CRC does not cover that.
+  bool contradicts(const Batch& batch) const;
+  /// Mends that in these whole batches. Whoever copied or read a wrong epoch would later cut its log, or read
+  /// it again.
+  void restore_epochs(std::span<char> batches) const;
 
   /// For a leader: what to answer a follower whose log is not a first part of its own.
   std::optional<EpochEnd> divergence(LeaderEpoch followers_epoch, Offset followers_end, Offset log_end) const;

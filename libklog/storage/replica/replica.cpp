@@ -52,8 +52,10 @@ void Replica::look() {
   const PartitionWriter::Turn turn = writer().take_turn();
   turn.check_fence();
   const Offset end = turn.next_offset();
-  const LeaderEpoch last_epoch = turn.progress().empty() ? read_epoch_history(partition_, end).last_epoch()
-                                                         : turn.progress().leader_epoch;
+  // A cluster's replica cuts its log by this epoch, and no CRC covers the one in a batch.
+  const bool asks_batch = !turn.progress().empty() && !turn.state().in_cluster;
+  const LeaderEpoch last_epoch =
+      asks_batch ? turn.progress().leader_epoch : read_epoch_history(partition_, end).last_epoch();
   standing_ = {{end, last_epoch}, turn.synced()};
   log_start_ = find_log_start(partition_);
   high_watermark_ = turn.high_watermark();

@@ -1,5 +1,6 @@
 #include "libklog/storage/replica/replica_standing.h"
 
+#include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/replica/epoch_history.h"
 
@@ -33,7 +34,7 @@ ReplicaStanding inspect_replica(const Partition& partition, const std::string& t
     } else if (state.topic_id != topic_id) {
       standing.kind = foreign;
     } else if (!state.sync_failed && !end.damaged) {
-      standing.kind = partition.hint(state) ? intact : unsure;
+      standing.kind = partition.hint(state) && !is_in_doubt(partition) ? intact : unsure;
     }
   });
   return standing;

@@ -14,7 +14,7 @@ struct ReplicaStanding {
     absent,      ///< There is no directory, or it has never had a role.
     foreign,     ///< It has another topic id.
     damaged,     ///< At the tail, by a missing last segment, a failed sync or a bad state file.
-    unsure,      ///< There is no usable hint, so records may be missing at the end.
+    unsure,      ///< Records may be missing at the end: there is no usable hint, or is_in_doubt().
     incomplete,  ///< As is_incomplete() says.
   };
 

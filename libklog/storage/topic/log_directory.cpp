@@ -4,6 +4,7 @@
 
 #include "libklog/base/text.h"
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/topic/deletion_mark.h"
 #include "libklog/storage/topic/topic_file.h"
 
 namespace klog {
@@ -27,13 +28,19 @@ std::string kafka_topic_id(const Partition& partition) {
 
 std::vector<std::string> LogDirectory::topic_names() const {
   std::set<std::string> names;
+  std::set<std::string> deleted;
   for (const DirectoryEntry& entry : fs_->list(path_)) {
     if (auto id = partition_in(entry)) {
       names.insert(std::move(id->topic));
     } else if (entry.type == FileType::file && entry.name.ends_with(suffix::topic)) {
       std::string name = entry.name.substr(0, entry.name.size() - suffix::topic.size());
       if (is_topic_name(name)) names.insert(std::move(name));
+    } else if (entry.name.ends_with(deletion_mark_suffix)) {
+      deleted.insert(entry.name.substr(0, entry.name.size() - deletion_mark_suffix.size()));
     }
+  }
+  for (const std::string& name : deleted) {
+    if (is_half_deleted(*this, name)) names.erase(name);
   }
   return {names.begin(), names.end()};
 }
@@ -47,6 +54,7 @@ std::optional<Topic> LogDirectory::find_topic(std::string_view name) const {
   const Path path = topic_file(name);
   auto file = read_whole_file(*fs_, path, OpenMode::read_through_link);
   if (!file) {
+    if (fs_->exists(deletion_mark(*this, name))) return std::nullopt;
     auto kafkas = find_kafka_topic(name);
     // A new topic gets its file before its partitions, so these may be the first of one that is just being
     // made.

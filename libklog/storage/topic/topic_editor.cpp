@@ -6,6 +6,7 @@
 #include "libklog/format/offsets_topic.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/partition/partition_access.h"
+#include "libklog/storage/topic/deletion_mark.h"
 #include "libklog/storage/topic/setting_catalog.h"
 #include "libklog/storage/topic/topic_file.h"
 
@@ -62,6 +63,7 @@ void TopicEditor::check(std::string_view name, const TopicChange& change) {
 Topic TopicEditor::create(std::string_view name, const TopicChange& change) {
   check(name, change);
   check_name_is_free(directory_, name);
+  if (is_half_deleted(directory_, name)) remove(name);
   Topic topic{.name = std::string(name), .id = new_topic_id()};
   topic.set_partition_count(change.partitions.value_or(directory_.default_partition_count()));
   apply_change(change, SettingScope::topic, topic.settings);
@@ -128,6 +130,7 @@ void TopicEditor::store(const Topic& topic) {
 
 void TopicEditor::adopt(const Topic& topic) {
   check_topic_name(topic.name);
+  if (is_half_deleted(directory_, topic.name)) remove(topic.name);
   const Path path = directory_.topic_file(topic.name);
   const std::string text = encode_topic_file(topic);
   if (read_whole_file(directory_.fs(), path, OpenMode::read_through_link) != text)
@@ -160,8 +163,15 @@ void TopicEditor::checkpoint_log_start(const TopicPartition& id, Offset start) {
 void TopicEditor::remove(std::string_view name) {
   FileSystem& fs = directory_.fs();
   check_topic_name(name);
+  const Path mark = deletion_mark(directory_, name);
+  // Or a crash could leave the topic with some partitions empty, to give out their offsets again. A node
+  // needs no mark: its cluster remembers the deletion, and knows the topic by the id in its file.
+  if (fs.exists(directory_.topic_file(name)) && !directory_.is_cluster_node()) {
+    fs.rename(directory_.topic_file(name), mark);
+    fs.sync_directory(directory_.path());
+  }
   // By the listing, so that a topic whose file is damaged can be deleted too.
-  bool exists = fs.exists(directory_.topic_file(name));
+  bool exists = fs.exists(mark) || fs.exists(directory_.topic_file(name));
   for (const DirectoryEntry& entry : fs.list(directory_.path())) {
     const auto id = entry.type == FileType::directory ? parse_partition_name(entry.name) : std::nullopt;
     if (!id || id->topic != name) continue;
@@ -173,6 +183,7 @@ void TopicEditor::remove(std::string_view name) {
   // The partitions go first: left without the file, they would come back as a topic.
   fs.sync_directory(directory_.path());
   fs.remove(directory_.topic_file(name));
+  fs.remove(mark);
   remove_doomed();
 }
 

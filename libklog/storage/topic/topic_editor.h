@@ -48,7 +48,8 @@ class TopicEditor {
   Topic create(std::string_view name, const TopicChange& change);
   Topic alter(std::string_view name, const TopicChange& change);
   void alter_defaults(const TopicChange& change);
-  /// It needs no free space. If it is interrupted, the topic may be left with empty partitions: run it again.
+  /// It needs no free space. If it is interrupted, the topic is whole or gone. What it has left of a topic
+  /// that is gone goes when that name is next removed or created.
   void remove(std::string_view name);
 
   /// Mirrors a topic from elsewhere: its id, settings and count. It makes no partition's directory.

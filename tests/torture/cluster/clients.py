@@ -10,6 +10,7 @@ from torture.history import RECORD_FORMAT, Reading, parse_records
 from torture.rig.commits import committer
 from torture.rig.feeding import APPEND, Feeder, Producer
 from torture.rig.processes import wait_until, whole_lines
+from torture.trial import Failure
 
 
 @dataclass
@@ -55,6 +56,17 @@ class Consumer:
     def start(self):
         self.outputs.append(self.directory / f"{self.name}.{len(self.outputs) + 1}")
         self.processes.append(self.host.start(self.name, *self.command, output=self.outputs[-1]))
+        self.processes[-1].is_expected_to_run = False  # restart_if_stopped() looks after it.
+
+    def restart_if_stopped(self, has_met_damage):
+        """A leader that has no stand-in serves a damaged log as far as it goes, and then tells its reader."""
+        process = self.processes[-1]
+        if not process.has_ended():
+            return
+        if not has_met_damage or process.popen.returncode != (1 if self.command[0] == "kcat" else 3):
+            said = self.host.processes.last_words(process)
+            raise Failure(f"{self.name} exited with {process.popen.returncode}:\n{said}")
+        self.start()
 
     def leave(self):
         """kcat commits what it has not printed yet, even at SIGTERM, so it only falls silent."""
@@ -91,6 +103,7 @@ class Clients:
             self.start_kcat_member("mixed"),
             self.start_kcat_member("theirs"),
         ]
+        self.may_meet_damage = False
         self.commits = directory / "commits"
         self.committer = self.host.start(
             "committer", *committer(cluster.url, "once", 0.3), output=self.commits
@@ -126,17 +139,20 @@ class Clients:
     def start_klog_member(self, group, scheme):
         command = [*self.read_command(scheme, "kept"), "-g", group]
         command += ["-X", "session.timeout.ms=2000", "-X", "heartbeat.interval.ms=400"]
-        command += ["-X", "max.poll.interval.ms=5000"]
         return Consumer(self.host, f"klog-in-{group}", "kept", command, self.directory, group)
 
     def start_kcat_member(self, group):
         settings = ["auto.offset.reset=earliest", "auto.commit.interval.ms=300", "check.crcs=true"]
-        settings += ["session.timeout.ms=2000", "heartbeat.interval.ms=400", "max.poll.interval.ms=5000"]
+        settings += ["session.timeout.ms=2000", "heartbeat.interval.ms=400"]
         settings += ["socket.timeout.ms=2000", "reconnect.backoff.max.ms=300", "fetch.error.backoff.ms=200"]
         settings += ["topic.metadata.refresh.interval.ms=1000"]
         command = ["kcat", "-b", self.cluster.brokers, "-u", "-E", "-q", "-f", RECORD_FORMAT]
         command += [*(f"-X{setting}" for setting in settings), "-G", group, "kept"]
         return Consumer(self.host, f"kcat-in-{group}", "kept", command, self.directory, group)
+
+    def restart_consumers(self):
+        for consumer in self.followers + self.members:
+            consumer.restart_if_stopped(self.may_meet_damage)
 
     def hurry(self):
         self.feeder.hurry(0.12)

@@ -94,8 +94,9 @@ def without_power(cluster, names):
     for node in nodes:
         node.send(signal.SIGSTOP)
     for node in nodes:
-        for process in node.running.values():
-            process.await_stop()
+        # Not cron's shell: while it waits in vfork for a child that is stopped, it cannot stop.
+        for program in ("serve", "replicate"):
+            node.running[program].await_stop()
         node.disk.cut_power()
     reconnect = cluster.network.part(names)
     for node in nodes:
@@ -126,19 +127,24 @@ def cut_power_of_all(cluster, _clients, random):
             cluster.zookeepers[name].start()
 
 
-def flip(cluster, _clients, random):
+def flip(cluster, clients, random):
     node = cluster.nodes[random.choice(NODES)]
     # How often it is asked depends on the files, so this one is not the schedule's.
     chooser = Random(random.random())
+
+    def strike():
+        clients.may_meet_damage = True
+        cluster.processes.note(f"flipped {flip_one_bit(node.directory, chooser)}")
+
     if random.random() < 0.5:
         yield "flipped bit", f"{node.name}, running", {node.name, A_DISK}
-        cluster.processes.note(f"flipped {flip_one_bit(node.directory, chooser)}")
+        strike()
         yield
         return
     names = random.choice([[node.name], NODES])
     yield "flipped bit", f"{node.name}, in a power cut on {names}", {*names, A_DISK}
     with without_power(cluster, names):
-        cluster.processes.note(f"flipped {flip_one_bit(node.directory, chooser)}")
+        strike()
         yield
 
 

@@ -57,3 +57,4 @@ class Nemesis:
         if waits_for_clients:
             clients.await_progress()
         self.cluster.processes.expect_none_has_died()
+        clients.restart_consumers()

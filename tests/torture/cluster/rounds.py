@@ -112,20 +112,30 @@ class Round:
                 history.final_logs.append(({partition}, self.read_to_end(replica, [last[partition]])))
         if topic.retention_seconds:
             history.expired_before = time.time() - topic.retention_seconds
+            # The waits are noted only about once a second.
+            history.may_repeat = {
+                write.record
+                for some in history.producers.values()
+                for write in some
+                if write.waited > topic.retention_seconds - 3
+            }
         # A loss would keep the consumers from the end, and says more than that they hang.
         expect_no_anomalies(history)
 
         consumers = [consumer for consumer in clients.followers + clients.members if consumer.topic == name]
         for group in {consumer.group for consumer in consumers}:
-            history.readings += self.await_readings([one for one in consumers if one.group == group], last)
+            history.readings += self.await_readings(
+                clients, [one for one in consumers if one.group == group], last
+            )
         if name == "kept":
             for node in cluster.nodes.values():
                 history.readings += node.take_local_readings()
         return history
 
-    def await_readings(self, consumers, last_writes):
+    def await_readings(self, clients, consumers, last_writes):
         def attempt():
             self.cluster.processes.expect_none_has_died()
+            clients.restart_consumers()
             readings = [reading for consumer in consumers for reading in consumer.readings()]
             places = {place for reading in readings for place, _ in reading.seen}
             return readings if all(write.place in places for write in last_writes) else None

@@ -24,6 +24,7 @@ class Producer:
         self.acknowledgements = acknowledgements
         self.sent = []
         self.unsent = b""
+        self.waits_noted_at = 0
         self.process = runner.start(name, *command, stdin=subprocess.PIPE, output=acknowledgements)
         self.input = self.process.popen.stdin
         # A small pipe bounds what piles up before a producer that is stuck.
@@ -31,6 +32,7 @@ class Producer:
         os.set_blocking(self.input.fileno(), False)
 
     def feed(self, count):
+        self.note_waits()
         if not self.unsent:
             fresh = [Write(next(self.records), None, time.time()) for _ in range(count)]
             self.sent += fresh
@@ -55,6 +57,14 @@ class Producer:
 
     def answered(self):
         return self.acknowledgements.read_bytes().count(b"\n")
+
+    def note_waits(self):
+        now = time.time()
+        if now < self.waits_noted_at + 1:
+            return
+        self.waits_noted_at = now
+        for write in self.sent[self.answered() :]:
+            write.waited = now - write.sent_at
 
     def writes(self):
         for write, place in zip(self.sent, parse_places(whole_lines(self.acknowledgements)), strict=False):

@@ -44,8 +44,10 @@ class Process:
 
     def await_stop(self):
         """After SIGSTOP, its threads run on until one of them has got the signal."""
-        if self.popen.returncode is None:
-            os.waitid(os.P_PID, self.popen.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        flags = os.WSTOPPED | os.WEXITED | os.WNOWAIT | os.WNOHANG
+        wait_until(
+            lambda: self.has_ended() or os.waitid(os.P_PID, self.popen.pid, flags), f"{self.name} to stop"
+        )
 
     def begin_to_end(self, number=signal.SIGKILL):
         self.is_expected_to_run = False

@@ -1,0 +1,68 @@
+#include "libklog/storage/partition/doubtful_tail.h"
+
+#include "libklog/format/checksum.h"
+#include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/log_tail.h"
+
+namespace klog {
+namespace {
+
+Path doubt_file(const Partition& partition) { return partition.directory() / "klog.doubt"; }
+
+bool may_be_behind(const Partition& partition, const PartitionState& state,
+                   const std::optional<PartitionHint>& hint) {
+  if (!state.in_cluster) return false;
+  const auto directory = partition.fs().info(partition.directory());
+  return !hint || !directory || !end_is_intact(*hint, *directory);
+}
+
+/// Whether the rest of the file is one whole batch, but for its length.
+bool has_only_a_wrong_length(SegmentScanner& scanner) {
+  const int64_t size = scanner.file().info().size - scanner.position().value;
+  if (size < int64_t{batch_layout::records} || size > int64_t{max_batch_bytes}) return false;
+  const std::string rest = read_range(scanner.file(), scanner.position(), size);
+  return rest.size() >= batch_layout::records && load_big_endian<uint32_t>(&rest[batch_layout::crc]) ==
+                                                     crc32c(Bytes(rest).substr(batch_layout::attributes));
+}
+
+/// Zeros, or a last batch that ends early, are what a power cut usually leaves, and damage hardly ever.
+bool may_be_damage(SegmentScanner& scanner) {
+  if (scanner.stop() == BatchCheck::good || scanner.rest_is_zero()) return false;
+  if (scanner.stop() != BatchCheck::cut_short || has_only_a_wrong_length(scanner)) return true;
+  SegmentScanner ahead(scanner.file(), scanner.base());
+  ahead.seek(scanner.position(), scanner.next_offset());
+  ahead.skip_damage(scanner.stop());
+  return ahead.peek().has_value();
+}
+
+bool has_doubtful_tail(const Partition& partition) {
+  const PartitionState state = partition.state();
+  const auto hint = partition.hint(state);
+  if (!may_be_behind(partition, state, hint)) return false;
+  const std::vector<Segment> segments = partition.segments();
+  const auto log = segments.empty() ? nullptr : partition.fs().try_open(segments.back().log, OpenMode::read);
+  if (!log) return false;
+  SegmentScanner scanner(*log, segments.back().base, partition.gaps_below(state));
+  if (hint && hint->synced.base == scanner.base()) scanner.seek(hint->synced.size, hint->synced.next_offset);
+  while (scanner.next()) {
+  }
+  return may_be_damage(scanner);
+}
+
+}  // namespace
+
+void note_any_doubt(const Partition& partition, const PartitionState& state,
+                    const std::optional<PartitionHint>& hint, SegmentScanner& scanner) {
+  if (!may_be_behind(partition, state, hint) || !may_be_damage(scanner)) return;
+  partition.fs().open(doubt_file(partition), OpenMode::create);
+  partition.fs().sync_directory(partition.directory());
+}
+
+/// In this order, as a writer makes the file before it cuts.
+bool is_in_doubt(const Partition& partition) {
+  return has_doubtful_tail(partition) || partition.fs().exists(doubt_file(partition));
+}
+
+void forget_doubt(const Partition& partition) { partition.fs().remove(doubt_file(partition)); }
+
+}  // namespace klog

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "libklog/storage/partition/partition.h"
+#include "libklog/storage/segment/segment_scanner.h"
+
+// The hint is not synced, so after a power cut it may end before records that were acknowledged. Damage among
+// those looks like an interrupted write, and is cut off as one. A cluster must hear of that before it elects
+// the replica, whichever program has made the cut. So an empty file, klog.doubt, remembers it until then.
+
+namespace klog {
+
+/// For the holder of the write lock, before it cuts off the bytes at which `scanner` has stopped.
+void note_any_doubt(const Partition& partition, const PartitionState& state,
+                    const std::optional<PartitionHint>& hint, SegmentScanner& scanner);
+
+/// Whether such a cut has been made, or the next writer will make it. It takes no lock.
+bool is_in_doubt(const Partition& partition);
+
+/// The cluster has heard, and the cut has been made.
+void forget_doubt(const Partition& partition);
+
+}  // namespace klog

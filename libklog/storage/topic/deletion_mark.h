@@ -1,0 +1,20 @@
+#pragma once
+
+#include "libklog/storage/topic/log_directory.h"
+
+// A deletion begins by renaming NAME.topic to NAME.gone. What is left of the partitions is then no topic.
+
+namespace klog {
+
+constexpr std::string_view deletion_mark_suffix = ".gone";
+
+inline Path deletion_mark(const LogDirectory& directory, std::string_view name) {
+  return directory.entry(fmt::format("{}{}", name, deletion_mark_suffix));
+}
+
+inline bool is_half_deleted(const LogDirectory& directory, std::string_view name) {
+  return directory.fs().exists(deletion_mark(directory, name)) &&
+         !directory.fs().exists(directory.topic_file(name));
+}
+
+}  // namespace klog
