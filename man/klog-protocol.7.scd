@@ -16,27 +16,25 @@ other versions, and the requests for administration.
 
 # ZEROMQ
 
-Connect a DEALER socket to the server's ROUTER. A message is one request or one
-response, in one frame, without a length and without an empty frame before it.
+Connect a DEALER socket, of ZeroMQ 4 or later, to the server's ROUTER. A message
+is one request or one response, in one frame, without a length and without an
+empty frame before it.
 
 Requests need not wait for each other, and responses come in their order. So a
 Fetch that waits holds back what follows it: give it a socket of its own.
 
 An empty message from the server means that the connection is closed. Make a new
-socket, with a new routing id if you set one. That happens after a request that is
-malformed or not served, after a Produce with _acks_ 0 that has failed, and to a
-peer that has more than 64 requests or _socket.request.max.bytes_ (32M) waiting
-to begin. A single message above that size is not answered at all: libzmq drops
-the connection, so check the size first.
+socket. That happens after a request that is malformed, not served or larger than
+_socket.request.max.bytes_ (32M), after a Produce with _acks_ 0 that has failed,
+and after 1,024 frames in a row that complete no request, such as heartbeats. An
+idle connection is closed without that message.
 
 Set *ZMQ_RECONNECT_IVL* to -1, or a queued request could overtake one that was
 lost. A DEALER does not report a lost connection, so wait with a timeout or watch
 it with a socket monitor, and then make a new socket.
 
 If the server has _curve.key.location_, set *ZMQ_CURVE_SERVERKEY* to its public
-key, and your own pair, whose public key names the user. Also set a random
-*ZMQ_ROUTING_ID*: a ROUTER sends responses to whoever has the id, and those that
-it makes up can be guessed. SASL is for *kafka://* only.
+key, and your own pair, whose public key names the user. SASL is for *kafka://* only.
 
 # ENCODING
 

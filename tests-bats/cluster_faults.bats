@@ -4,6 +4,7 @@
 
 load support
 load cluster
+load power
 load damage
 load server
 
@@ -64,21 +65,16 @@ start_proxy() {
 }
 
 @test "every acknowledged record outlasts a power cut on all nodes" {
-  truncate -s 128M disk.img
-  mkdir disk
-  { mkfs.ext4 -q disk.img && mount -o loop disk.img disk; } 2>/dev/null || skip "cannot mount an ext4 image"
-  mount_points+=("$PWD/disk")
+  mount_ext4_disk disk
   for id in 1 2 3; do mkdir "disk/n$id" && ln -s "disk/n$id" "n$id"; done
   sync -f disk
   start_cluster
   klog-topic create "$URL/t" --partitions 3 --replicas 3
   start_load
   await_progress
-  # EXT4_IOC_SHUTDOWN with NOLOGFLUSH: what is not synced never reaches the disk.
-  /usr/bin/python3 -c 'import fcntl, os; fcntl.ioctl(os.open("disk", os.O_RDONLY), 0x8004587D, b"\2\0\0\0")'
+  cut_power disk
   kill_nodes 1 2 3
-  wait_until umount disk
-  mount -o loop disk.img disk
+  restore_power disk
   start_nodes 1 2 3
   await_progress
   finish_load

@@ -2,6 +2,7 @@
 # klog-retain, and trim and du of klog-topic.
 
 load support
+load topics
 
 # fill TARGET FIRST LAST [OPTION...]: the numbers as records, in one batch. That is also a segment of its own,
 # if this creates the topic.
@@ -35,6 +36,7 @@ fill_the_disk() {
   run bash -c "seq -f '%0100.0f' 200000 | klog-append $1/t -c segment.bytes=1M"
   assert_status 1
   stored=$(klog-read "$1/t" | wc -l)
+  kafka_python codecs "$1"/t-0/*.log >/dev/null # It takes only whole batches.
   assert_contains "${output//,/}" "$stored records"
   assert_equal "$(klog-read "$1/t" | cksum)" "$(seq -f '%0100.0f' "$stored" | cksum)"
 }

@@ -43,6 +43,22 @@ check_layers() {
   done
 }
 
+@test "the patches of scripts/torture teeth still apply, and name tests that exist" {
+  local patch kind test
+  for patch in "$KLOG_ROOT"/tests/torture/teeth/*.patch; do
+    patch --dry-run --directory "$KLOG_ROOT" --strip=1 --fuzz=0 --forward --input "$patch"
+    sed -n 's/ | /|/g; s/^Caught by: //p' "$patch" >catches
+    has_lines catches 1
+    while IFS='|' read -r kind test _; do
+      case $kind in
+        unit) grep -rqF "(${test/./, })" "$KLOG_ROOT/tests" --include '*_test.cpp' ;;
+        bats) grep -q "^@test .*${test#* }" "$KLOG_ROOT/tests-bats/${test%% *}" ;;
+        *) [[ $kind == torture && -f $KLOG_ROOT/tests/torture/parts/${test%=*}.py ]] ;;
+      esac
+    done <catches
+  done
+}
+
 @test "the benchmarks' harness measures and judges correctly" {
   PYTHONPATH=$KLOG_ROOT /usr/bin/python3 -B "$KLOG_ROOT/tests-bats/bench_harness.py"
 }

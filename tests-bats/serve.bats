@@ -5,6 +5,7 @@ load support
 load topics
 load damage
 load server
+load power
 
 # on_both SCENARIO: over each transport, on a fresh directory.
 on_both() {
@@ -77,6 +78,37 @@ on_both() {
   start_server
   wire scenarios five_batches "$ZMQ_URL"
   assert_equal "$(ends data/t)" 10
+}
+
+@test "every printed offset of a new topic that rolls outlasts a power cut, and junk in the caches is rebuilt" {
+  mount_ext4_disk disk
+  start_server disk/data
+  background klog-append "$ZMQ_URL/t" --partitions 2 -c segment.bytes=16K --batch-size 2K --print-offsets \
+    <(seq 100000000) >offsets 2>/dev/null
+  local writer=$! file
+  wait_until has_lines offsets 20000
+  kill -STOP "$SERVER_PID"
+  cut_power disk
+  stop_server KILL
+  kill -KILL "$writer"
+  restore_power disk
+  head -n -1 offsets | nl -w1 | sort >promised # The last line may be a part.
+  assert_keeps_promises() {
+    klog-read "$KAFKA_URL/t" -F '%s\t%p\t%o\n' | sort >found
+    assert_equal "$(comm -23 promised found)" ''
+  }
+  start_server disk/data
+  assert_keeps_promises
+  stop_server
+
+  for file in disk/data/t-?/*index disk/data/t-{0,1}/leader-epoch-checkpoint; do seq 1000 1023 >"$file"; done
+  run -3 klog-check disk/data
+  start_server disk/data
+  assert_keeps_promises
+  seq 2 | klog-append "$ZMQ_URL/t"
+  wait_until klog-check disk/data
+  assert_contains "$(<server.log)" 'rebuilt the indexes of disk/data/t-0'
+  assert_contains "$(klog-dump disk/data/t-1/leader-epoch-checkpoint --json)" '"leader_epoch":0,"start_offset":0'
 }
 
 @test "a batch without its largest timestamp is stored with it" {

@@ -7,6 +7,7 @@
 # with the tag "paths": with KLOG_TEST_SCHEME set to tcp and to kafka, PLACE is the URL of a server on that directory.
 
 KLOG_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+KLOG_TEST_BIN=${KLOG_TEST_BIN:-$KLOG_ROOT/build/bin}
 export KLOG_TEST_DATA=${KLOG_TEST_DATA:-$KLOG_ROOT/../shared/data}
 
 # For a tool that is to notice changes soon. On a URL it has to ask for them, and on a path these do nothing.
@@ -23,7 +24,7 @@ teardown() {
 
 enter_test() {
   bats_require_minimum_version 1.8.0
-  PATH=${KLOG_TEST_BIN:+$KLOG_TEST_BIN:}$KLOG_ROOT/build/bin:$PATH
+  PATH=$KLOG_TEST_BIN:$KLOG_ROOT/build/bin:$PATH
   background_pids=()
   mount_points=()
   cd "$BATS_TEST_TMPDIR" || return
@@ -112,7 +113,7 @@ unprivileged() {
   fi
   # The checkout may lie where that user cannot reach it.
   local tools=$BATS_RUN_TMPDIR/bin
-  [[ -d $tools ]] || install -D --mode=755 --target-directory="$tools" "$KLOG_ROOT"/build/bin/*
+  [[ -d $tools ]] || install -D --mode=755 --target-directory="$tools" "$KLOG_TEST_BIN"/*
   chmod a+x "$BATS_RUN_TMPDIR" "$(dirname "$BATS_TEST_TMPDIR")"
   chmod a+rwx "$BATS_TEST_TMPDIR"
   setpriv --reuid=nobody --regid=nogroup --clear-groups env PATH="$tools:$PATH" "$@"

@@ -82,6 +82,26 @@ load topics
   assert_refused 3 'text.log at byte 0' klog-read text.log
 }
 
+@test "every tool works beside lost+found, and adds no directory but partitions" {
+  mkdir -p data/lost+found
+  printf 'k:1\nk:2\n' | klog-append data/t -K : -c cleanup.policy=compact
+  klog-compact data --roll
+  klog-retain data
+  klog-index rebuild data
+  klog-check data --repair
+  klog-dump data
+  klog-topic describe data
+  klog-topic du data
+  assert_equal "$(klog-group run data/t g -- cat)" 2
+  assert_equal "$(klog-group list data)" g
+  mkdir -p copy/lost+found
+  klog-replicate data copy --once --groups
+  klog-cluster promote copy
+  assert_read 2 copy/t
+  assert_equal "$(find data copy -mindepth 1 -maxdepth 1 -type d | grep -Ev -- '-[0-9]+$' | xargs)" \
+    'data/lost+found copy/lost+found'
+}
+
 @test "the longest name works, in a directory with any name" {
   name=$(printf 'n%.0s' {1..249})
   klog-append -- "-my \$data %s/$name" <<<a

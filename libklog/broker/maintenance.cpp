@@ -1,14 +1,21 @@
 #include "libklog/broker/maintenance.h"
 
 #include "libklog/storage/compaction/compaction.h"
+#include "libklog/storage/repair/cache_repair.h"
 #include "libklog/storage/retention/retention.h"
 #include "libklog/storage/topic/node_file.h"
 
 namespace klog {
 namespace {
 
-/// Both kinds of work are safe to kill, so they are safe to leave by an exception.
+/// All this work is safe to kill, so it is safe to leave by an exception.
 struct Stopped {};
+
+auto stop_check(const std::stop_token& stop) {
+  return [&stop](auto&&...) {
+    if (stop.stop_requested()) throw Stopped();
+  };
+}
 
 template <typename Work>
 void logging_failure(const Notify& log, Work work) {
@@ -21,9 +28,7 @@ void logging_failure(const Notify& log, Work work) {
 
 void maintain_topic(const LogDirectory& directory, const Topic& topic, const Notify& log,
                     const std::stop_token& stop) {
-  const auto check_stop = [&](auto&&...) {
-    if (stop.stop_requested()) throw Stopped();
-  };
+  const auto check_stop = stop_check(stop);
   const TopicSettings settings = directory.settings_of(topic);
   for (const int32_t number : topic.partitions) {
     check_stop();
@@ -43,21 +48,41 @@ void maintain_topic(const LogDirectory& directory, const Topic& topic, const Not
   }
 }
 
+void repair_caches_of(const LogDirectory& directory, const Topic& topic, const Notify& log,
+                      const std::stop_token& stop) {
+  const RepairOptions options{.index_interval_bytes = directory.settings_of(topic).index_interval_bytes};
+  const CheckEvents events{[&](const Finding& found) { log(found.describe()); }, stop_check(stop), log};
+  for (const int32_t number : topic.partitions) {
+    stop_check(stop)();
+    logging_failure(log,
+                    [&] { repair_junk_caches(directory.partition({topic.name, number}), options, events); });
+  }
+}
+
+template <typename Visit>
+void visit_topics(const LogDirectory& directory, const Notify& log, Visit visit) {
+  try {
+    logging_failure(log, [&] { std::ranges::for_each(directory.topic_names(), visit); });
+  } catch (const Stopped&) {
+    return;
+  }
+}
+
 }  // namespace
 
 void maintain(const LogDirectory& directory, std::optional<std::string_view> only_topic, const Notify& log,
               const std::stop_token& stop) {
-  try {
-    logging_failure(log, [&] {
-      for (const std::string& name : directory.topic_names()) {
-        if (only_topic && name != *only_topic) continue;
-        check_settings_are_current(directory);
-        logging_failure(log, [&] { maintain_topic(directory, directory.topic(name), log, stop); });
-      }
-    });
-  } catch (const Stopped&) {
-    return;
-  }
+  visit_topics(directory, log, [&](const std::string& name) {
+    if (only_topic && name != *only_topic) return;
+    check_settings_are_current(directory);
+    logging_failure(log, [&] { maintain_topic(directory, directory.topic(name), log, stop); });
+  });
+}
+
+void repair_caches(const LogDirectory& directory, const Notify& log, const std::stop_token& stop) {
+  visit_topics(directory, log, [&](const std::string& name) {
+    logging_failure(log, [&] { repair_caches_of(directory, directory.topic(name), log, stop); });
+  });
 }
 
 }  // namespace klog

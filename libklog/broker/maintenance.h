@@ -10,4 +10,7 @@ namespace klog {
 void maintain(const LogDirectory& directory, std::optional<std::string_view> only_topic, const Notify& log,
               const std::stop_token& stop);
 
+/// Rebuilds the indexes and epoch checkpoints that hold junk. Readers get by without them, but slowly.
+void repair_caches(const LogDirectory& directory, const Notify& log, const std::stop_token& stop);
+
 }  // namespace klog

@@ -14,8 +14,9 @@ assert_alike() {
   assert_equal "$(<from_klog)" "$(<from_kafka)"
 }
 
-@test "Kafka and klog-serve answer one sequence of operations alike" {
+@test "Kafka and klog-serve answer one sequence of operations alike, and a topic takes all of Kafka's settings" {
   assert_alike 1
+  wire scenarios kafkas_settings "$KAFKA_URL" "kafka://$KAFKA_ADDRESS"
 }
 
 @test "Kafka and klog-serve answer another sequence alike" {

@@ -45,7 +45,7 @@ both_have_seen() {
   [[ $(cat first second | grep -v filler | sort -nu) == "$(seq "$1")" ]]
 }
 
-# Administers, produces, and consumes in a group through a rebalance.
+# Administers, produces, consumes in a group through a rebalance, and gets past the gaps of compaction.
 exercise_client() {
   assert_equal "$("${client[@]}" create)" 123456789
   seq 100 | "${client[@]}" produce
@@ -58,6 +58,11 @@ exercise_client() {
   wait_until grep -qE '^1[1-9][0-9]$' first
   klog-check data
   assert_equal "$("${client[@]}" delete)" g
+  stop_server
+  rm -r data
+  make_gaps
+  start_server
+  assert_passes_gaps timeout 60 "${client[@]:0:${#client[@]}-1}" "$BROKER" gaps
 }
 
 @test "confluent-kafka" {

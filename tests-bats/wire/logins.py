@@ -214,4 +214,5 @@ def crowd_of_strangers(url, _):
     read_to_end(strangers[0])
 
 
-globals()[sys.argv[1]](*sys.argv[2:])
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -72,6 +72,8 @@ def missing_max_timestamp(url):
     for sequence in range(2):
         batch = patched(make_batch([b"a"], producer=(9, 0, sequence)), 35, ">q", -1)
         expect(client.produce("t", batch), (0, sequence))
+        [(_, timestamp, _, _)] = client.fetch("t", sequence)[2]
+        expect(struct.unpack_from(">q", client.last_batches, 35), (timestamp,))
     expect(shell("klog-retain data; klog-check data && klog-read data/t --since 10m"), "a\na")
 
 
@@ -246,5 +248,15 @@ def all_settings(url):
     expect(client.settings("0", resource_type=4)["num.partitions"], "3")
 
 
+def kafkas_settings(url, kafka_url):
+    """Every setting that Kafka has for a topic."""
+    kafka, client = Client(kafka_url), Client(url)
+    kafka.create("model")
+    wait_until(lambda: kafka.settings("model"))
+    wanted = kafka.settings("model")
+    expect(client.create("like-kafkas", settings=wanted), 0)
+    expect({name: client.settings("like-kafkas").get(name) for name in wanted}, wanted)
+
+
 if __name__ == "__main__":
-    globals()[sys.argv[1]](sys.argv[2])
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -2,6 +2,7 @@
 
 #include "libklog/base/allocator.h"
 #include "libklog/broker/broker.h"
+#include "libklog/broker/maintenance.h"
 #include "libklog/broker/metrics/broker_page.h"
 #include "libklog/broker/node/cluster_node.h"
 #include "libklog/broker/serving.h"
@@ -73,6 +74,8 @@ ExitStatus serve(ServeOptions& options) {
   for (const std::string& spot : weak_spots(config, target.log_directory)) log(spot);
   const Readiness readiness(options.ready_file, addresses.bound);
   log(fmt::format("serving {} on {}", target.path, fmt::join(addresses.described, " and ")));
+  const std::jthread cache_repair(
+      [&](const std::stop_token& stop) { repair_caches(broker.directory, log, stop); });
   const Duration tick(broker.node != nullptr ? 500 : 5000);
   while (wait_readable(interrupt.descriptor(), {deadline_after(tick)}) != WaitResult::ready) {
     quiet.tick();

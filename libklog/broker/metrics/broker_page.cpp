@@ -108,7 +108,7 @@ void show_groups(Broker& broker, const Extents& extents, MetricsPage& page) {
 
 void show_broker(Broker& broker, MetricsPage& page) {
   broker.meter.show(page);
-  page.gauge({"connections", "Open connections to the kafka:// listeners."}, {}, connection_meter().open);
+  page.gauge({"connections", "Open connections to all listeners."}, {}, connection_meter().open);
   page.counter(
       {"failed_logins_total", "Logins by SASL, handshakes of TLS and keys of CURVE that were refused."}, {},
       connection_meter().failed_logins);

@@ -65,9 +65,11 @@ class TcpConnection final : public ClientConnection {
   bool has_unsent() const override { return written_ < output_.size() || (tls_ && tls_->has_unsent()); }
 
   std::optional<ByteBuffer> receive() override {
+    constexpr int32_t start_of_zeromq = -0x1000000;
     write_some();
     if (!fill(length_, sizeof(int32_t))) return std::nullopt;
     const auto size = load_big_endian<int32_t>(length_.data());
+    if (size == start_of_zeromq) throw Setback("the server speaks ZeroMQ, so write tcp://");
     if (size < 0 || size > max_reply_bytes) throw Setback("the answer is not in Kafka's protocol");
     if (!fill(input_, size)) return std::nullopt;
     length_.clear();

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/resource.h>
+
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -7,13 +10,28 @@ namespace klog {
 
 /// Counts for the whole process, since all its listeners draw on one limit of descriptors.
 struct ConnectionMeter {
-  std::atomic<int64_t> open = 0;           ///< Of kafka://. libzmq keeps its own to itself.
+  std::atomic<int64_t> open = 0;
+  std::atomic<int64_t> relay_ends = 0;     ///< What those of ZeroMQ hold besides the peer's socket.
   std::atomic<int64_t> failed_logins = 0;  ///< By SASL, TLS or CURVE.
+
+  int64_t descriptors() const { return open + relay_ends; }
 };
 
 inline ConnectionMeter& connection_meter() {
   static ConnectionMeter meter;
   return meter;
+}
+
+/// Connections must leave descriptors for the log: six sixteenths go to the partitions that a broker keeps
+/// open for writing, at most 2048 of them, and one more to reads.
+inline int64_t descriptors_for_connections() {
+  constexpr int64_t files_for_all_else = 32;
+  constexpr int64_t max_partitions = 2048;
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  const int64_t files =
+      static_cast<int64_t>(std::min<rlim_t>(limit.rlim_cur, INT32_MAX)) - files_for_all_else;
+  return files - 7 * std::min(files / 16, max_partitions);
 }
 
 }  // namespace klog

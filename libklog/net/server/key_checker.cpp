@@ -2,14 +2,14 @@
 
 #include <array>
 
-#include "libklog/net/server/connection_meter.h"
+#include "libklog/base/byte_buffer.h"
 
 namespace klog {
 namespace {
 
 // The frames of a request that matter here, as in ZeroMQ's RFC 27.
 constexpr size_t id_frame = 1;
-constexpr size_t address_frame = 3;
+constexpr size_t domain_frame = 2;
 constexpr size_t key_frame = 6;
 
 std::vector<std::string> take_request(zmq::socket_t& socket) {
@@ -29,8 +29,8 @@ std::string as_z85(const std::string& key) {
 
 }  // namespace
 
-KeyChecker::KeyChecker(zmq::context_t& zmq, ServerContext& context)
-    : context_(context), socket_(zmq, zmq::socket_type::rep) {
+KeyChecker::KeyChecker(zmq::context_t& zmq, Admits admits)
+    : admits_(std::move(admits)), socket_(zmq, zmq::socket_type::rep) {
   socket_.set(zmq::sockopt::linger, 0);
   socket_.bind("inproc://zeromq.zap.01");
 }
@@ -38,23 +38,12 @@ KeyChecker::KeyChecker(zmq::context_t& zmq, ServerContext& context)
 void KeyChecker::answer_all() {
   for (auto request = take_request(socket_); !request.empty(); request = take_request(socket_)) {
     request.resize(key_frame + 1);
-    const std::string key = as_z85(request[key_frame]);
-    const bool is_known = context_.credentials->owner_of(key).has_value();
-    if (!is_known) {
-      ++connection_meter().failed_logins;
-      context_.log(
-          fmt::format("refused a connection from {}: no user has the key {}", request[address_frame], key));
-    }
+    const bool is_known = admits_(request[domain_frame], as_z85(request[key_frame]));
     // Version, id, status, its text, the user's id, and no metadata.
-    const std::array<Bytes, 5> reply{"1.0", request[id_frame], is_known ? "200" : "400", "", key};
+    const std::array<Bytes, 5> reply{"1.0", request[id_frame], is_known ? "200" : "400", "", ""};
     for (const Bytes frame : reply) socket_.send(zmq::buffer(frame), zmq::send_flags::sndmore);
     socket_.send(zmq::message_t(), zmq::send_flags::none);
   }
-}
-
-std::string_view KeyChecker::key_of(zmq::message_t& message) {
-  const char* key = zmq_msg_gets(message.handle(), "User-Id");
-  return key != nullptr ? key : "";
 }
 
 }  // namespace klog

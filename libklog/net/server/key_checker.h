@@ -1,8 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <zmq.hpp>
-
-#include "libklog/net/server/session.h"
 
 namespace klog {
 
@@ -10,18 +9,17 @@ namespace klog {
 /// key.
 class KeyChecker {
  public:
-  /// For all sockets of `zmq`, and before any of them binds.
-  KeyChecker(zmq::context_t& zmq, ServerContext& context);
+  using Admits = std::function<bool(const std::string& domain, const std::string& public_key)>;
+
+  /// For all sockets of `zmq`, and before any of them has a peer.
+  KeyChecker(zmq::context_t& zmq, Admits admits);
 
   /// Signals that there may be something for answer_all().
   int descriptor() const { return socket_.get(zmq::sockopt::fd); }
   void answer_all();
 
-  /// The public key of whoever sent a message that was admitted. Empty without CURVE.
-  static std::string_view key_of(zmq::message_t& message);
-
  private:
-  ServerContext& context_;
+  Admits admits_;
   zmq::socket_t socket_;
 };
 

@@ -76,8 +76,10 @@ class TcpSession : public Session {
 
   void admit_request() {
     constexpr int64_t start_of_tls = 0x1603;
+    constexpr int64_t start_of_zeromq = -0x1000000;
     const int64_t size = load_big_endian<int32_t>(incoming_length_.data());
     if (size <= 0 || size > context().limits.max_request_bytes) {
+      if (size == start_of_zeromq) return close("it speaks ZeroMQ, and this listener is kafka://");
       if (size >> 16 == start_of_tls) return close("it speaks TLS, and there is no ssl.keystore.location");
       return close(fmt::format("it announced a request of {} bytes, and socket.request.max.bytes is {}", size,
                                context().limits.max_request_bytes));

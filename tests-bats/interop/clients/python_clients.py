@@ -4,16 +4,25 @@ Does one step with the topic `t`, the group `g`, and the library's defaults:
   create    makes the topic with 4 partitions and retention.ms=123456789, and prints that setting as described
   produce   sends each line of the input, as its own key
   consume   prints values as a member of the group, until it is ended
+  gaps N    prints the offsets of partition 0 from N to 6, with fetches of one byte
   delete    prints the groups, and deletes the topic
 """
 
 import sys
 
 SETTINGS = {"retention.ms": "123456789"}
+LAST_OFFSET = 6
 
 
-def confluent_kafka(broker, command):
-    from confluent_kafka import Consumer, Producer, admin
+def print_offsets(offsets):
+    for offset in offsets:
+        print(offset)
+        if offset == LAST_OFFSET:
+            return
+
+
+def confluent_kafka(broker, command, start=None):
+    from confluent_kafka import Consumer, Producer, TopicPartition, admin
 
     settings = {"bootstrap.servers": broker}
     client = admin.AdminClient(settings)
@@ -34,13 +43,17 @@ def confluent_kafka(broker, command):
         while True:
             if (message := consumer.poll(0.1)) and not message.error():
                 print(message.value().decode(), flush=True)
+    elif command == "gaps":
+        consumer = Consumer(settings | {"group.id": "g", "max.partition.fetch.bytes": 1})
+        consumer.assign([TopicPartition("t", 0, int(start))])
+        print_offsets(message.offset() for message in iter(consumer.poll, None))
     else:
         print(*[group.group_id for group in client.list_consumer_groups().result().valid])
         client.delete_topics(["t"])["t"].result()
 
 
-def kafka_python(broker, command):
-    from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, admin
+def kafka_python(broker, command, start=None):
+    from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, admin
 
     if command == "create":
         client = KafkaAdminClient(bootstrap_servers=broker)
@@ -55,6 +68,11 @@ def kafka_python(broker, command):
         settings = {"group_id": "g", "auto_offset_reset": "earliest", "heartbeat_interval_ms": 100}
         for message in KafkaConsumer("t", bootstrap_servers=broker, **settings):
             print(message.value.decode(), flush=True)
+    elif command == "gaps":
+        consumer = KafkaConsumer(bootstrap_servers=broker, max_partition_fetch_bytes=1)
+        consumer.assign([TopicPartition("t", 0)])
+        consumer.seek(TopicPartition("t", 0), int(start))
+        print_offsets(message.offset for message in consumer)
     else:
         client = KafkaAdminClient(bootstrap_servers=broker)
         print(*[group["group_id"] for group in client.list_groups()])

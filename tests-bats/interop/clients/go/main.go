@@ -7,6 +7,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 )
 
 const heartbeat = 100 * time.Millisecond
+const lastOffset = 6
 
 var retention = "123456789"
 var settings = map[string]*string{"retention.ms": &retention}
@@ -34,10 +36,23 @@ func must[T any](value T, err error) T {
 
 func lines() []string { return strings.Fields(string(must(io.ReadAll(os.Stdin)))) }
 
+func start() int64 { return must(strconv.ParseInt(os.Args[4], 10, 64)) }
+
+func printOffset(offset int64) {
+	fmt.Println(offset)
+	if offset == lastOffset {
+		os.Exit(0)
+	}
+}
+
 func withFranz(broker, command string) {
 	options := []kgo.Opt{kgo.SeedBrokers(broker)}
 	if command == "consume" {
 		options = append(options, kgo.ConsumerGroup("g"), kgo.ConsumeTopics("t"), kgo.HeartbeatInterval(heartbeat))
+	}
+	if command == "gaps" {
+		from := map[string]map[int32]kgo.Offset{"t": {0: kgo.NewOffset().At(start())}}
+		options = append(options, kgo.ConsumePartitions(from), kgo.FetchMaxPartitionBytes(1))
 	}
 	client := must(kgo.NewClient(options...))
 	admin := kadm.NewClient(client)
@@ -58,6 +73,10 @@ func withFranz(broker, command string) {
 	case "consume":
 		for {
 			client.PollFetches(forever).EachRecord(func(record *kgo.Record) { fmt.Println(string(record.Value)) })
+		}
+	case "gaps":
+		for {
+			client.PollFetches(forever).EachRecord(func(record *kgo.Record) { printOffset(record.Offset) })
 		}
 	default:
 		fmt.Println(strings.Join(must(admin.ListGroups(forever)).Groups(), " "))
@@ -82,6 +101,9 @@ func withSarama(broker, command string) {
 	config.Producer.Return.Successes = true
 	config.Consumer.Offsets.Initial = sarama.OffsetOldest
 	config.Consumer.Group.Heartbeat.Interval = heartbeat
+	if command == "gaps" {
+		config.Consumer.Fetch.Default = 1
+	}
 	client := must(sarama.NewClient([]string{broker}, config))
 	admin := must(sarama.NewClusterAdminFromClient(client))
 	switch command {
@@ -99,6 +121,11 @@ func withSarama(broker, command string) {
 		group := must(sarama.NewConsumerGroupFromClient("g", client))
 		for {
 			check(group.Consume(forever, []string{"t"}, printer{}))
+		}
+	case "gaps":
+		consumer := must(sarama.NewConsumerFromClient(client))
+		for message := range must(consumer.ConsumePartition("t", 0, start())).Messages() {
+			printOffset(message.Offset)
 		}
 	default:
 		for group := range must(admin.ListConsumerGroups()) {

@@ -1,0 +1,241 @@
+#include "libklog/net/server/zmq_session.h"
+
+#include <asio/post.hpp>
+
+#include "libklog/base/random.h"
+#include "libklog/net/server/connection_meter.h"
+
+namespace klog {
+namespace {
+
+constexpr int64_t curve_seal_bytes = 33;
+/// Frames up to this size pass whatever the budget says, so that heartbeats always get through.
+constexpr int64_t small_frame_bytes = 16 * kib;
+constexpr int64_t max_handshake_bytes = 8 * kib;
+/// CURVE hides whether a frame is a request, a PING or one of many, so all count until a request comes out.
+constexpr size_t max_frames_without_request = 1024;
+constexpr Duration budget_retry_interval{10};
+/// A peer has this long to take the message that tells it that it is closed.
+constexpr Duration farewell_time{1000};
+
+std::span<char> relay_buffer() {
+  constexpr size_t relay_bytes = 256 * kib;
+  thread_local ByteBuffer buffer;
+  buffer.resize(relay_bytes);
+  return buffer.span();
+}
+
+/// Bytes stay in the kernel until they have been passed on, so a stalled relay holds none. Returns nothing at
+/// the end of the stream.
+std::optional<Bytes> peek_at(ZmqSession::Socket& socket) {
+  const std::span<char> buffer = relay_buffer();
+  const ssize_t count = ::recv(socket.native_handle(), buffer.data(), buffer.size(), MSG_PEEK | MSG_DONTWAIT);
+  if (count > 0) return Bytes(buffer.data(), count);
+  if (count < 0 && errno == EAGAIN) return "";
+  return std::nullopt;
+}
+
+void discard_from(ZmqSession::Socket& socket, size_t count) {
+  ::recv(socket.native_handle(), relay_buffer().data(), count, MSG_TRUNC | MSG_DONTWAIT);
+}
+
+/// Returns how many of the bytes at the start of `from` have moved, or nothing if `to` is closed.
+std::optional<size_t> pass_on(Bytes bytes, ZmqSession::Socket& from, ZmqSession::Socket& to) {
+  const ssize_t count = ::send(to.native_handle(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (count < 0) return errno == EAGAIN ? std::optional<size_t>(0) : std::nullopt;
+  discard_from(from, count);
+  return count;
+}
+
+bool is_from_this_process(asio::local::stream_protocol::socket& socket) {
+  ucred other{};
+  socklen_t size = sizeof other;
+  return ::getsockopt(socket.native_handle(), SOL_SOCKET, SO_PEERCRED, &other, &size) == 0 &&
+         other.pid == ::getpid();
+}
+
+}  // namespace
+
+ZmqSession::ZmqSession(ServerContext& context, Peer peer, Socket socket)
+    : Session(context, std::move(peer)),
+      seal_bytes_(context.security.curve ? curve_seal_bytes : 0),
+      peer_end_(std::move(socket)),
+      router_end_(peer_end_.get_executor()),
+      rendezvous_(peer_end_.get_executor()),
+      timer_(peer_end_.get_executor()) {}
+
+void ZmqSession::start(zmq::socket_t router) {
+  std::string name = "klog-relay-";
+  for (const char byte : random_bytes(12)) name += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  rendezvous_ = {peer_end_.get_executor(), asio::local::stream_protocol::endpoint('\0' + name)};
+  router_ = std::make_shared<ZmqRouter>(peer_end_.get_executor(), std::move(router), "ipc://@" + name);
+  router_->start(std::bind_front(&ZmqSession::take, this));
+  ++connection_meter().open;
+  connection_meter().relay_ends += descriptors - 1;
+  await_router();
+}
+
+std::function<void(std::error_code)> ZmqSession::then(void (ZmqSession::*step)()) {
+  return [this, step, keep_alive = shared_from_this()](std::error_code error) {
+    if (!error && peer_end_.is_open()) (this->*step)();
+  };
+}
+
+void ZmqSession::soon(void (ZmqSession::*step)()) {
+  asio::post(timer_.get_executor(), [next = then(step)] { next({}); });
+}
+
+void ZmqSession::await_router() {
+  rendezvous_.async_accept([this, keep_alive = shared_from_this()](
+                               std::error_code error, asio::local::stream_protocol::socket socket) {
+    if (error || is_closed()) return hang_up();
+    if (!is_from_this_process(socket)) return await_router();
+    rendezvous_.close();
+    router_end_ = std::move(socket);
+    carry_out();
+    if (peer_end_.is_open()) carry_in();
+  });
+}
+
+void ZmqSession::welcome(std::string user, std::string key) {
+  identify(std::move(user), Peer::Proof::key, std::move(key));
+  is_stranger_ = false;
+}
+
+void ZmqSession::carry_in() {
+  const std::optional<Bytes> arrived = peek_at(peer_end_);
+  if (!arrived) {
+    // Its last requests may want no reply, and may still be in libzmq.
+    has_left_ = true;
+    if (is_closed() || is_stranger_) return hang_up();
+    return wants_requests();
+  }
+  if (is_closed()) {
+    discard_from(peer_end_, arrived->size());
+  } else if (!arrived->empty()) {
+    Bytes cleared;
+    try {
+      cleared = gate_.clear(*arrived, std::bind_front(&ZmqSession::admit, this));
+    } catch (const Error& error) {
+      refuse(error.what());
+      return soon(&ZmqSession::carry_in);
+    }
+    if (cleared.empty()) {
+      is_paused_ = true;
+      return;
+    }
+    const std::optional<size_t> passed = pass_on(cleared, peer_end_, router_end_);
+    if (!passed) return;  // carry_out() finds that out too.
+    gate_.note_passed(*passed);
+    note_progress();
+    if (!frames_.empty() && std::cmp_less(gate_.bytes_due(), frames_.back().bytes))
+      receiving().reach(frames_.back().bytes - gate_.bytes_due());
+    if (*passed < cleared.size())
+      return router_end_.async_wait(Socket::wait_write, then(&ZmqSession::carry_in));
+  }
+  peer_end_.async_wait(Socket::wait_read, then(&ZmqSession::carry_in));
+}
+
+bool ZmqSession::admit(uint64_t announced) {
+  const int64_t limit = context().limits.max_request_bytes;
+  if (std::cmp_greater(announced, limit + seal_bytes_) && !is_stranger_) {
+    fail(ErrorCode::too_large, "it announced a request of {} bytes, and socket.request.max.bytes is {}",
+         announced - seal_bytes_, limit);
+  }
+  if (is_stranger_ && std::cmp_greater(announced, max_handshake_bytes - frame_bytes_))
+    fail(ErrorCode::too_large, "it sent over {} without having logged in", format_size(max_handshake_bytes));
+  if (requests_waiting() > 0 || frames_.size() >= max_frames_without_request) return false;
+  const auto bytes = static_cast<int64_t>(announced);
+  if (frame_bytes_ + bytes > small_frame_bytes && context().incoming.is_spent()) {
+    timer_.expires_after(budget_retry_interval);
+    timer_.async_wait(then(&ZmqSession::wants_requests));
+    return false;
+  }
+  frames_.push_back({bytes, {context().incoming, bytes}});
+  frame_bytes_ += bytes;
+  receiving().begin(bytes);
+  // Without CURVE, the first frame is all of the handshake.
+  if (!context().security.curve) is_stranger_ = false;
+  return true;
+}
+
+void ZmqSession::take(std::optional<Bytes> request) {
+  if (!request) return refuse(FrameGate::one_frame_rule);
+  // Frames come out in order, so those before this request's were commands that libzmq has dealt with.
+  for (bool is_found = false; !is_found && !frames_.empty(); frames_.pop_front()) {
+    is_found = frames_.front().bytes == std::ssize(*request) + seal_bytes_;
+    frame_bytes_ -= frames_.front().bytes;
+  }
+  if (!is_closed()) receive({ByteBuffer(*request), {context().incoming, std::ssize(*request)}});
+}
+
+void ZmqSession::wants_requests() {
+  if (has_left_ && frames_.empty() && requests_waiting() == 0) {
+    soon(&ZmqSession::hang_up);
+  } else if (std::exchange(is_paused_, false)) {
+    soon(&ZmqSession::carry_in);
+  }
+}
+
+bool ZmqSession::is_amid_large_request() const { return frame_bytes_ > small_frame_bytes; }
+
+void ZmqSession::look_for_stall() {
+  if (is_closed() || requests_waiting() > 0 || !receiving().is_slow()) return;
+  if (has_left_) return hang_up();
+  if (frames_.size() >= max_frames_without_request)
+    refuse(fmt::format("it sent {} frames that complete no request", max_frames_without_request));
+}
+
+void ZmqSession::transmit(Bytes reply) {
+  reply_bytes_ = FrameGate::with_header(reply.size() + seal_bytes_);
+  reply_bytes_passed_ = 0;
+  if (!router_->send(reply)) soon(&ZmqSession::hang_up);
+}
+
+void ZmqSession::carry_out() {
+  const std::optional<Bytes> ready = peek_at(router_end_);
+  if (!ready) return hang_up();
+  const std::optional<size_t> passed = ready->empty() ? 0 : pass_on(*ready, router_end_, peer_end_);
+  if (!passed) return hang_up();
+  if (*passed < ready->size()) {
+    peer_end_.async_wait(Socket::wait_write, then(&ZmqSession::carry_out));
+  } else {
+    router_end_.async_wait(Socket::wait_read, then(&ZmqSession::carry_out));
+  }
+  // A reply has left once it is out of libzmq too, so that libzmq never queues a second one.
+  if (reply_bytes_passed_ >= reply_bytes_ || *passed == 0) return;
+  reply_bytes_passed_ += *passed;
+  sending().reach(reply_bytes_passed_);
+  note_progress();
+  if (reply_bytes_passed_ >= reply_bytes_) transmitted();
+}
+
+void ZmqSession::refuse(std::string_view reason) {
+  is_refused_ = true;
+  close(reason);
+}
+
+/// A DEALER hides the end of its connection from its owner, who may be waiting for a reply.
+void ZmqSession::disconnect() {
+  const bool is_owed_word = !has_left_ && (is_refused_ || !is_at_rest());
+  if (!is_owed_word || !router_->send("")) return hang_up();
+  wants_requests();
+  timer_.expires_after(farewell_time);
+  timer_.async_wait(then(&ZmqSession::hang_up));
+}
+
+void ZmqSession::hang_up() {
+  if (!peer_end_.is_open()) return;
+  std::error_code ignored;
+  peer_end_.close(ignored);
+  router_end_.close(ignored);
+  rendezvous_.close(ignored);
+  timer_.cancel();
+  --connection_meter().open;
+  connection_meter().relay_ends -= descriptors - 1;
+  frames_.clear();
+  router_->close();
+  close();
+}
+
+}  // namespace klog

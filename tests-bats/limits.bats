@@ -1,0 +1,262 @@
+#!/usr/bin/env bats
+# Each stated limit, at its value and one past it, with 1 GiB of memory for each process and a cap on time.
+# Only `scripts/torture limits` runs the tests with the tag "heavy".
+#
+# Tried elsewhere: a topic's name (targets.bats, bad_input.bats), 2^31 offsets (check.bats), open files
+# (append_writing.bats, serve.bats), what precedes a login (security.bats), a metric's series (metrics.bats), the
+# memory for requests and replies (serve.bats, zeromq.bats), and in tests/, producers and the members of a group.
+
+load support
+load topics
+load server
+load cluster
+
+# shellcheck disable=SC2034 # BATS reads it.
+BATS_TEST_TIMEOUT=600
+
+setup() {
+  enter_test
+  ulimit -S -d $((1 << 20))
+}
+
+# tool_takes LIMIT STATUS PART FUNCTION: the function succeeds with LIMIT, and with one more is refused like this.
+tool_takes() {
+  "$4" "$1"
+  assert_refused "$2" "$3" "$4" $(($1 + 1))
+}
+
+# server_answers URL_VARIABLE WHAT N:ANSWER... [-- OPTION...]: WHAT is a function of wire/limits.py. Each N gets a new
+# server, which must live through it.
+server_answers() {
+  local pairs=() pair options=("${@:3}")
+  while [[ ${options[0]---} != -- ]]; do pairs+=("${options[0]}") options=("${options[@]:1}"); done
+  for pair in "${pairs[@]}"; do
+    rm -rf data
+    start_server data "${options[@]:1}"
+    assert_equal "${pair%:*}:$(wire limits "$2" "${!1}" "${pair%:*}")" "$pair"
+    stop_server
+  done
+}
+
+letters() {
+  head -c "$1" /dev/zero | tr '\0' "${2-x}"
+}
+
+need_files() {
+  ulimit -n "$1" 2>/dev/null || skip "needs ulimit -n $1"
+}
+
+@test "a batch has 1,048,588 bytes by default" {
+  batch_of() { letters $(($1 - 72)) | klog-append data/t; }
+  tool_takes 1048588 1 'over the limit of 1048588' batch_of
+  assert_equal "$(wc -c <"$(segment data/t-0)")" 1048588
+}
+
+# bats test_tags=heavy
+@test "a batch has at most 128 MiB, as stored and as inflated" {
+  for codec in none zstd; do
+    batch_of() { letters $(($1 - 74)) | klog-append "data/$codec" -z "$codec" -c max.message.bytes=1G; }
+    tool_takes $((128 << 20)) 1 "over klog's limit of 128.0 MiB" batch_of
+    assert_read $(((128 << 20) - 74)) "data/$codec" -F %S
+  done
+  klog-check data
+}
+
+@test "a segment may be set to just under 2 GiB" {
+  segment_of() { klog-topic create "data/t$1x" -c "segment.bytes=$1"; }
+  tool_takes 2147483647 2 segment.bytes segment_of
+}
+
+# bats test_tags=heavy
+@test "a segment rolls before 2 GiB" {
+  klog-append data/t -c segment.bytes=2147483647 --sync never < <(yes "$(letters 99999)" | head -n 21600)
+  local sizes
+  mapfile -t sizes < <(stat -c %s data/t-0/*.log)
+  ((${#sizes[@]} == 2 && sizes[0] < 1 << 31 && sizes[0] > (1 << 31) - (2 << 20)))
+  assert_equal "$(klog-read data/t --from 21400 -F '%o\n')" "$(seq 21400 21599)"
+  klog-check data
+}
+
+# bats test_tags=heavy
+@test "a topic has 100,000 partitions" {
+  topic_of() { klog-topic create "data/t$1x" --partitions "$1"; }
+  tool_takes 100000 2 '1 to 100000 partitions' topic_of
+  klog-append data/t100000x -p 99999 <<<last
+  assert_read last data
+  start_server
+  assert_read last "$ZMQ_URL/t100000x" -p 99999
+}
+
+@test "a JSON line has 1,000 levels" {
+  levels() { klog-append data/t --key-field /id <<<"{\"id\":1,\"a\":$(letters $(($1 - 1)) '[')$(letters $(($1 - 1)) ']')}"; }
+  tool_takes 1000 1 'bad JSON' levels
+}
+
+@test "zstd has 22 levels" {
+  level() { klog-append data/t -z "zstd:$1" <<<a; }
+  tool_takes 22 2 22 level
+}
+
+@test "a source's name has 4,096 bytes" {
+  echo a >lines
+  source_name() { klog-append data/t --source "$(letters "$1")" lines; }
+  tool_takes 4096 2 name source_name
+}
+
+@test "a group's name has 32,767 bytes, on a path and on a URL" {
+  klog-append data/t <<<a
+  start_server
+  for place in data:x "$KAFKA_URL:y"; do
+    group_name() { klog-read "${place%:*}/t" -g "$(letters "$1" "${place##*:}")"; }
+    tool_takes 32767 2 "group's name" group_name
+    assert_equal "$(group_name 32767)" ''
+  done
+}
+
+@test "a worker's command gets a key of 64 KiB in a variable" {
+  for bytes in 65536 65537; do klog-append data/t -k "$(letters "$bytes")" <<<a; done
+  # shellcheck disable=SC2016
+  assert_equal "$(klog-group run data/t g -- sh -c 'echo "${#KLOG_KEY}"' | xargs)" '65536 0'
+}
+
+# bats test_tags=heavy
+@test "a worker's command prints 256 MiB" {
+  klog-append data/t <<<a
+  printing() { klog-group run data/t "g$1" --output data/out -- sh -c "yes $(letters 1023) | head -c $1"; }
+  tool_takes $((256 << 20)) 1 256 printing
+  assert_equal "$(ends data/out)" $((256 << 10))
+}
+
+@test "the access lists have 900 KiB" {
+  mkdir data
+  rule() { klog-cluster acl add data --user u --allow read --group "$1"; }
+  rule a
+  local line room
+  line=$(tail -n 1 data/klog.acls)
+  seq -f "${line}%0100.0f" 6000 >>data/klog.acls
+  room=$((900 * 1024 - $(wc -c <data/klog.acls) - ${#line}))
+  while ((room > 20000)); do
+    echo "$line$(letters 10000)$room" >>data/klog.acls
+    room=$((900 * 1024 - $(wc -c <data/klog.acls) - ${#line}))
+  done
+  assert_refused 1 'limit of 900' rule "$(letters $((room + 1)))"
+  rule "$(letters "$room")"
+  assert_equal "$(wc -c <data/klog.acls)" $((900 * 1024))
+  start_server
+}
+
+@test "a request has 32 MiB" {
+  for url in KAFKA_URL ZMQ_URL; do server_answers "$url" request_bytes $((32 << 20)):0 $(((32 << 20) + 1)):closed; done
+}
+
+@test "a batch in a request inflates to 32 MiB" {
+  server_answers KAFKA_URL inflated_bytes $((32 << 20)):0 $(((32 << 20) + 1)):10
+}
+
+@test "a fetch gets 8 MiB" {
+  server_answers KAFKA_URL batches_fetched $((8 << 20)):8 $(((8 << 20) + 1)):7
+}
+
+# bats test_tags=heavy
+@test "a fetch waits for a minute" {
+  server_answers KAFKA_URL seconds_waited 3600:60
+}
+
+# bats test_tags=heavy
+@test "a reader that is suspended amid 1 GB costs the server no more than its budgets, and misses nothing" {
+  lines() { seq -f '%0999.0f' 1000000; }
+  klog-append data/t --sync never < <(lines)
+  start_server
+  mkfifo pipe
+  background klog-read "$ZMQ_URL/t" 1<>pipe
+  local reader=$! whole
+  exec {from}<pipe
+  head -c 500000000 <&"$from" >first
+  kill -STOP "$reader"
+  whole=$(klog-read "$ZMQ_URL/t" | cksum)
+  kill -CONT "$reader"
+  assert_equal "$(cat first - <&"$from" | cksum)" "$whole"
+  assert_equal "$(lines | cksum)" "$whole"
+  (($(awk '/^VmHWM/ { print $2 }' "/proc/$SERVER_PID/status") < 192 << 10))
+}
+
+@test "a request has 250,000 array elements" {
+  server_answers KAFKA_URL array_elements 250000:0 250001:closed
+}
+
+@test "DescribeConfigs takes 10,000 resources" {
+  server_answers KAFKA_URL described_resources 10000:0 10001:closed
+}
+
+@test "a listener takes max.connections" {
+  for url in KAFKA_URL ZMQ_URL; do server_answers "$url" connections 5:0 6:closed -- -c max.connections=5; done
+}
+
+@test "4,096 files leave room for 2,286 connections, or 571 of ZeroMQ" {
+  need_files 4096
+  server_answers KAFKA_URL connections 2287:closed
+  server_answers ZMQ_URL connections 572:closed
+}
+
+# bats test_tags=heavy
+@test "a listener takes 10,000 connections by default" {
+  need_files 20000
+  server_answers KAFKA_URL connections 10001:closed
+}
+
+# bats test_tags=heavy
+@test "20,000 files leave room for 2,808 connections of ZeroMQ" {
+  need_files 20000
+  server_answers ZMQ_URL connections 2809:closed
+}
+
+@test "clients create max.partitions, and 100,000 in one topic" {
+  server_answers KAFKA_URL partitions 10:0 11:44 -- -c max.partitions=10
+  server_answers KAFKA_URL partitions 100000:0 100001:37
+}
+
+@test "the log has 100 lines of one kind in a minute" {
+  server_answers KAFKA_URL logged_closings 101:0
+  assert_equal "$(grep -c 'it announced a request' server.log)" 100
+}
+
+@test "a session lasts from 6 s to 30 min" {
+  server_answers KAFKA_URL session_ms 5999:26 6000:0 1800000:0 1800001:26
+}
+
+@test "a member offers 64 assignors" {
+  server_answers KAFKA_URL assignors 64:0 65:23
+}
+
+@test "a commit has 4,096 bytes of metadata" {
+  server_answers KAFKA_URL commit_metadata 4096:0 4097:12
+}
+
+# bats test_tags=heavy
+@test "a group gives out 10,000 ids" {
+  server_answers KAFKA_URL unused_ids 10001:81
+}
+
+# bats test_tags=heavy
+@test "10,000 groups have members" {
+  server_answers KAFKA_URL groups 10001:15
+}
+
+# bats test_tags=heavy
+@test "all subscriptions have 64 MiB" {
+  server_answers KAFKA_URL subscribed_mebibytes 65:15
+}
+
+# bats test_tags=heavy
+@test "a cluster's topic has 7 replicas, and 10,000 partitions" {
+  start_zookeeper
+  start_nodes {1..8}
+  wait_until has_all_replicators 8
+  replicas() { klog-topic create "$URL/r$1x" --replicas "$1"; }
+  tool_takes 7 2 7 replicas
+  partitions() { klog-topic create "$URL/p$1x" --partitions "$1" --replicas 1; }
+  tool_takes 10000 2 'at most 10000 partitions' partitions
+  KLOG_TEST_DEADLINE_SECONDS=400 await_health
+  klog-append "$URL/p10000x" -p 9999 <<<last
+  assert_read last "$URL/p10000x" -p 9999
+}

@@ -1,0 +1,30 @@
+"""The stated limits that take gigabytes or minutes to reach, each at its value and one past it."""
+
+from torture.trial import Failure
+
+UNIT = "passes"
+SHORT = 0
+SHARE = 1
+
+
+def run(trial):
+    """They are the same each time, so more time makes no further pass."""
+    for _ in range(trial.count or 1):
+        report = trial.call(
+            *[
+                "bats",
+                "--tap",
+                "--print-output-on-failure",
+                "--filter-tags",
+                "heavy",
+                "tests-bats/limits.bats",
+            ],
+            env={"KLOG_TEST_BIN": trial.bin, "TMPDIR": trial.work},
+        )
+        passed = [line for line in report.splitlines() if line.startswith("ok ")]
+        if not passed:
+            raise Failure(f"no test has run:\n{report}")
+        for line in passed:
+            if "# skip" in line:
+                trial.say(line)
+            trial.tried["limits skipped" if "# skip" in line else "limits"] += 1
