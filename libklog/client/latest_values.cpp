@@ -25,7 +25,7 @@ struct Sighting {
 };
 
 /// What still counts of one key's sightings, which come stream after stream.
-struct Standing {
+struct Contenders {
   Sighting last;
   std::optional<Sighting> rival = {};  ///< The winner among the streams before that of `last`.
 
@@ -64,10 +64,10 @@ class Contest {
   void add(Bytes key, const Sighting& sighting) {
     if (!heaps_.empty()) return deal(key, sighting);
     key_ = key;
-    const auto [entry, is_new] = standings_.try_emplace(key_, Standing{sighting});
+    const auto [entry, is_new] = keys_.try_emplace(key_, Contenders{sighting});
     if (!is_new) return entry->second.add(sighting);
-    used_bytes_ += bytes_per_standing + key.size();
-    if (used_bytes_ > memory_bytes_ && standings_.size() > 1 && depth_ < max_depth) begin_dealing();
+    used_bytes_ += bytes_per_key + key.size();
+    if (used_bytes_ > memory_bytes_ && keys_.size() > 1 && depth_ < max_depth) begin_dealing();
   }
 
   /// The rising Places of the winners that are no tombstones.
@@ -79,7 +79,7 @@ class Contest {
   }
 
  private:
-  static constexpr size_t bytes_per_standing = 176;  // With the map's and the allocator's own.
+  static constexpr size_t bytes_per_key = 176;  // With the map's and the allocator's own.
   static constexpr int bits_per_depth = 4;
   static constexpr size_t heap_count = 1 << bits_per_depth;
   static constexpr int max_depth = std::numeric_limits<size_t>::digits / bits_per_depth;
@@ -88,9 +88,9 @@ class Contest {
 
   void begin_dealing() {
     for (size_t i = 0; i < heap_count; ++i) heaps_.emplace_back(spool_bytes());
-    for (const auto& [key, standing] : std::exchange(standings_, {})) {
-      if (standing.rival) deal(key, *standing.rival);
-      deal(key, standing.last);
+    for (const auto& [key, contenders] : std::exchange(keys_, {})) {
+      if (contenders.rival) deal(key, *contenders.rival);
+      deal(key, contenders.last);
     }
   }
 
@@ -113,8 +113,8 @@ class Contest {
 
   Spool list_winners() {
     std::vector<Place> places;
-    for (const auto& [key, standing] : std::exchange(standings_, {})) {
-      if (!standing.winner().deleted) places.push_back(standing.winner().place);
+    for (const auto& [key, contenders] : std::exchange(keys_, {})) {
+      if (!contenders.winner().deleted) places.push_back(contenders.winner().place);
     }
     std::ranges::sort(places);
     // Keys that have fitted in memory need no file now.
@@ -125,7 +125,7 @@ class Contest {
 
   size_t memory_bytes_;
   int depth_;
-  std::unordered_map<std::string, Standing> standings_;
+  std::unordered_map<std::string, Contenders> keys_;
   size_t used_bytes_ = 0;
   std::string key_;  ///< Saves an allocation for each look-up.
   std::vector<Spool> heaps_;

@@ -1,5 +1,7 @@
 #include "libklog/storage/partition/bookmarks.h"
 
+#include <thread>
+
 #include "libklog/storage/partition/log_extent.h"
 #include "libklog/storage/replica/replica_source.h"
 #include "libklog/storage/retention/trim.h"
@@ -23,6 +25,15 @@ class ReadingOn : public testing::Test {
                    [&](const Batch& batch) { values.push_back(*decode(batch.bytes())[0].value); });
     EXPECT_EQ(run->end, Offset(from) + std::ssize(values));
     return values;
+  }
+
+  /// A directory that has only just been changed gives an extent without a tail.
+  LogExtent extent_with_tail() {
+    const Deadline deadline = deadline_after(std::chrono::seconds(10));
+    while (!find_extent(partition).tail && !has_passed(deadline)) std::this_thread::sleep_for(Duration(1));
+    const LogExtent extent = find_extent(partition);
+    EXPECT_TRUE(extent.tail);
+    return extent;
   }
 
   void trim_before(int64_t offset) { trim_partition({fs, "data"}, {"t", 0}, Offset(offset), ignore_notice); }
@@ -89,7 +100,7 @@ TEST_F(ReadingOn, ALongRunThatStaysInItsFileIsCheckedAllTheSame) {
 }
 
 TEST_F(ReadingOn, AnExtentFollowsAppendsWithoutReadingTheLog) {
-  const LogExtent earlier = find_extent(partition);
+  const LogExtent earlier = extent_with_tail();
   append_each(fs, {"e"});
   const int64_t read_before = fs.log_bytes_read();
   const LogExtent extent = update_extent(partition, earlier);
@@ -99,10 +110,10 @@ TEST_F(ReadingOn, AnExtentFollowsAppendsWithoutReadingTheLog) {
 }
 
 TEST_F(ReadingOn, AnExtentNoticesEveryOtherChange) {
-  LogExtent extent = find_extent(partition);
+  LogExtent extent = extent_with_tail();
   trim_before(2);
-  extent = update_extent(partition, extent);
-  EXPECT_EQ(extent.start, Offset(2));
+  EXPECT_EQ(update_extent(partition, extent).start, Offset(2));
+  extent = extent_with_tail();
 
   // As a writer leaves it that is killed before it can update the hint.
   const auto log = fs.open(segment_path(0), OpenMode::write);
@@ -110,13 +121,13 @@ TEST_F(ReadingOn, AnExtentNoticesEveryOtherChange) {
   EXPECT_EQ(update_extent(partition, extent).end, Offset(5));
 
   log->truncate(FilePosition(4 * batch_bytes));
-  extent = find_extent(partition);
+  extent = extent_with_tail();
   log->write(FilePosition(4 * batch_bytes - 2), "x");
   EXPECT_TRUE(update_extent(partition, extent).is_damaged);
 }
 
 TEST_F(ReadingOn, AReplicaGetsNothingByAnExtentOfAnEarlierState) {
-  const LogExtent extent = find_extent(partition);
+  const LogExtent extent = extent_with_tail();
   const auto news = read_on_for_replica(partition, bookmarks, extent, Offset(0), mib);
   ASSERT_TRUE(news);
   EXPECT_EQ(news->batches.view(), read_for_replica(partition, {}, Offset::max(), mib).batches.view());

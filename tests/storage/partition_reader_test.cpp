@@ -68,6 +68,17 @@ TEST(PartitionReader, FindsEveryOffsetAndTimeWhateverTheIndexesSay) {
   });
 }
 
+TEST(PartitionReader, TakesNoOffsetFromABatchThatItsIndexEntryContradicts) {
+  MemoryFileSystem fs;
+  append_each(fs, {"a", "b", "c", "d"}, {{"index.interval.bytes", "0"}});
+  // As in a directory of Kafka's, where offsets may have gaps.
+  for (const std::string_view name : {file_name::state, file_name::hint})
+    fs.remove(test_partition(fs).directory() / name);
+  const size_t last_batch = 3 * batch_of_values({"a"}).size();
+  flip_byte(fs, segment_path(0), last_batch + sizeof(int64_t) - 1, 3);
+  EXPECT_GE(find_log_end(test_partition(fs)).offset, Offset(3));
+}
+
 TEST(PartitionReader, UsesTheIndexesToReadLittle) {
   MemoryFileSystem fs;
   PartitionWriter writer = open_writer(fs);

@@ -85,9 +85,9 @@ std::shared_ptr<const ServedView> Keeper::view() {
 
 bool Keeper::await_applied(Deadline deadline) {
   std::unique_lock guard(view_mutex_);
-  const uint64_t whole_pass_later = passes_ + 2 + passes_ % 2;
+  const PassCounter::Ticket pass = passes_.next_pass();
   doorbell_->ring();
-  return has_applied_.wait_until(guard, deadline, [&] { return passes_ >= whole_pass_later; });
+  return has_applied_.wait_until(guard, deadline, [&] { return passes_.has_ended(pass); });
 }
 
 void Keeper::rejoin(const ClusterStore& store, const ClusterView& view) {
@@ -108,12 +108,10 @@ bool Keeper::has_replicator() {
 }
 
 void Keeper::keep() {
-  const auto count_pass = [&] {
+  {
     const std::lock_guard guard(view_mutex_);
-    ++passes_;
-    has_applied_.notify_all();
-  };
-  count_pass();
+    passes_.begin();
+  }
   try {
     const std::lock_guard working(work_mutex_);
     const ClusterMember::Standing standing = member_->standing();
@@ -130,7 +128,9 @@ void Keeper::keep() {
   } catch (const Error& error) {
     broker_.log(error.what());
   }
-  count_pass();
+  const std::lock_guard guard(view_mutex_);
+  passes_.end();
+  has_applied_.notify_all();
 }
 
 void Keeper::apply(const ServedView& view) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libklog/base/pass_counter.h"
 #include "libklog/broker/node/arrival.h"
 #include "libklog/broker/node/mirror.h"
 #include "libklog/broker/node/replicas.h"
@@ -61,7 +62,7 @@ class Keeper final : private ClusterMember::Host {
   std::mutex view_mutex_;
   std::condition_variable has_applied_;
   std::shared_ptr<const ServedView> view_;
-  uint64_t passes_ = 0;  ///< Odd while one is under way.
+  PassCounter passes_;
   std::optional<ClusterMember> member_;
   std::jthread thread_;
 };

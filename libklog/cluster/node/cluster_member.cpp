@@ -46,10 +46,10 @@ bool ClusterMember::await(const std::function<bool(const Standing&)>& holds, Dea
 bool ClusterMember::catch_up() {
   if (!succeeds([&] { store().session().catch_up(); })) return false;
   std::unique_lock guard(mutex_);
-  const uint64_t whole_step_later = steps_ + 2 + steps_ % 2;
+  const PassCounter::Ticket step = steps_.next_pass();
   doorbell_.ring();
   return has_stepped_.wait_for(guard, options_.zookeeper.session_timeout, [&] {
-    return steps_ >= whole_step_later;
+    return steps_.has_ended(step);
   }) && standing_.is_connected;
 }
 
@@ -76,7 +76,7 @@ void ClusterMember::publish(const std::function<void(Standing&)>& change) {
 
 void ClusterMember::run(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
-    publish([&](Standing&) { ++steps_; });
+    publish([&](Standing&) { steps_.begin(); });
     try {
       step();
     } catch (const Setback& setback) {
@@ -84,7 +84,7 @@ void ClusterMember::run(const std::stop_token& stop) {
     } catch (const Error& error) {
       has_ever_settled_ ? log_(error.what()) : publish([&](Standing& now) { now.failure = error; });
     }
-    publish([&](Standing&) { ++steps_; });
+    publish([&](Standing&) { steps_.end(); });
     if (standing().failure) return;
     doorbell_.wait(look_interval);
   }

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "libklog/base/doorbell.h"
+#include "libklog/base/pass_counter.h"
 #include "libklog/cluster/node/controller_seat.h"
 #include "libklog/cluster/node/member_options.h"
 #include "libklog/cluster/zookeeper/cluster_store.h"
@@ -80,7 +81,7 @@ class ClusterMember {
   mutable std::mutex mutex_;
   mutable std::condition_variable has_stepped_;
   Standing standing_;
-  uint64_t steps_ = 0;  ///< Odd while one is under way.
+  PassCounter steps_;
   std::shared_ptr<ZooKeeperSession> session_;
 
   std::jthread thread_;

@@ -3,8 +3,8 @@
 namespace klog {
 
 template <typename Entry>
-IndexCursor<Entry>::IndexCursor(FileSystem& fs, Path path, Offset base, Standing standing)
-    : path_(std::move(path)), base_(base), standing_(standing), file_(fs.try_open(path_, OpenMode::read)) {
+IndexCursor<Entry>::IndexCursor(FileSystem& fs, Path path, Offset base, SegmentPhase phase)
+    : path_(std::move(path)), base_(base), phase_(phase), file_(fs.try_open(path_, OpenMode::read)) {
   if (!file_) return;
   scanner_.emplace(*file_, Entry::size);
   advance();
@@ -18,11 +18,11 @@ void IndexCursor<Entry>::advance() {
   if (!bytes) {
     if (scanner_->is_cut_short())
       complain("the file ends inside an entry",
-               standing_ == Standing::closed ? Severity::damage : Severity::warning);
+               phase_ == SegmentPhase::closed ? Severity::damage : Severity::warning);
     return;
   }
   // An active index is not synced, so a power cut may leave a hole in it.
-  if (standing_ != Standing::closed && bytes->find_first_not_of('\0') == Bytes::npos) return;
+  if (phase_ != SegmentPhase::closed && bytes->find_first_not_of('\0') == Bytes::npos) return;
   head_ = Entry::decode(bytes->data(), base_);
 }
 
@@ -36,7 +36,7 @@ template <typename Entry>
 void IndexCursor<Entry>::finish(Findings& findings) {
   if (head_) {
     complain(fmt::format("the entry for offset {} points past the end of the log", head_->offset),
-             standing_ == Standing::after_crash ? Severity::warning : Severity::damage);
+             phase_ == SegmentPhase::after_crash ? Severity::warning : Severity::damage);
   }
   if (complaint_) findings.push_back(*complaint_);
 }
@@ -44,11 +44,11 @@ void IndexCursor<Entry>::finish(Findings& findings) {
 template class IndexCursor<OffsetIndexEntry>;
 template class IndexCursor<TimeIndexEntry>;
 
-IndexAudit::IndexAudit(const PartitionView& view, const Segment& segment, Standing standing)
-    : standing_(standing),
+IndexAudit::IndexAudit(const PartitionView& view, const Segment& segment, SegmentPhase phase)
+    : phase_(phase),
       gaps_below_(view.partition.gaps_below(view.state)),
-      offsets_(view.partition.fs(), segment.file(suffix::offset_index), segment.base, standing),
-      times_(view.partition.fs(), segment.file(suffix::time_index), segment.base, standing) {}
+      offsets_(view.partition.fs(), segment.file(suffix::offset_index), segment.base, phase),
+      times_(view.partition.fs(), segment.file(suffix::time_index), segment.base, phase) {}
 
 void IndexAudit::add(const GoodBatch& good) {
   newest_ = std::max(newest_, good.batch.max_timestamp());
@@ -102,7 +102,7 @@ void IndexAudit::finish(Findings& findings) {
   times_.finish(findings);
   // Retention goes by the last entry. Without any, it goes by the file's time.
   const auto& last = times_.previous();
-  if (findings.size() == before && standing_ == Standing::closed && last && last->timestamp < newest_) {
+  if (findings.size() == before && phase_ == SegmentPhase::closed && last && last->timestamp < newest_) {
     times_.complain("the index ends before the segment's newest record");
     times_.finish(findings);
   }

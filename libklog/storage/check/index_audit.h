@@ -11,7 +11,7 @@
 namespace klog {
 
 /// How far the indexes of a segment can be expected to agree with its log.
-enum class Standing {
+enum class SegmentPhase {
   closed,
   active,
   after_crash,  ///< Active, and the disk may have got the indexes' last writes without the log's.
@@ -21,7 +21,7 @@ enum class Standing {
 template <typename Entry>
 class IndexCursor {
  public:
-  IndexCursor(FileSystem& fs, Path path, Offset base, Standing standing);
+  IndexCursor(FileSystem& fs, Path path, Offset base, SegmentPhase phase);
 
   bool exists() const { return file_ != nullptr; }
   /// Nothing at the end, and after a complaint.
@@ -37,7 +37,7 @@ class IndexCursor {
  private:
   Path path_;
   Offset base_;
-  Standing standing_;
+  SegmentPhase phase_;
   std::unique_ptr<File> file_;
   std::optional<EntryScanner> scanner_;
   FilePosition position_;
@@ -51,7 +51,7 @@ class IndexCursor {
 class IndexAudit {
  public:
   /// Make it before reading the log, so that it holds no entry of a later append.
-  IndexAudit(const PartitionView& view, const Segment& segment, Standing standing);
+  IndexAudit(const PartitionView& view, const Segment& segment, SegmentPhase phase);
 
   /// Takes every batch of the segment, in order.
   void add(const GoodBatch& good);
@@ -64,7 +64,7 @@ class IndexAudit {
   void check_offset_entry(const GoodBatch& good);
   void check_time_entry(const Batch& batch);
 
-  Standing standing_;
+  SegmentPhase phase_;
   Offset gaps_below_;
   IndexCursor<OffsetIndexEntry> offsets_;
   IndexCursor<TimeIndexEntry> times_;

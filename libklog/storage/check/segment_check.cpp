@@ -11,12 +11,12 @@ namespace {
 
 constexpr int64_t progress_step_bytes = mib;
 
-Standing standing_of(const PartitionView& view, const Segment& segment, const BrokerMarks& marks) {
-  if (view.successor_of(segment.base) != nullptr) return Standing::closed;
+SegmentPhase phase_of(const PartitionView& view, const Segment& segment, const BrokerMarks& marks) {
+  if (view.successor_of(segment.base) != nullptr) return SegmentPhase::closed;
   const auto directory = view.partition.fs().info(view.partition.directory());
   const bool intact = view.hint && directory && end_is_intact(*view.hint, *directory);
-  return (view.partition.belongs_to_kafka() ? marks.clean : intact) ? Standing::active
-                                                                    : Standing::after_crash;
+  return (view.partition.belongs_to_kafka() ? marks.clean : intact) ? SegmentPhase::active
+                                                                    : SegmentPhase::after_crash;
 }
 
 class SegmentChecker {
@@ -29,8 +29,8 @@ class SegmentChecker {
         result_(result),
         segment_(result.segment),
         findings_(result.findings),
-        standing_(standing_of(view, segment_, marks)) {
-    if (!partition_.is_lone_file()) indexes_.emplace(view, segment_, standing_);
+        phase_(phase_of(view, segment_, marks)) {
+    if (!partition_.is_lone_file()) indexes_.emplace(view, segment_, phase_);
   }
 
   void run(const std::function<void(FilePosition)>& advanced) {
@@ -100,7 +100,7 @@ class SegmentChecker {
     }
     const Path path = segment_.file(suffix::transaction_index);
     if (!is_kafkas && !partition_.fs().exists(path)) return;
-    const bool complete = standing_ == Standing::closed || marks_.clean;
+    const bool complete = phase_ == SegmentPhase::closed || marks_.clean;
     if (auto fault = result_.carry.transactions.compare(partition_.fs(), path, segment_.base, complete)) {
       // Kafka rebuilds it together with a missing offset index.
       if (!indexes_->has_offset_index()) fault->severity = Severity::note;
@@ -115,7 +115,7 @@ class SegmentChecker {
   SegmentCheck& result_;
   const Segment& segment_;
   Findings& findings_;
-  Standing standing_;
+  SegmentPhase phase_;
   std::optional<IndexAudit> indexes_;
   bool told_of_reach_ = false;
   bool told_of_epoch_ = false;

@@ -1,7 +1,7 @@
 #include "libklog/storage/partition/tail_recovery.h"
 
-#include "libklog/storage/partition/failed_sync.h"
 #include "libklog/storage/partition/doubtful_tail.h"
+#include "libklog/storage/partition/failed_sync.h"
 #include "libklog/storage/partition/log_tail.h"
 #include "libklog/storage/segment/side_file.h"
 

@@ -121,8 +121,9 @@ bool SegmentScanner::try_jump(FilePosition position, Offset offset) {
   const FilePosition old_position = position_;
   const Offset old_next_offset = next_offset_;
   if (position > FilePosition(0) && try_resume(position, base_)) {
-    const Offset last = peek()->last_offset();
-    if (last == offset || (last < offset && allows_gap_before(offset))) return true;
+    auto batch = peek();
+    for (; batch && batch->last_offset() < offset && allows_gap_before(offset); batch = peek()) pass(*batch);
+    if (batch && batch->last_offset() == offset) return true;
   }
   seek(old_position, old_next_offset);
   return false;

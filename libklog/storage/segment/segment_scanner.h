@@ -36,8 +36,9 @@ class SegmentScanner {
 
   /// `position` is the start of a batch, and `next_offset` the least that it may begin with.
   void seek(FilePosition position, Offset next_offset);
-  /// Jumps to a position that only a cache vouches for. Stays where it is unless a good batch lies there that
-  /// ends at `offset`, or, where Kafka indexed several batches as one, before it.
+  /// Jumps to a position that only a cache vouches for. It then stands before the batch that ends at
+  /// `offset`, which is the one there or, where Kafka indexed several as one, a later one. Or else it has not
+  /// moved.
   bool try_jump(FilePosition position, Offset offset);
 
   /// Lets a second thread read ahead, once the scan has proved to be long. It runs until the scanner stops or
