@@ -11,11 +11,13 @@ namespace {
 /// A run shorter than this is not worth a thread.
 constexpr size_t bytes_before_thread = 2 * mib;
 /// A larger batch is written at once, so that the slots stay small.
-constexpr size_t max_slot_bytes = 1100 * kib;
+constexpr size_t max_slot_bytes = 520 * kib;
 /// The thread must stop for a refresh, so while it runs there is at most one in this time.
 constexpr Duration refresh_interval{100};
 
-constexpr size_t slot_count = 8;
+/// The batches of all partitions tend to become due together, and the caller should not wait for them.
+constexpr size_t slot_count = 20;
+constexpr size_t max_batches_in_a_turn = 4;
 
 struct Slot {
   int32_t partition = 0;
@@ -67,7 +69,7 @@ class BackgroundSink final : public BatchSink {
   }
 
   void write_together(const std::function<void()>& writes) override {
-    if (is_running()) return writes();
+    if (is_running() || !sink_->gathers()) return writes();
     sink_->write_together([&] {
       writes();
       catch_up();
@@ -106,7 +108,7 @@ class BackgroundSink final : public BatchSink {
 
   /// Writes it together with the batches of its partition that wait right behind it. Returns how many.
   size_t write_from(Slot& oldest) {
-    std::array<std::span<char>, slot_count / 2> batches{oldest.batch.span()};
+    std::array<std::span<char>, max_batches_in_a_turn> batches{oldest.batch.span()};
     size_t count = 1;
     for (; count < batches.size(); ++count) {
       Slot* next = relay_.also_to_empty(count);

@@ -38,6 +38,8 @@ class BatchSink {
   virtual void write(int32_t partition, std::span<char> batch) = 0;
   /// The batches that `writes` writes may wait for each other, to travel together.
   virtual void write_together(const std::function<void()>& writes) { writes(); }
+  /// Whether that makes any difference.
+  virtual bool gathers() const { return false; }
   /// The same as a write() of each in turn, but it may cost less.
   virtual void write_all(int32_t partition, std::span<const std::span<char>> batches) {
     for (const std::span<char> batch : batches) write(partition, batch);

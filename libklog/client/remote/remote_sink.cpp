@@ -38,6 +38,7 @@ class RemoteSink final : public BatchSink {
     pipeline_.send(partition, Bytes(batch.data(), batch.size()));
   }
   void write_together(const std::function<void()>& writes) override { pipeline_.gather(writes); }
+  bool gathers() const override { return true; }
   void settle() override { pipeline_.drain(); }
   int64_t stored() const override { return pipeline_.stored(); }
 
