@@ -28,8 +28,6 @@ class Cursor {
   virtual void seek(Offset offset) = 0;
   /// Goes on where reading has stopped: records from there on that have been deleted count as lost.
   virtual void resume(Offset offset) = 0;
-  /// The same, and it may cost less if `offset` lies a little ahead.
-  virtual void skip_to(Offset offset) { resume(offset); }
   /// Nothing if there is no more for now. The batch is valid until the next call.
   virtual std::optional<FetchedBatch> next() = 0;
   /// No record before it is still to come.
@@ -42,9 +40,6 @@ class Cursor {
   virtual void rest() = 0;
   /// Whether a batch that was given up is quickly had again.
   virtual bool rereads_cheaply() const { return false; }
-  /// A second cursor on the partition, for another thread, where that is cheap. It throws an Error wherever
-  /// this one would tell of something.
-  virtual std::unique_ptr<Cursor> twin() const { return nullptr; }
 };
 
 /// The partitions of some targets, and news of them. For one thread.

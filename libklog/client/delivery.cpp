@@ -4,8 +4,6 @@
 #include <queue>
 #include <set>
 
-#include "libklog/client/tandem.h"
-
 namespace klog {
 namespace {
 
@@ -40,15 +38,8 @@ bool Delivery::all_finished() const {
 
 bool Delivery::deliver(RecordStream& stream, int64_t budget) {
   const int64_t goal = goal_after(budget);
-  if (auto* renderer = takes_every_record(budget) ? dynamic_cast<RenderingSink*>(&sink_) : nullptr)
-    delivered_ += deliver_in_tandem(stream, *renderer);
   selection_.whole_batches ? deliver_batches(stream, goal) : deliver_records(stream, goal);
   return delivered_ >= goal;
-}
-
-bool Delivery::takes_every_record(int64_t budget) const {
-  return budget == unlimited && selection_.count == unlimited && selection_.filter.accepts_all() &&
-         !selection_.latest && !selection_.whole_batches;
 }
 
 int64_t Delivery::goal_after(int64_t budget) const {

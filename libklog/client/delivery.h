@@ -13,8 +13,6 @@ class Delivery {
  public:
   using Streams = std::vector<RecordStream*>;
 
-  static constexpr int64_t unlimited = INT64_MAX;  ///< As a budget.
-
   /// `selection` and `sink` must outlive it.
   Delivery(const Selection& selection, RecordSink& sink, Deadline deadline)
       : selection_(selection), sink_(sink), deadline_(deadline) {}
@@ -39,7 +37,6 @@ class Delivery {
 
  private:
   int64_t goal_after(int64_t budget) const;
-  bool takes_every_record(int64_t budget) const;
   void deliver_records(RecordStream& stream, int64_t goal);
   void deliver_batches(RecordStream& stream, int64_t goal);
 

@@ -29,13 +29,6 @@ void RecordStream::select(OffsetRange range) {
   cursor_->seek(range.start);
 }
 
-void RecordStream::skip_to(Offset offset) {
-  if (offset <= position()) return;
-  open_.reset();
-  run_ = {};
-  cursor_->skip_to(offset);
-}
-
 void RecordStream::thin_out(OffsetList kept, Offset end) {
   kept_ = std::move(kept);
   thinned_below_ = end;

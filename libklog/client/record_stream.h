@@ -40,8 +40,6 @@ class RecordStream {
   void thin_out(OffsetList kept, Offset end);
   /// Goes on from where it is.
   void extend_to(Offset end) { range_.end = end; }
-  /// Passes over the records before `offset`.
-  void skip_to(Offset offset);
 
   /// The next few records; none if there are no more for now. They are valid until all have been popped.
   std::span<const Record> peek_run();

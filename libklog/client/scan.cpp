@@ -27,7 +27,7 @@ class Scan {
     Streams all;
     for (Cursor* cursor : consumer_.poll(limit_).added) all.push_back(&delivery_.add(*cursor));
     select_present(all);
-    deliver(all, Delivery::unlimited);
+    deliver(all, INT64_MAX);
     if (selection_.follow) follow(all);
     sink_.flush();
     return delivery_.delivered();

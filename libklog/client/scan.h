@@ -32,15 +32,6 @@ class RecordSink {
   virtual void flush() = 0;
 };
 
-/// A sink that makes bytes of records. In a long scan, a second thread takes over a part of that work.
-class RenderingSink : public RecordSink {
- public:
-  /// For any thread.
-  virtual void render(const TopicPartition& id, std::span<const Record> records, ByteBuffer& out) const = 0;
-  /// Instead of take(), for so many records.
-  virtual void take_rendered(Bytes bytes, int64_t records) = 0;
-};
-
 /// Hands the selected records to `sink`, until there are no more or `limit` comes. Returns how many.
 int64_t scan(Consumer& consumer, const Selection& selection, RecordSink& sink, const WaitLimit& limit = {});
 

@@ -11,7 +11,7 @@
 namespace klog {
 namespace {
 
-class Printer final : public RenderingSink {
+class Printer final : public RecordSink {
  public:
   explicit Printer(const RecordFormat& format) : format_(format) {}
 
@@ -25,14 +25,6 @@ class Printer final : public RenderingSink {
     if (!batch.is_control()) count_ += batch.record_count().value_or(1);
   }
   void flush() override { output_.flush(); }
-
-  void render(const TopicPartition& id, std::span<const Record> records, ByteBuffer& out) const override {
-    format_.append(id, records, out);
-  }
-  void take_rendered(Bytes bytes, int64_t records) override {
-    output_.write(bytes);
-    count_ += records;
-  }
 
   int64_t count() const { return count_; }
 

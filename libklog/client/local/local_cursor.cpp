@@ -38,15 +38,6 @@ std::optional<FetchedBatch> LocalCursor::next() {
   return fetched;
 }
 
-std::unique_ptr<Cursor> LocalCursor::twin() const {
-  // After each skip, it would have to look for the ends of transactions anew.
-  if (!keeps_file_open_ || may_hold_transactions(partition())) return nullptr;
-  const auto refuse = [](const auto&...) { fail(ErrorCode::condition_failed, "a twin reads only records"); };
-  const ConsumerOptions options{.isolation = reader_.isolation(),
-                                .events = {.notice = refuse, .lost = refuse}};
-  return std::make_unique<LocalCursor>(partition(), options, /*may_vanish=*/false);
-}
-
 void LocalCursor::reject(const Batch& batch, const Error& cause) {
   const Damage damage = reader_.as_damage(batch, cause.what());
   if (!events_.skipped) damage.raise();

@@ -19,13 +19,11 @@ class LocalCursor final : public Cursor {
   Offset find_time(Timestamp time) override;
   void seek(Offset offset) override { reader_.seek(offset); }
   void resume(Offset offset) override { reader_.resume(offset); }
-  void skip_to(Offset offset) override { reader_.skip_to(offset); }
   std::optional<FetchedBatch> next() override;
   Offset position() const override { return reader_.position(); }
   void reject(const Batch& batch, const Error& cause) override;
   void rest() override { reader_.rest(); }
   bool rereads_cheaply() const override { return true; }
-  std::unique_ptr<Cursor> twin() const override;
 
  private:
   template <typename Read>

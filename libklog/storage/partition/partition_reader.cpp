@@ -25,14 +25,6 @@ void PartitionReader::resume(Offset offset) {
   has_begun_ = true;
 }
 
-void PartitionReader::skip_to(Offset offset) {
-  has_skipped_ = true;
-  if (!scanner_ || offset < position_) return resume(offset);
-  position_ = offset;
-  scanner_->allow_prefetch(false);
-  jump_towards_offset(partition_.fs(), *segment_, *scanner_, offset);
-}
-
 Offset PartitionReader::seek_end() {
   seek(Offset::max());  // That leads to the last entry of the last index.
   const bool opened = open_at_position();
@@ -165,7 +157,7 @@ bool PartitionReader::open(const Segment& segment) {
       fs.try_open(segment.log, partition_.is_lone_file() ? OpenMode::read_through_link : OpenMode::read);
   if (!file) return false;
   scanner_.emplace(*file, segment.base, gaps_below_);
-  scanner_->allow_prefetch(!has_skipped_);
+  scanner_->allow_prefetch();
   file_ = std::move(file);
   segment_ = segment;
   if (partition_.is_lone_file()) return true;

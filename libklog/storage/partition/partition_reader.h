@@ -36,9 +36,6 @@ class PartitionReader {
   void seek(Offset offset);
   /// Goes on where reading has stopped: records from there on that have been deleted count as lost.
   void resume(Offset offset);
-  /// The same, but it goes forward from where it is, so that even without an index many short skips cost no
-  /// more than reading on.
-  void skip_to(Offset offset);
   /// Goes to the end of the log, and returns the offset there.
   Offset seek_end();
   /// Goes forward to the first record that is not older than `time`, and returns its timestamp; or else to
@@ -86,8 +83,7 @@ class PartitionReader {
   Partition partition_;
   ReadEvents events_;
   Offset position_;
-  bool has_begun_ = false;    ///< From then on, records that vanish ahead of it count as lost.
-  bool has_skipped_ = false;  ///< Then it is likely to skip again, so reading ahead would be wasted.
+  bool has_begun_ = false;  ///< From then on, records that vanish ahead of it count as lost.
   std::optional<Timestamp> sought_time_;
 
   // What the directory showed last.

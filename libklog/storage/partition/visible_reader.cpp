@@ -30,11 +30,6 @@ void VisibleReader::resume(Offset offset) {
   reader_.resume(offset);
 }
 
-void VisibleReader::skip_to(Offset offset) {
-  reader_.skip_to(offset);
-  outcomes_.reset();
-}
-
 void VisibleReader::rest() {
   reader_.rest();
   if (open_) open_->rest();

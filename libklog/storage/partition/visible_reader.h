@@ -27,7 +27,6 @@ class VisibleReader {
 
   void seek(Offset offset);
   void resume(Offset offset);
-  void skip_to(Offset offset);
   std::optional<FetchedBatch> next();
   Offset position() const { return reader_.position(); }
   Damage as_damage(const Batch& batch, std::string cause) const {
@@ -37,7 +36,6 @@ class VisibleReader {
   void close_file();
 
   const Partition& partition() const { return reader_.partition(); }
-  Isolation isolation() const { return isolation_; }
 
  private:
   void track_transactions_if_needed(bool has_met_one);

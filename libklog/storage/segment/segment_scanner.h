@@ -43,7 +43,7 @@ class SegmentScanner {
 
   /// Lets a second thread read ahead, once the scan has proved to be long. It runs until the scanner stops or
   /// dies.
-  void allow_prefetch(bool allows = true) { may_prefetch_ = allows; }
+  void allow_prefetch() { may_prefetch_ = true; }
 
   void allow_gaps_below(Offset offset) { gaps_below_ = offset; }
   bool allows_gap_before(Offset offset) const { return offset <= gaps_below_; }

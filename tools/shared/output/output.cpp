@@ -11,13 +11,9 @@
 namespace klog {
 
 void Output::flush() {
-  const Bytes bytes = buffer_.view();
-  buffer_.clear();  // After a failure, what is left must not be written a second time.
-  write_out(bytes);
-}
-
-void Output::write_out(Bytes rest) {
   ProgressBar::erase();
+  Bytes rest = buffer_.view();
+  buffer_.clear();  // After a failure, what is left must not be written a second time.
   while (!rest.empty()) {
     const ssize_t count = ::write(STDOUT_FILENO, rest.data(), rest.size());
     if (count >= 0) {

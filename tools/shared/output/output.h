@@ -18,16 +18,12 @@ class Output {
 
   /// Writes happen only here, so that lines of several processes on one file do not cut into each other.
   void end_item() {
-    if (buffer_.size() >= flush_bytes) flush();
+    if (buffer_.size() >= 128 * kib) flush();
   }
 
   void write(Bytes item) {
-    if (item.size() < flush_bytes) {
-      buffer_.append(item);
-      return end_item();
-    }
-    flush();
-    write_out(item);
+    buffer_.append(item);
+    end_item();
   }
 
   void flush();
@@ -35,10 +31,6 @@ class Output {
   bool has_failed() const { return has_failed_; }
 
  private:
-  static constexpr size_t flush_bytes = 128 * kib;
-
-  void write_out(Bytes rest);
-
   ByteBuffer buffer_;
   bool has_failed_ = false;
 };
