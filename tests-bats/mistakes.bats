@@ -44,6 +44,14 @@ END
   assert_equal "$(klog-read data/orders -K :)" ey:a
 }
 
+@test "a name may be the letter of an option" {
+  echo a >0
+  klog-append data/orders 0
+  for group in f n p v; do
+    assert_equal "$(klog-group run data/orders "$group" -- cat)" a
+  done
+}
+
 @test "a port that is taken names the option for another" {
   start_server
   for url in "$ZMQ_URL" "$KAFKA_URL"; do

@@ -83,7 +83,7 @@ std::vector<std::string> prepared(const Command& command, const std::vector<std:
     // -follow would be read as -f and -ollow. One that begins with a short option's value, as -key does, is
     // that.
     const Option* first = command.find_option(word.substr(0, 2));
-    if (!is_literal && command.find_option("-" + word) != nullptr &&
+    if (!is_literal && word.starts_with('-') && command.find_option("-" + word) != nullptr &&
         (first == nullptr || first->value_name.empty()))
       fail(ErrorCode::invalid_argument, "{} is not an option; did you mean -{}?", quote(word), word);
     if (option == nullptr || option->value_name.empty()) {
