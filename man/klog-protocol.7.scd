@@ -21,7 +21,9 @@ is one request or one response, in one frame, without a length and without an
 empty frame before it.
 
 Requests need not wait for each other, and responses come in their order. So a
-Fetch that waits holds back what follows it: give it a socket of its own.
+Fetch that waits holds back what follows it: give it a socket of its own. The
+server reads one request ahead, so a second one also holds back ZeroMQ's own
+heartbeats.
 
 An empty message from the server means that the connection is closed. Make a new
 socket. That happens after a request that is malformed, not served or larger than

@@ -62,6 +62,20 @@ over_tcp_and_ipc() {
   over_tcp_and_ipc eager_sender
 }
 
+@test "ZeroMQ's heartbeats are answered while requests wait" {
+  over_tcp_and_ipc pinger
+}
+
+@test "the kernel probes a quiet peer on both kinds of listener" {
+  start_server
+  is_probed() { ss -Htno state established "sport = :${1##*:}" | grep -q 'timer:(keepalive,[23][0-9]sec'; }
+  for url in "$ZMQ_URL" "$KAFKA_URL"; do
+    exec {peer}<>"/dev/tcp/127.0.0.1/${url##*:}"
+    wait_until is_probed "$url"
+    exec {peer}>&-
+  done
+}
+
 @test "an idle peer is closed, and klog's tools connect again" {
   start_server data -c connections.max.idle.ms=300
   start_writer "$ZMQ_URL/t"

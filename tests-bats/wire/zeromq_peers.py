@@ -9,6 +9,7 @@ from pathlib import Path
 
 import zmq
 from client import DEADLINE_SECONDS, Client, expect, make_batch, wait_until
+from kafka.protocol import fetch
 from logins import read_to_end, with_curve
 
 API_VERSIONS = struct.pack(">hhih", 18, 0, 7, -1)
@@ -158,6 +159,20 @@ def eager_sender(url):
         peer.send(bytes([byte]))
     peer.send(request * 2000)
     assert all(peer.receive() for _ in range(2001))
+
+
+def pinger(url):
+    """Its heartbeats are answered while a fetch waits, and a request behind that."""
+    with contextlib.closing(Client(url)) as client:
+        client.create("quiet")
+    wanted = fetch.FetchRequest[10](-1, 600_000, 1, 1, 0, 0, -1, [("quiet", [(0, -1, 0, -1, 1)])], [])
+    requests = [struct.pack(">hhih", 1, 10, 7, -1) + wanted.encode(), API_VERSIONS]
+    peer = Dealer(url)
+    peer.send(b"".join(header(len(request)) + request for request in requests))
+    for context in b"first", b"second", bytes(16):
+        ping = b"\4PING\0\0" + context
+        peer.send(header(len(ping), COMMAND) + ping)
+        expect(peer.receive(), b"\4PONG" + context)
 
 
 def idler(url):

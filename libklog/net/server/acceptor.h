@@ -5,6 +5,7 @@
 #include <asio/steady_timer.hpp>
 
 #include "libklog/net/server/connection_meter.h"
+#include "libklog/net/server/keepalive.h"
 #include "libklog/net/server/listener.h"
 
 namespace klog {
@@ -93,6 +94,7 @@ class Acceptor final : public Listener {
     if constexpr (is_tcp) {
       std::error_code gone;  // The first read will find that out too.
       socket.set_option(asio::ip::tcp::no_delay(true), gone);
+      notice_vanished_peer(socket.native_handle());
       peer.host = socket.remote_endpoint(gone).address().to_string();
       if (place_.is_any_address && !place_.advertised)
         peer.advertised.host = socket.local_endpoint(gone).address().to_string();

@@ -9,8 +9,11 @@ namespace klog {
 namespace {
 
 constexpr int64_t curve_seal_bytes = 33;
-/// Frames up to this size pass whatever the budget says, so that heartbeats always get through.
+/// Frames up to this size pass whatever the budget says, so that a group's heartbeats always get through.
 constexpr int64_t small_frame_bytes = 16 * kib;
+/// A frame that may be ZeroMQ's own heartbeat passes even while requests wait, unless very many do.
+constexpr int64_t max_ping_bytes = 23;
+constexpr size_t max_requests_before_ping = 16;
 constexpr int64_t max_handshake_bytes = 8 * kib;
 /// CURVE hides whether a frame is a request, a PING or one of many, so all count until a request comes out.
 constexpr size_t max_frames_without_request = 1024;
@@ -144,8 +147,9 @@ bool ZmqSession::admit(uint64_t announced) {
   }
   if (is_stranger_ && std::cmp_greater(announced, max_handshake_bytes - frame_bytes_))
     fail(ErrorCode::too_large, "it sent over {} without having logged in", format_size(max_handshake_bytes));
-  if (requests_waiting() > 0 || frames_.size() >= max_frames_without_request) return false;
   const auto bytes = static_cast<int64_t>(announced);
+  const size_t may_wait = bytes <= max_ping_bytes + seal_bytes_ ? max_requests_before_ping : 0;
+  if (requests_waiting() > may_wait || frames_.size() >= max_frames_without_request) return false;
   if (frame_bytes_ + bytes > small_frame_bytes && context().incoming.is_spent()) {
     timer_.expires_after(budget_retry_interval);
     timer_.async_wait(then(&ZmqSession::wants_requests));
