@@ -66,6 +66,15 @@ dumped() {
   assert_output 1 6 leader
 }
 
+@test "the marks of a doubt and of an unfinished deletion are known files" {
+  three_batches
+  touch data/t-0/klog.doubt
+  cp data/t.topic data/old.gone
+  run -0 klog-dump data
+  assert_contains "$output" old.gone
+  [[ $output != *'does not know'* ]]
+}
+
 @test "damage is named and passed, with exit status 3" {
   three_batches
   overwrite "$log" 150 X

@@ -22,8 +22,9 @@ constexpr std::string_view producer_snapshot = ".snapshot";
 constexpr std::string_view cleaned = ".cleaned";
 constexpr std::string_view swap = ".swap";
 constexpr std::string_view deleted = ".deleted";
-/// Follows a topic's name, in the log directory.
+// These follow a topic's name, in the log directory.
 constexpr std::string_view topic = ".topic";
+constexpr std::string_view deletion_mark = ".gone";
 }  // namespace suffix
 
 namespace file_name {
@@ -49,6 +50,7 @@ constexpr std::string_view epoch_checkpoint = "leader-epoch-checkpoint";
 constexpr std::string_view lock = "klog.lock";
 constexpr std::string_view hint = "klog.hint";
 constexpr std::string_view state = "klog.state";
+constexpr std::string_view doubt = "klog.doubt";
 constexpr std::string_view segments = "klog.segments";
 constexpr std::string_view producers = "klog.producers";
 constexpr std::string_view new_producers = "klog.producers.tmp";

@@ -1,13 +1,14 @@
 #include "libklog/storage/partition/doubtful_tail.h"
 
 #include "libklog/format/checksum.h"
+#include "libklog/format/file_names.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/partition/log_tail.h"
 
 namespace klog {
 namespace {
 
-Path doubt_file(const Partition& partition) { return partition.directory() / "klog.doubt"; }
+Path doubt_file(const Partition& partition) { return partition.directory() / file_name::doubt; }
 
 bool may_be_behind(const Partition& partition, const PartitionState& state,
                    const std::optional<PartitionHint>& hint) {

@@ -63,7 +63,7 @@ std::optional<std::string_view> judge_in_log_directory(const DirectoryEntry& ent
   }
   constexpr std::array<std::string_view, 4> known{file_name::kafka_lock, file_name::kafka_clean_shutdown,
                                                   file_name::kafka_meta, "bootstrap.checkpoint"};
-  if (name.ends_with(deletion_mark_suffix)) return "a deletion was interrupted; delete that topic again";
+  if (name.ends_with(suffix::deletion_mark)) return "a deletion was interrupted; delete that topic again";
   if (name.ends_with(suffix::topic) || std::ranges::count(known, name) > 0) return std::nullopt;
   return judge_bookkeeping(name);
 }

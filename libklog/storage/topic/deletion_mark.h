@@ -1,15 +1,14 @@
 #pragma once
 
+#include "libklog/format/file_names.h"
 #include "libklog/storage/topic/log_directory.h"
 
 // A deletion begins by renaming NAME.topic to NAME.gone. What is left of the partitions is then no topic.
 
 namespace klog {
 
-constexpr std::string_view deletion_mark_suffix = ".gone";
-
 inline Path deletion_mark(const LogDirectory& directory, std::string_view name) {
-  return directory.entry(fmt::format("{}{}", name, deletion_mark_suffix));
+  return directory.entry(fmt::format("{}{}", name, suffix::deletion_mark));
 }
 
 inline bool is_half_deleted(const LogDirectory& directory, std::string_view name) {

@@ -35,8 +35,8 @@ std::vector<std::string> LogDirectory::topic_names() const {
     } else if (entry.type == FileType::file && entry.name.ends_with(suffix::topic)) {
       std::string name = entry.name.substr(0, entry.name.size() - suffix::topic.size());
       if (is_topic_name(name)) names.insert(std::move(name));
-    } else if (entry.name.ends_with(deletion_mark_suffix)) {
-      deleted.insert(entry.name.substr(0, entry.name.size() - deletion_mark_suffix.size()));
+    } else if (entry.name.ends_with(suffix::deletion_mark)) {
+      deleted.insert(entry.name.substr(0, entry.name.size() - suffix::deletion_mark.size()));
     }
   }
   for (const std::string& name : deleted) {

@@ -24,6 +24,7 @@ constexpr auto segment_suffixes = std::to_array<Rule>({
 
 constexpr auto endings = std::to_array<Rule>({
     {suffix::topic, FileKind::topic},
+    {suffix::deletion_mark, FileKind::topic},
     {"-offset-checkpoint", FileKind::offset_checkpoint},
     {file_name::epoch_checkpoint, FileKind::epoch_checkpoint},
     {file_name::partition_metadata, FileKind::partition_metadata},
@@ -31,6 +32,7 @@ constexpr auto endings = std::to_array<Rule>({
     {file_name::defaults, FileKind::defaults},
     {file_name::hint, FileKind::hint},
     {file_name::state, FileKind::state},
+    {file_name::doubt, FileKind::text},
     {file_name::segments, FileKind::catalog},
     {file_name::producers, FileKind::producers},
     {file_name::following, FileKind::following},
