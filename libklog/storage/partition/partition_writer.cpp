@@ -233,8 +233,13 @@ bool PartitionWriter::must_roll_before(const Batch& batch, const SegmentProgress
 }
 
 void PartitionWriter::roll(Offset base) {
-  if (base == segment_->progress().base) return;
-  sync_active_segment(hint_.synced.base != segment_->progress().base);
+  const bool has_synced_name = hint_.synced.base == segment_->progress().base;
+  if (base == segment_->progress().base) {
+    // The roll that made it may have been cut short, and the caller may go on to delete what lies before it.
+    if (!has_synced_name) sync_active_segment(/*with_its_name=*/true);
+    return;
+  }
+  sync_active_segment(!has_synced_name);
   segment_->close_indexes();
 
   const SegmentProgress fresh(base);
