@@ -97,7 +97,8 @@ read, and then ends by that signal.
 	Records without a key go round robin, one by one.
 
 *--partitions* _N_
-	Give a new topic _N_ partitions. An existing one is not altered.
+	Give a new topic _N_ partitions. An existing one is not altered; if it has
+	fewer, or lacks a setting of *-c*, there is a warning.
 
 *-c*, *--setting* _NAME_=_VALUE_
 	Give a new topic this setting; see *klog-topic*(1). Repeatable.
@@ -158,7 +159,7 @@ read, and then ends by that signal.
 	*klog*(1).
 
 *--config* _FILE_
-	For URLs: such settings, one a line. *-X* goes before them.
+	For URLs: such settings, one a line. *-X* wins over them.
 
 *--connect-timeout* _DURATION_
 	For URLs: how long to wait for a connection. Default: 10s.

@@ -164,7 +164,7 @@ read, and the public _NAME_.pub. It overwrites neither.
 	For URLs: a setting of the client. Repeatable. See *klog*(1).
 
 *--config* _FILE_
-	For URLs: such settings, one a line. *-X* goes before them.
+	For URLs: such settings, one a line. *-X* wins over them.
 
 *--connect-timeout* _DURATION_
 	For URLs: how long to wait for a connection. Default: 10s.

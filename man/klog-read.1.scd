@@ -135,7 +135,7 @@ printed.
 	*klog*(1).
 
 *--config* _FILE_
-	For URLs: such settings, one a line. *-X* goes before them.
+	For URLs: such settings, one a line. *-X* wins over them.
 
 *--connect-timeout* _DURATION_
 	For URLs: how long to wait for a connection. Default: 10s.

@@ -63,6 +63,7 @@ may also be a partition or a log directory.
 *--json*
 	Print one object for each partition, with _topic_, _partition_, _start_,
 	_end_, _bytes_, _segments_, _leader_, _replicas_, _isr_ and _settings_.
+	The table has _leader_, _replicas_ and _isr_ only for a replicated topic.
 
 ## alter
 
@@ -143,7 +144,7 @@ log and which retention does not count.
 	*klog*(1).
 
 *--config* _FILE_
-	For URLs: such settings, one a line. *-X* goes before them.
+	For URLs: such settings, one a line. *-X* wins over them.
 
 *--connect-timeout* _DURATION_
 	For URLs: how long to wait for a connection. Default: 10s.

@@ -29,7 +29,7 @@ holds_nothing() {
 
   klog-topic alter "$(node_url 2)/t" --partitions 7 -c segment.bytes=1M
   klog-topic alter "$(node_url 2)" --defaults -c num.partitions=2
-  assert_matches "$(klog-topic describe "$(node_url 3)/t")" 'segment.bytes.*1048576'
+  assert_matches "$(klog-topic describe "$(node_url 3)/t")" 'segment.bytes.*1048576.*LEADER +REPLICAS +ISR'
   wait_until grep -qx num.partitions=2 n1/klog.defaults
   echo first | klog-append "$(node_url 1)/made"
   assert_equal "$(cluster_says 'map(select(.topic == "made") | [(.replicas | length), .min_isr])')" '[[3,2],[3,2]]'

@@ -73,6 +73,7 @@ sys.stdout.buffer.write(log[:start])' >"$(segment data/t-2)"
   record() { echo first && head -c "$1" /dev/zero; }
   assert_refused 1 'line 2: the record has 1048576 bytes' klog-append "$ZMQ_URL/t" <(record 1048576)
   assert_refused 1 'over the limit of 1048588' klog-append "$ZMQ_URL/t" <(record 200M)
+  assert_matches "${stderr-}" 'line 2: it has (at least )?[0-9]{7,9} bytes.*max.message.bytes'
   assert_refused 1 "over the limit of 1999360; raise the server's socket.request.max.bytes" \
     klog-append "$ZMQ_URL/big" -c max.message.bytes=8M <(record 3M)
   klog-append "$ZMQ_URL/big" <(record 1999000)

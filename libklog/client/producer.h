@@ -36,6 +36,7 @@ class Producer {
   Producer(const Producer&) = delete;
   Producer& operator=(const Producer&) = delete;
 
+  const Topic& topic() const { return sink_->topic(); }
   /// No record can be larger.
   size_t max_record_bytes() const { return rules_.max_bytes(); }
   std::string describe_size_limit() const { return rules_.describe_size_limit(); }

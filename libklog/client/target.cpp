@@ -54,12 +54,14 @@ bool has_topic_file(FileSystem& fs, const Path& path, std::string_view topic) {
   return fs.exists(directory.topic_file(topic)) || fs.exists(deletion_mark(directory, topic));
 }
 
-Target parse_directory(FileSystem& fs, const Path& written) {
+/// A topic of the same name comes first, unless a last / or . insists on the directory.
+Target parse_directory(FileSystem& fs, const Path& written, bool has_last_slash) {
   const Path path = with_name(written);
   const std::string name = path.filename();
   const auto id = parse_partition_name(name);
   if (id && has_topic_file(fs, path, id->topic)) return in_parent(Kind::partition, path, *id);
-  if (has_topic_file(fs, path, name)) return parse_as_topic(path.native());
+  if (!has_last_slash && path == written && has_topic_file(fs, path, name))
+    return parse_as_topic(path.native());
 
   // Log directories, too, have names like kafka-1.
   const std::vector<DirectoryEntry> entries = fs.list(path);
@@ -77,10 +79,11 @@ Target parse_file(const Path& path) {
 }
 
 /// Nothing if there is nothing of that name.
-std::optional<Target> parse_existing(FileSystem& fs, const Path& path) {
+std::optional<Target> parse_existing(FileSystem& fs, std::string_view text) {
+  const Path path = path_of(text);
   const std::string name = path.filename();
   const auto info = fs.info(path);
-  if (info && info->type == FileType::directory) return parse_directory(fs, path);
+  if (info && info->type == FileType::directory) return parse_directory(fs, path, text.ends_with('/'));
   if (has_topic_file(fs, path, name)) return parse_as_topic(path.native());
   if (info) return parse_file(path);
 
@@ -90,6 +93,19 @@ std::optional<Target> parse_existing(FileSystem& fs, const Path& path) {
   const auto topic = id ? directory.find_topic(id->topic) : std::nullopt;
   if (topic && topic->has_partition(id->partition)) return in_parent(Kind::partition, path, *id);
   return std::nullopt;
+}
+
+[[noreturn]] void refuse_directory_as_topic(const Path& path) {
+  fail(ErrorCode::invalid_argument, "{0} is a directory; name a topic in it, like {0}/TOPIC", path);
+}
+
+/// Of a topic that is to be made.
+Path new_path_of(std::string_view text) {
+  const Path path = path_of(text);
+  if (text.ends_with('/'))
+    fail(ErrorCode::invalid_argument, "{0} ends in /, as a directory does; name a topic, like {0}TOPIC",
+         text);
+  return path;
 }
 
 Target parse_new(const Path& path) {
@@ -167,7 +183,7 @@ void Target::check_fit_for_groups() const {
 
 Target parse_target(FileSystem& fs, std::string_view text) {
   const Path path = path_of(text);
-  if (auto target = parse_existing(fs, path)) return std::move(*target);
+  if (auto target = parse_existing(fs, text)) return std::move(*target);
   const LogDirectory directory(fs, parent_of(path));
   const std::string name = path.filename();
   if (const auto id = parse_partition_name(name); id && directory.find_topic(id->topic)) {
@@ -183,11 +199,10 @@ Target parse_target(FileSystem& fs, std::string_view text) {
 
 Target parse_target_to_write(FileSystem& fs, std::string_view text) {
   const Path path = path_of(text);
-  auto target = parse_existing(fs, path);
-  if (!target) return parse_new(path);
+  auto target = parse_existing(fs, text);
+  if (!target) return parse_new(new_path_of(text));
   switch (target->kind) {
-    case Kind::directory:
-      fail(ErrorCode::invalid_argument, "{0} is a directory; name a topic in it, like {0}/TOPIC", path);
+    case Kind::directory: refuse_directory_as_topic(path);
     case Kind::copy:
       fail(ErrorCode::invalid_argument, "{} is not named like a partition, so it can only be read", path);
     case Kind::file:
@@ -196,8 +211,17 @@ Target parse_target_to_write(FileSystem& fs, std::string_view text) {
   }
 }
 
+Target parse_topic_to_create(FileSystem& fs, std::string_view text) {
+  Target target = parse_as_topic(new_path_of(text).native());
+  const auto info = fs.info(target.path);
+  if (info && info->type == FileType::directory &&
+      parse_directory(fs, target.path, /*has_last_slash=*/false).kind == Kind::directory)
+    refuse_directory_as_topic(target.path);
+  return target;
+}
+
 Target parse_as_log_directory(FileSystem& fs, std::string_view text) {
-  const auto existing = parse_existing(fs, path_of(text));
+  const auto existing = parse_existing(fs, text);
   if (existing && existing->kind != Kind::directory)
     fail(ErrorCode::invalid_argument, "{} is not a log directory; the one that holds it is {}",
          existing->path, existing->log_directory);

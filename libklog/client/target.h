@@ -55,6 +55,9 @@ Target parse_target(FileSystem& fs, std::string_view text);
 /// The same for a writer: the topic may be missing, and the target must be a topic or a partition.
 Target parse_target_to_write(FileSystem& fs, std::string_view text);
 
+/// A topic, whatever its name looks like. A log directory is an ErrorCode::invalid_argument.
+Target parse_topic_to_create(FileSystem& fs, std::string_view text);
+
 /// A log directory, which may be missing. A topic or a partition is an ErrorCode::invalid_argument.
 Target parse_as_log_directory(FileSystem& fs, std::string_view text);
 

@@ -28,6 +28,7 @@ install(FILES ${root}/completions/_klog DESTINATION ${share}/zsh/site-functions)
 # Laid out as in the checkout, so that the links between them hold.
 install(FILES ${root}/README.md TYPE DOC)
 install(DIRECTORY ${root}/docs ${root}/examples TYPE DOC USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ${root}/man TYPE DOC FILES_MATCHING PATTERN *.[57].scd)
 
 install(FILES systemd/klog.sysusers DESTINATION lib/sysusers.d RENAME klog.conf)
 install(FILES systemd/klog-maintain.timer DESTINATION lib/systemd/system)

@@ -28,6 +28,23 @@ Target choose_target(AppendOptions& options) {
   return target;
 }
 
+/// Someone who has asked for retention.ms=-1 must not believe that it holds.
+void warn_of_what_differs(const Topic& topic, const AppendOptions& options) {
+  const TopicChange& asked = options.sink.new_topic;
+  std::vector<std::string> ignored;
+  if (asked.partitions > topic.partition_count())
+    ignored.push_back(fmt::format("--partitions {}", *asked.partitions));
+  for (const auto& [name, value] : normalize_settings(asked.set)) {
+    const auto own = topic.settings.find(name);
+    if (topic.has_policy && (own == topic.settings.end() || own->second != value))
+      ignored.push_back(fmt::format("-c {}={}", name, asked.set.at(name)));
+  }
+  if (!ignored.empty()) {
+    warn(fmt::format("the topic {} exists, and stays as it is; to change it, run klog-topic alter with {}",
+                     topic.name, fmt::join(ignored, " ")));
+  }
+}
+
 /// Whatever has stopped the input, the records before it are stored and synced.
 void store_what_was_read(Producer& producer) {
   for (int attempt = 0; attempt < 2; ++attempt) {  // After a failed write, the second one only syncs.
@@ -63,10 +80,11 @@ ExitStatus append_files(AppendOptions& options) {
   if (options.files.empty()) options.files = {"-"};
   std::optional<Producer> producer;
   try {
-    for (const std::string& file : options.files) InputFile::check(file);
     const Target target = choose_target(options);
+    for (const std::string& file : options.files) InputFile::check(file);
     producer.emplace(write_in_background(make_batch_sink(real_file_system(), target, options.sink)),
                      options.producer);
+    warn_of_what_differs(producer->topic(), options);
     Feeder feeder(options.parser, *producer, options.skip_bad, skip_advice);
     const bool is_complete = std::ranges::all_of(
         options.files, [&](const std::string& file) { return feeder.feed(file, interrupt.descriptor()); });
@@ -87,6 +105,7 @@ ExitStatus ship_source(AppendOptions& options) {
   try {
     const Target target = choose_target(options);
     shipper.emplace(real_file_system(), target, options.source, options.sink, options.producer);
+    warn_of_what_differs(shipper->producer().topic(), options);
     Interrupt interrupt;  // Not earlier, so that a signal ends the wait for another run.
     interrupt.on_stop_signals();
     Feeder feeder(options.parser, shipper->producer(), options.skip_bad, skip_advice);

@@ -28,7 +28,10 @@ class CheckRun {
     const std::vector<std::string> names = target_.topic_names();
     for (const std::string& name : names) check_topic(name);
 
-    if (names.empty()) warn(fmt::format("there is no topic to check in {}", directory_.path()));
+    if (names.empty()) {
+      warn(fmt::format("there is no topic to check in {}", directory_.path()));
+      warn_if_misdirected(target_);
+    }
     tell(fmt::format("checked {}", count_of(partitions_, "partition")));
     if (printer_.damage() == 0) return status_;
     const bool may_repair = !options_.writes() && printer_.repairable() > 0 && kind != Target::Kind::file;

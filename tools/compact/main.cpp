@@ -81,7 +81,11 @@ class Run {
     const std::string why = fmt::format(
         "{} {}", target_.directory().entry(topic.name),
         topic.has_policy ? "does not have cleanup.policy=compact" : "has no known cleanup.policy");
-    if (is_named) fail(ErrorCode::unsupported, "{}; --force compacts it all the same", why);
+    if (is_named) {
+      fail(ErrorCode::unsupported,
+           "{}; to lose all but each key's newest record, set that with klog-topic alter, or give --force",
+           why);
+    }
     tell(why);
     return ExitStatus::done;
   }

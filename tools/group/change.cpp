@@ -41,6 +41,15 @@ Logs logs_of(const Target& target, const std::function<bool(const std::string&)>
   return logs;
 }
 
+/// A mistyped name would make a new group, and leave the one that was meant where it is.
+void warn_if_new(GroupAdmin& admin, const std::string& group) {
+  std::vector<std::string> names;
+  succeeds([&] { names = admin.names(); });
+  if (names.empty() || std::ranges::binary_search(names, group)) return;
+  warn(fmt::format("{} is a new group; the nearest that exists is {}", quote(group),
+                   quote(nearest(group, std::vector<std::string_view>(names.begin(), names.end())))));
+}
+
 /// Stores what `plan` asks for, as far as `logs` reach, and prints the old and the new offsets.
 ExitStatus move_offsets(const ChangeOptions& options, GroupAdmin& admin, const Logs& logs,
                         const GroupAdmin::Plan& plan) {
@@ -116,6 +125,7 @@ ExitStatus reset(const ChangeOptions& options) {
   });
   if (logs.empty()) fail(ErrorCode::not_found, "there is no partition to reset in {}", target.path);
 
+  if (!options.shift) warn_if_new(*admin, options.group);
   const Positions fixed = destinations(options, target, logs);
   return move_offsets(options, *admin, logs, [&](const Positions& committed) {
     return options.shift ? shifted(committed, logs, *options.shift) : fixed;

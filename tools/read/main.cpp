@@ -1,6 +1,7 @@
 #include "libklog/base/text.h"
 #include "libklog/client/cut_short.h"
 #include "libklog/client/group_scan.h"
+#include "libklog/format/file_names.h"
 #include "tools/read/options.h"
 #include "tools/shared/cli/group_options.h"
 #include "tools/shared/cli/interrupt.h"
@@ -82,6 +83,9 @@ ExitStatus read(const ReadOptions& options) {
   } catch (const Error& error) {
     printer.flush();  // What came before the error is good.
     if (error.code() != ErrorCode::damaged || options.skip_damaged) throw;
+    if (const Target& first = targets.front(); first.kind == Target::Kind::file && printer.count() == 0 &&
+                                               !parse_segment_file_name(first.path.filename().native()))
+      fail(ErrorCode::damaged, "{}; if it is no segment but text, store it with klog-append", error.what());
     fail(ErrorCode::damaged, "{}; read past it with --skip-damaged, or run klog-check", error.what());
   }
 

@@ -65,6 +65,10 @@ ExitStatus replicate(ReplicateOptions& options) {
     options.copy.notify = log;
     for (const Error& error : run_copy(*source, directory, options.copy, meter))
       status = worst_of(status, exit_status_of(error));
+    if (options.copy.once && status == ExitStatus::done && meter.partitions().empty()) {
+      warn(fmt::format("there is no topic to copy in {}{}", source->path,
+                       source->topics ? " whose whole name matches --topics" : ""));
+    }
   } else {
     if (!directory.is_cluster_node())
       warn(fmt::format("{} is no cluster's node yet; waiting for its klog-serve --zookeeper",

@@ -80,12 +80,12 @@ void print_heading(const Topic& topic, bool is_withheld, const std::vector<Shown
   output.write("\n");
 }
 
-ExitStatus describe(const DescribeOptions& options) {
-  const Target target = options.target.resolve();
-  const bool is_remote = target.cluster != nullptr;
-  const auto admin = make_admin(real_file_system(), target, warn);
-  const Properties defaults = admin->defaults();
-  Output output;
+using Descriptions = std::map<int32_t, PartitionDescription>;
+
+void print_partitions(const std::string& topic, const Descriptions& partitions, bool is_remote,
+                      const Cell& settings, bool json, Output& output) {
+  const bool is_replicated =
+      std::ranges::any_of(partitions, [](const auto& entry) { return entry.second.replicas.size() > 1; });
   Report report(output,
                 {{"topic", false},
                  {"partition"},
@@ -93,11 +93,28 @@ ExitStatus describe(const DescribeOptions& options) {
                  {"end"},
                  {"bytes"},
                  {"segments"},
-                 {"leader", false},
-                 {"replicas", false},
-                 {"isr", false},
+                 {"leader", is_replicated},
+                 {"replicas", is_replicated},
+                 {"isr", is_replicated},
                  {"settings", false}},
-                options.json);
+                json);
+  for (const auto& [number, partition] : partitions) {
+    const auto known = [is_offline = partition.is_offline](const Cell& cell) {
+      return is_offline ? Cell() : cell;
+    };
+    report.add({topic, number, known(partition.offsets.start), known(partition.offsets.end),
+                known(size_of(partition, is_remote)), partition.segments, partition.leader,
+                partition.replicas, partition.in_sync, settings});
+  }
+  report.finish();
+}
+
+ExitStatus describe(const DescribeOptions& options) {
+  const Target target = options.target.resolve();
+  const bool is_remote = target.cluster != nullptr;
+  const auto admin = make_admin(real_file_system(), target, warn);
+  const Properties defaults = admin->defaults();
+  Output output;
   ExitStatus status = ExitStatus::done;
   const auto failed = [&](const Error& error) { status = worst_of(status, complain(error)); };
   bool is_first = true;
@@ -106,21 +123,16 @@ ExitStatus describe(const DescribeOptions& options) {
     if (!options.json && !std::exchange(is_first, false)) output.write("\n");
     const bool is_withheld = is_remote && !topic.has_policy;
     if (!options.json) print_heading(topic, is_withheld, settings, output);
+    Descriptions partitions;
     for (const int32_t number : topic.partitions) {
-      PartitionDescription partition;
       try {
-        partition = admin->describe({topic.name, number});
+        partitions.emplace(number, admin->describe({topic.name, number}));
       } catch (const Error& error) {
         failed(error);
-        continue;
       }
-      const auto known = [&](const Cell& cell) { return partition.is_offline ? Cell() : cell; };
-      report.add({topic.name, number, known(partition.offsets.start), known(partition.offsets.end),
-                  known(size_of(partition, is_remote)), partition.segments, partition.leader,
-                  partition.replicas, partition.in_sync,
-                  is_withheld ? Cell() : Cell::of("", settings_as_json(settings))});
     }
-    report.finish();
+    print_partitions(topic.name, partitions, is_remote,
+                     is_withheld ? Cell() : Cell::of("", settings_as_json(settings)), options.json, output);
   }
   return status;
 }

@@ -24,8 +24,7 @@ BrokerLink::BrokerLink(const Endpoint& endpoint, const std::string& origin, cons
   name_ = fmt::format("cannot connect to {} ({})", address, origin);
   named([&] { connection_ = connect_to(endpoint, options.security, deadline_after(timeout_)); });
   const bool is_kafka = endpoint.transport == Transport::kafka;
-  if (is_kafka && !options.security.tls)
-    hint_ = "; if it wants TLS, set security.protocol; for ZeroMQ, write tcp://";
+  if (is_kafka && !options.security.tls) hint_ = "; if it wants TLS, set security.protocol";
   offered_[ApiVersionsRequest::api.key] = {0, 0};  // Every server knows this one.
   for (const auto& range : call(ApiVersionsRequest()).apis) offered_[range.key] = {range.first, range.last};
   if (options.security.login) {

@@ -6,6 +6,7 @@
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
+#include "libklog/storage/topic/setting_catalog.h"
 
 namespace klog {
 namespace {
@@ -51,8 +52,12 @@ void ClientOptions::set(std::string_view name, std::string_view value) {
     fetch_bytes = parse_amount(name, value, parse_size);
   } else if (std::ranges::count(ClientSecurity::names(), name) == 0) {
     // After a mistaken separator, the name may run on into a password.
-    fail(ErrorCode::invalid_argument, "{} is not one of the client's settings: {}",
-         quote(name.substr(0, name.find_first_of(" \t:"))), fmt::join(names(), ", "));
+    const std::string_view word = name.substr(0, std::min<size_t>(name.find_first_of(" \t:"), 100));
+    if (succeeds([&] { find_setting(word); }))
+      fail(ErrorCode::invalid_argument, "{} is a topic's setting, not the client's; give it with -c", word);
+    const std::vector<std::string> known = names();
+    fail(ErrorCode::invalid_argument, "{} is not one of the client's settings; did you mean {}?", quote(word),
+         nearest(word, std::vector<std::string_view>(known.begin(), known.end())));
   }
 }
 

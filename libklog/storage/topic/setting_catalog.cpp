@@ -124,8 +124,13 @@ const Setting& find_setting(std::string_view name) {
   if (found != catalog.end() && found->name == name) return *found;
   std::vector<std::string_view> names;
   for (const Setting& setting : catalog) names.push_back(setting.name);
+  // A broker has many of them under such names as log.retention.hours.
+  std::string_view stem = name.substr(0, 100);
+  take_prefix(stem, "log.");
+  const std::string meant =
+      stem.ends_with(".hours") ? fmt::format("{}.ms", stem.substr(0, stem.rfind('.'))) : std::string(stem);
   fail(ErrorCode::invalid_argument, "{} is not a setting; did you mean {}?", quote(name),
-       nearest(name.substr(0, 100), names));
+       nearest(meant, names));
 }
 
 std::string normalize_setting(std::string_view name, std::string_view value, SettingScope scope) {

@@ -41,7 +41,7 @@ Option& TargetArgument::declare(Command& command, std::string help) {
 std::vector<Target> TargetArgument::resolve_all() const {
   std::vector<Target> targets;
   for (const std::string& text : texts_) {
-    targets.push_back(urls_ ? urls_->existing(text) : parse_target(real_file_system(), text));
+    targets.push_back(urls_ ? urls_->existing(text) : parse_existing_path(text));
     targets.back().topics = topics_;
   }
   if (topics_ && std::ranges::count(targets, Target::Kind::directory, &Target::kind) == 0) {

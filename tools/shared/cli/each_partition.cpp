@@ -16,9 +16,24 @@ std::optional<FileId> identity_of(const Partition& partition) {
 
 }  // namespace
 
+void warn_if_misdirected(const LocalTarget& target) {
+  const LogDirectory& directory = target.directory();
+  if (!directory.topic_names().empty())
+    return warn(fmt::format("--topics matches no topic's whole name in {}", directory.path()));
+  for (const DirectoryEntry& entry : directory.fs().list(directory.path())) {
+    const LogDirectory inner(directory.fs(), directory.entry(entry.name));
+    bool has_topics = false;
+    succeeds([&] { has_topics = !inner.topic_names().empty(); });
+    if (has_topics)
+      return warn(fmt::format("{} holds no topic, but {} does", directory.path(), inner.path()));
+  }
+}
+
 ExitStatus for_each_topic(const LocalTarget& target, const std::function<ExitStatus(const Topic&)>& visit) {
   ExitStatus status = ExitStatus::done;
-  for (const std::string& name : target.topic_names()) {
+  const std::vector<std::string> names = target.topic_names();
+  if (names.empty()) warn_if_misdirected(target);
+  for (const std::string& name : names) {
     try {
       if (const Topic topic = target.topic(name); !topic.partitions.empty())
         status = worst_of(status, visit(topic));

@@ -10,6 +10,9 @@
 
 namespace klog {
 
+/// For a directory in which the target selects no topic: says so, if that looks like a mistake.
+void warn_if_misdirected(const LocalTarget& target);
+
 /// Each topic comes with the partitions that the target selects, and has at least one.
 ExitStatus for_each_topic(const LocalTarget& target, const std::function<ExitStatus(const Topic&)>& visit);
 

@@ -5,6 +5,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <array>
 
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
@@ -39,7 +40,7 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
   return declared;
 }
 
-/// Names that begin alike are nearer than the number of edits tells: --replication-factor and --replicas.
+/// Names that begin alike are nearer than the number of edits tells: --partitioning and --partitioner.
 std::string_view nearest_option(std::string_view word, std::vector<std::string_view> names) {
   constexpr size_t telling_length = 7;
   const auto differs = [&](std::string_view name) {
@@ -48,6 +49,32 @@ std::string_view nearest_option(std::string_view word, std::vector<std::string_v
   if (!std::ranges::all_of(names, differs)) std::erase_if(names, differs);
   return nearest(word, names);
 }
+
+/// What those who come from Kafka's tools or kcat will type.
+struct ForeignOption {
+  std::string_view name;
+  std::string_view counterpart;  ///< The advice is for commands that have this option.
+  std::string_view advice;
+};
+
+constexpr std::string_view url_advice = "TARGET names server and topic, like kafka://HOST:9092/TOPIC";
+constexpr auto foreign_options = std::to_array<ForeignOption>({
+    {"--bootstrap-server", "-X", url_advice},
+    {"--topic", "-X", url_advice},
+    {"-b", "-X", url_advice},
+    {"-t", "-X", url_advice},
+    {"--add-config", "-c", "write -c NAME=VALUE"},
+    {"--delete-config", "--unset", "write --unset NAME"},
+    {"--replication-factor", "--replicas", "did you mean --replicas?"},
+    {"--from-beginning", "--from", "reading starts at the beginning unless --from says otherwise"},
+    {"--offset", "--from", "write --from OFFSET"},
+    {"-o", "--from", "write --from OFFSET, --tail N or --since TIME"},
+    {"--max-messages", "--count", "write -n N"},
+    {"-c", "--count", "write -n N"},
+    {"-e", "--tail", "reading stops at the end unless -f is given"},
+    {"-G", "--group", "write -g NAME"},
+    {"-J", "--json", "write --json"},
+});
 
 [[noreturn]] void refuse_unknown(const Command& command, const std::string& word) {
   std::vector<std::string_view> names{"--help"};
@@ -59,6 +86,10 @@ std::string_view nearest_option(std::string_view word, std::vector<std::string_v
   std::string advice;
   if (std::ranges::count(command.options, "COMMAND", &Option::name) > 0)
     advice = " If it is the command's, put -- before the command.";
+  for (const ForeignOption& foreign : foreign_options) {
+    if (advice.empty() && name == foreign.name && command.find_option(foreign.counterpart) != nullptr)
+      fail(ErrorCode::invalid_argument, "{} is not an option; {}", quote(name), foreign.advice);
+  }
   if (!word.starts_with("--"))
     fail(ErrorCode::invalid_argument, "{} is not an option{}{}", quote(word), advice.empty() ? "" : ".",
          advice);

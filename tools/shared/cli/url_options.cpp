@@ -37,15 +37,39 @@ const Properties& settings_in(const std::string& path) {
 }
 
 /// host:9092/orders and kafka:/host/orders, unless there is such a directory.
-void warn_if_meant_as_url(std::string_view text) {
+void refuse_if_meant_as_url(std::string_view text) {
   const std::string_view first = text.substr(0, text.find('/'));
   const size_t colon = first.rfind(':');
   if (colon == std::string_view::npos || real_file_system().exists(first)) return;
   if (first.ends_with(':') || parse_integer<uint16_t>(first.substr(colon + 1)))
-    warn(fmt::format("{} is taken as a path; a URL begins with kafka://, tcp:// or ipc://", text));
+    fail(ErrorCode::invalid_argument,
+         "a URL begins with kafka://, tcp:// or ipc://; if {0} is a path, write ./{0}", text);
+}
+
+Target topic_of_url(Target url) {
+  if (url.kind != Target::Kind::topic)
+    fail(ErrorCode::invalid_argument, "{0} names no topic; name one, like {0}/TOPIC", url.log_directory);
+  return url;
+}
+
+/// To Kafka's tools, --config NAME=VALUE is a topic's setting.
+std::string parse_file_name(const std::string& text) {
+  if (text.find('=') != std::string::npos && !real_file_system().exists(text)) {
+    fail(ErrorCode::invalid_argument,
+         "it takes a file; give a topic's setting with -c NAME=VALUE, and the client's with -X NAME=VALUE");
+  }
+  return text;
 }
 
 }  // namespace
+
+Target parse_existing_path(const std::string& text) {
+  Target target = parse_target(real_file_system(), text);
+  const auto namesake = target.kind == Target::Kind::topic ? real_file_system().info(text) : std::nullopt;
+  if (namesake && namesake->type == FileType::directory)
+    warn(fmt::format("{0} is taken as a topic; for the directory of that name, write {0}/", text));
+  return target;
+}
 
 void UrlOptions::declare(Command& command) {
   std::vector<std::string> beginnings = ClientOptions::names();
@@ -61,8 +85,8 @@ void UrlOptions::declare(Command& command) {
       .suggests(std::move(beginnings));
   command
       .option("--config", "FILE",
-              "For URLs: such settings, one a line; the place for passwords. -X goes before them.",
-              store(file_))
+              "For URLs: such settings, one a line; the place for passwords. -X wins over them.",
+              store(file_, parse_file_name))
       .completes(complete_file);
   command.option("--connect-timeout", "DURATION",
                  "For URLs: how long to wait for a connection. Default: 10s.",
@@ -72,13 +96,14 @@ void UrlOptions::declare(Command& command) {
 }
 
 std::optional<Target> UrlOptions::resolve(const std::string& text) const {
+  // Also for a path, so that a file of something else is not passed over in silence.
+  Properties settings = settings_;
+  if (file_) settings.merge(Properties(settings_in(*file_)));
   if (!is_url(text)) {
-    warn_if_meant_as_url(text);
+    refuse_if_meant_as_url(text);
     return std::nullopt;
   }
   const Transport transport = text.starts_with("kafka://") ? Transport::kafka : Transport::zmq_tcp;
-  Properties settings = settings_;
-  if (file_) settings.merge(Properties(settings_in(*file_)));
   ClientOptions options{.security = ClientSecurity::load(settings, transport)};
   for (const auto& [name, value] : settings) options.set(name, value);
   options.connect_timeout = connect_timeout_.value_or(options.connect_timeout);
@@ -88,21 +113,17 @@ std::optional<Target> UrlOptions::resolve(const std::string& text) const {
 
 Target UrlOptions::existing(const std::string& text) const {
   const auto target = resolve(text);
-  return target ? *target : parse_target(real_file_system(), text);
+  return target ? *target : parse_existing_path(text);
 }
 
 Target UrlOptions::to_write(const std::string& text) const {
-  if (is_url(text)) return as_topic(text);
-  warn_if_meant_as_url(text);
-  return parse_target_to_write(real_file_system(), text);
+  const auto target = resolve(text);
+  return target ? topic_of_url(*target) : parse_target_to_write(real_file_system(), text);
 }
 
 Target UrlOptions::as_topic(const std::string& text) const {
   const auto target = resolve(text);
-  if (!target) return parse_as_topic(text);
-  if (target->kind != Target::Kind::topic)
-    fail(ErrorCode::invalid_argument, "{0} names no topic; name one, like {0}/TOPIC", target->log_directory);
-  return *target;
+  return target ? topic_of_url(*target) : parse_topic_to_create(real_file_system(), text);
 }
 
 }  // namespace klog

@@ -9,6 +9,9 @@
 
 namespace klog {
 
+/// As parse_target(), with a warning if a topic hides a directory of its name.
+Target parse_existing_path(const std::string& text);
+
 /// -X, --config, --connect-timeout and --retry-for, for a command that takes URLs.
 class UrlOptions {
  public:

@@ -5,6 +5,7 @@
 #include "libklog/base/text.h"
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/input/input_file.h"
+#include "tools/shared/output/progress_bar.h"
 
 namespace klog {
 namespace {
@@ -24,6 +25,7 @@ bool Feeder::feed(const std::string& path, int interrupt) {
   const std::string source = path == "-" ? "" : path;
   InputFile input(path, parser_.framing().kind == Framing::Kind::lines);
   Splitter splitter(parser_.framing(), 0);
+  ProgressBar bar;
   Deadline give_up = no_deadline;
   for (auto result = InputFile::Result::more; result != InputFile::Result::ended;) {
     try {
@@ -36,6 +38,7 @@ bool Feeder::feed(const std::string& path, int interrupt) {
     if (result == InputFile::Result::ended) splitter.end_input();
     producer_.tick();
     drain(splitter, source);
+    if (input.size() > 0) bar.update(source, input.bytes_read(), input.size());
     if (splitter.oversize_so_far() > 0 && !skip_bad_)
       give_up = std::min(give_up, deadline_after(patience_with_oversize));
   }

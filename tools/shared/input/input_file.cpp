@@ -16,6 +16,8 @@ InputFile::InputFile(const std::string& path, bool is_text)
                               : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
   if (!descriptor_) fail_system(errno, "open", name_);
   if (is_text) decoder_.emplace();
+  struct stat found{};
+  if (::fstat(descriptor_.get(), &found) == 0 && S_ISREG(found.st_mode)) size_ = found.st_size;
 }
 
 void InputFile::check(const std::string& path) {
@@ -47,6 +49,7 @@ std::optional<size_t> InputFile::read_piece(ByteBuffer& into) {
   if (count < 0 && (errno == EINTR || errno == EAGAIN)) return std::nullopt;
   if (count < 0) fail_system(errno, "read", name_);
   into.commit(count);
+  bytes_read_ += count;
   return count;
 }
 

@@ -24,6 +24,10 @@ class InputFile {
   /// call after the one that gave the text before it.
   Result read(ByteBuffer& into, const WaitLimit& limit);
 
+  /// 0 unless it is a regular file.
+  int64_t size() const { return size_; }
+  int64_t bytes_read() const { return bytes_read_; }
+
  private:
   std::optional<size_t> read_piece(ByteBuffer& into);
 
@@ -32,6 +36,8 @@ class InputFile {
   std::optional<TextDecoder> decoder_;
   ByteBuffer undecoded_;
   bool is_broken_ = false;
+  int64_t size_ = 0;
+  int64_t bytes_read_ = 0;
 };
 
 }  // namespace klog
