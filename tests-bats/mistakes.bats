@@ -119,7 +119,7 @@ END
 }
 
 @test "a name may be the letter of an option" {
-  echo a >0
+  echo a >./0
   klog-append data/orders 0
   for group in f n p v; do
     assert_equal "$(klog-group run data/orders "$group" -- cat)" a
