@@ -67,7 +67,6 @@ int32_t Producer::choose_partition(const Record& record) {
   if (batch.empty() || !batch.add_within(batch_bytes_, record)) [[unlikely]] {
     begin_batch(partition, record);
   }
-  batch.prefetch_room();
   if (receipts_) receipts_->sent(partition, 1);
 }
 

@@ -38,15 +38,6 @@ class BatchBuilder {
   /// Leaves a gap, as compaction does. The deltas must rise.
   void add_at(int32_t offset_delta, const Record& record) { encode(record, offset_delta, SIZE_MAX); }
 
-  /// Asks the processor for the memory that the next record will take. When many batches grow side by side,
-  /// each write would otherwise wait for it.
-  void prefetch_room() const {
-    constexpr size_t cache_line = 64;
-    const size_t end = std::min(size() + 4 * cache_line, memory_bytes());
-    for (size_t at = size() + cache_line; at < end; at += cache_line)
-      __builtin_prefetch(bytes_.view().data() + at, 1);
-  }
-
   /// The sealed batch. It lies in this builder or, compressed, in `scratch`, until one of them changes.
   std::span<char> finish(const Compression& compression, ByteBuffer& scratch);
 
