@@ -157,3 +157,14 @@ JSON
   TMPDIR=missing assert_refused 1 'set TMPDIR' klog-read data/t --latest
   assert_equal "$(TMPDIR=missing klog-read data/t --latest --to 20000 | wc -l)" 20000
 }
+
+# bats test_tags=paths
+@test "only a pipe that carries much is widened" {
+  drain='import fcntl, sys; sys.stdin.buffer.read(); print(fcntl.fcntl(0, fcntl.F_GETPIPE_SZ))'
+  seq -f '%0999.0f' 20000 | klog-append data/t
+  usual=$(: | /usr/bin/python3 -c "$drain")
+  assert_equal "$(klog-read data/t -n 1000 | /usr/bin/python3 -c "$drain")" "$usual"
+  assert_equal "$(klog-read data/t | /usr/bin/python3 -c "$drain")" $((usual > 262144 ? usual : 262144))
+  assert_equal "$(klog-read data/t | cat | { klog-append data/u && /usr/bin/python3 -c "$drain"; })" \
+    $((usual > 262144 ? usual : 262144))
+}

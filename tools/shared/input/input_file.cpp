@@ -50,6 +50,7 @@ std::optional<size_t> InputFile::read_piece(ByteBuffer& into) {
   if (count < 0) fail_system(errno, "read", name_);
   into.commit(count);
   bytes_read_ += count;
+  widener_.note(descriptor_.get(), count);
   return count;
 }
 

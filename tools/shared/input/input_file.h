@@ -6,6 +6,7 @@
 #include "libklog/base/descriptor.h"
 #include "libklog/base/utf8.h"
 #include "libklog/base/waiting.h"
+#include "tools/shared/output/pipe_widener.h"
 
 namespace klog {
 
@@ -38,6 +39,7 @@ class InputFile {
   bool is_broken_ = false;
   int64_t size_ = 0;
   int64_t bytes_read_ = 0;
+  PipeWidener widener_;
 };
 
 }  // namespace klog

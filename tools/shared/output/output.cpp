@@ -18,6 +18,7 @@ void Output::flush() {
     const ssize_t count = ::write(STDOUT_FILENO, rest.data(), rest.size());
     if (count >= 0) {
       rest.remove_prefix(count);
+      widener_.note(STDOUT_FILENO, count);
     } else if (errno == EPIPE) {
       throw OutputClosed();
     } else if (errno == EAGAIN) {

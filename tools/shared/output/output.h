@@ -4,6 +4,7 @@
 
 #include "libklog/base/byte_buffer.h"
 #include "libklog/base/units.h"
+#include "tools/shared/output/pipe_widener.h"
 
 namespace klog {
 
@@ -32,6 +33,7 @@ class Output {
 
  private:
   ByteBuffer buffer_;
+  PipeWidener widener_;
   bool has_failed_ = false;
 };
 
