@@ -29,6 +29,10 @@ load server
   wire failovers epoch_that_the_leader_never_had
 }
 
+@test "a connection whose greeting gets no answer is made again" {
+  wire failovers unanswered_greeting
+}
+
 @test "a bounded read waits for a new leader whose high watermark lags" {
   wire failovers lagging_watermark
 }

@@ -17,11 +17,12 @@ PATIENT = ["--connect-timeout", "1h", "-X", "request.timeout.ms=1h", "-X", "meta
 
 
 class Tool:
-    def __init__(self, *words):
+    def __init__(self, *words, overriding=()):
         folder = Path(tempfile.mkdtemp(dir="."))
         self.out, self.err = folder / "out", folder / "err"
+        command = [*words, *PATIENT, *overriding]
         with self.out.open("w") as out, self.err.open("w") as err:
-            self.process = subprocess.Popen([*words, *PATIENT], stdin=subprocess.PIPE, stdout=out, stderr=err)
+            self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=out, stderr=err)
         atexit.register(self.process.kill)
         atexit.register(lambda: print(self.messages(), end=""))
 
@@ -95,6 +96,23 @@ def silent_leader():
     expect(writer.finish(), ["0\t0", "0\t1", "0\t2"])
     expect(reader.finish(), numbers(3))
     expect(Tool("klog-read", cluster.url(0, 1, 2)).finish(), numbers(3))
+
+
+def unanswered_greeting():
+    """As from a machine that has lost its power at that moment, and is back."""
+    cluster, forgotten = Cluster(), []
+    serve = cluster.serve
+    cluster.serve = lambda broker, connection: (
+        forgotten.append(connection) if broker == 1 and not forgotten else serve(broker, connection)
+    )
+    cluster.elect(1)
+    impatient = ["-X", "request.timeout.ms=1s"]
+    writer = Tool("klog-append", cluster.url(), "--print-offsets", overriding=impatient)
+    writer.feed([0])
+    expect((writer.finish(), len(forgotten)), (["0\t0"], 1))
+    held = forgotten.pop()
+    expect((Tool("klog-read", cluster.url(), overriding=impatient).finish(), len(forgotten)), (["0"], 1))
+    held.close()
 
 
 def leaderless_partition():

@@ -25,6 +25,11 @@ class ChannelPool {
 
   explicit ChannelPool(ClientOptions options) : options_(std::move(options)) {}
 
+  const ClientOptions& options() const { return options_; }
+  void shorten_connect_timeout(Duration most) {
+    options_.connect_timeout = std::min(options_.connect_timeout, most);
+  }
+
   /// Calls the first address, and also the next whenever those before it have failed or are slow. Returns the
   /// one that has answered.
   Endpoint call(const std::vector<Address>& addresses, const Call& call);

@@ -53,6 +53,8 @@ Cluster::Cluster(const Target& target)
       pool_(address_.options),
       preferred_(address_.endpoints.front()) {
   call_any_broker({[](BrokerLink& /*link*/) {}, [](BrokerLink& /*link*/) { return true; }});
+  // A machine that dies amid the greeting never hangs up. From here on, an attempt that is given up is repeated.
+  pool_.shorten_connect_timeout(options().request_timeout);
 }
 
 void Cluster::forget_leaders() {
@@ -159,14 +161,14 @@ Deadline Cluster::check_alive(int32_t broker, Deadline silent_since) {
 
 BrokerLink Cluster::connect(int32_t broker) {
   const ChannelPool::Address address = address_of(broker);
-  BrokerLink link(address.endpoint, address.origin, options());
+  BrokerLink link(address.endpoint, address.origin, pool_.options());
   has_reached_broker_ = true;
   return link;
 }
 
 Channel Cluster::open_channel(int32_t broker) const {
   const ChannelPool::Address address = address_of(broker);
-  return {address.endpoint, address.origin, options()};
+  return {address.endpoint, address.origin, pool_.options()};
 }
 
 void Cluster::add_broker(int32_t id, const std::string& host, int32_t port) {
