@@ -10,6 +10,7 @@ endif()
 
 # Above storage, the parsers are a small part of their layers, and the rest would take minutes to instrument.
 # So only these files are linked, with their other calls left unresolved: a fuzzer that came to one would crash.
+# GNU ld can do that only at a fixed address.
 set(parsers
     libklog/broker/access/access_rules.cpp
     libklog/broker/access/rule_words.cpp
@@ -48,5 +49,5 @@ target_link_libraries(klog_fuzzed PUBLIC klog_protocol klog_storage PkgConfig::f
 foreach(fuzzer IN LISTS fuzzers)
   add_executable(fuzz-${fuzzer} ${fuzzer}.cpp)
   target_link_libraries(fuzz-${fuzzer} PRIVATE klog_fuzzed)
-  target_link_options(fuzz-${fuzzer} PRIVATE -fsanitize=fuzzer -Wl,--unresolved-symbols=ignore-all)
+  target_link_options(fuzz-${fuzzer} PRIVATE -fsanitize=fuzzer -no-pie -Wl,--unresolved-symbols=ignore-all)
 endforeach()
