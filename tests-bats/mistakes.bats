@@ -76,7 +76,7 @@ END
   assert_refused 2 'name a topic, like data/TOPIC' klog-topic create data/
   klog-append data/orders <<<a
   assert_refused 2 'name a topic in it' klog-topic create data
-  assert_equal "$(ls)" data
+  [[ ! -e data.topic ]]
 
   klog-append logs <<<slip
   klog-append logs/orders <<<meant
@@ -124,6 +124,14 @@ END
   for group in f n p v; do
     assert_equal "$(klog-group run data/orders "$group" -- cat)" a
   done
+}
+
+@test "an empty directory that is named like a partition can be a log directory" {
+  klog-append data/orders <<<a
+  mkdir node-0
+  klog-replicate data node-0 --once
+  assert_equal "$(klog-read node-0/orders)" a
+  assert_refused 2 'not a log directory' klog-replicate node-0 data/orders-0 --once
 }
 
 @test "a port that is taken names the option for another" {

@@ -27,7 +27,7 @@ type_in() {
     echo "((\$(jobs -r | wc -l) == $(grep -c '&$' typed)))"
   } >session
   export -f wait_until fail
-  "$@" bash -euo pipefail session </dev/null >printed || fail "one of these has failed:" "$(cat typed said)"
+  "$@" timeout 300 bash -euo pipefail session </dev/null >printed || fail "one of these has failed:" "$(cat typed said)"
 }
 
 # alone COMMAND...: with a loopback of its own, where the usual ports are free. Nothing that it starts outlives it.

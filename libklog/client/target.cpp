@@ -95,6 +95,12 @@ std::optional<Target> parse_existing(FileSystem& fs, std::string_view text) {
   return std::nullopt;
 }
 
+/// As node-0 is while it is empty, or node-1 if its server makes it while it is being looked at.
+bool is_partition_only_by_name(FileSystem& fs, const Target& target) {
+  return target.kind == Kind::partition && !has_topic_file(fs, target.path, target.topic) &&
+         fs.exists(target.path) && !holds_partition_files(fs.list(target.path));
+}
+
 [[noreturn]] void refuse_directory_as_topic(const Path& path) {
   fail(ErrorCode::invalid_argument, "{0} is a directory; name a topic in it, like {0}/TOPIC", path);
 }
@@ -222,7 +228,7 @@ Target parse_topic_to_create(FileSystem& fs, std::string_view text) {
 
 Target parse_as_log_directory(FileSystem& fs, std::string_view text) {
   const auto existing = parse_existing(fs, text);
-  if (existing && existing->kind != Kind::directory)
+  if (existing && existing->kind != Kind::directory && !is_partition_only_by_name(fs, *existing))
     fail(ErrorCode::invalid_argument, "{} is not a log directory; the one that holds it is {}",
          existing->path, existing->log_directory);
   return parse_as_directory(text);
