@@ -55,6 +55,20 @@ TEST(Codecs, NoticeDataThatIsCutShort) {
   }
 }
 
+TEST(Codecs, HoldNoBadInputAgainstTheNext) {
+  const std::string lz4_that_states_its_size =
+      "\x04\x22\x4d\x18\x68\x40\5\0\0\0\0\0\0\0\x61\5\0\0\x80hello\0\0\0\0"s;
+  EXPECT_EQ(inflated(Codec::lz4, lz4_that_states_its_size), "hello");
+  for (const Codec codec : all_codecs) {
+    const std::string good = compressed(codec, "some text");
+    const std::string whole = codec == Codec::lz4 ? lz4_that_states_its_size : good;
+    for (size_t size = 0; size < whole.size(); ++size) {
+      succeeds([&] { inflated(codec, whole.substr(0, size)); });
+      EXPECT_EQ(inflated(codec, good), "some text") << codec_name(codec) << " cut at " << size;
+    }
+  }
+}
+
 TEST(Codecs, FrameAsKafkasJavaClientDoes) {
   EXPECT_THAT(compressed(Codec::gzip, "a"), testing::StartsWith("\x1f\x8b"));
   EXPECT_THAT(compressed(Codec::lz4, "a"), testing::StartsWith("\x04\x22\x4d\x18\x60\x40"));
