@@ -98,8 +98,13 @@ void PartitionAccess::write_copy(int64_t slot, Bytes copy) {
   try {
     state_file_->write(position, copy);
   } catch (const Error&) {
-    // A part of the very first copy would read as damage.
-    if (position >= end) succeeds([&] { state_file_->truncate(end); });
+    // A part of the very first copy would read as damage, also after a power cut.
+    if (position >= end) {
+      succeeds([&] {
+        state_file_->truncate(end);
+        state_file_->sync();
+      });
+    }
     throw;
   }
 }
