@@ -119,8 +119,10 @@ is_nowhere() {
   klog-compact data --roll
   assert_equal "$(count data/brief)" 1
   touch -d 2001-01-01 data/t-0/*
-  klog-compact data --force
-  assert_equal "$(klog-read data/t --json)" "$tombstone"
+  printf 'other:1\nother:2\n' | klog-append data/t -K :
+  klog-compact data --force --roll
+  assert_equal "$(klog-read data/t --json -k k)" "$tombstone"
+  assert_equal "$(klog-read data/t -k other)" 2
   wait_until compacts_to data/brief 0
 }
 

@@ -215,6 +215,16 @@ TEST(Compaction, KeepsATombstoneUntilItsHorizonWhateverTheFileTimes) {
   EXPECT_EQ(Batch(batches_of(fs).at(0)).next_offset(), Offset(2));  // It leads consumers to the end.
 }
 
+TEST(Compaction, KeepsATombstoneUntilItsHorizonWhileItsSegmentIsRewritten) {
+  MemoryFileSystem fs;
+  const Properties settings{{"delete.retention.ms", "2000"}};
+  write_segments(fs, {{{0, "k", "v"}, {0, "k", tombstone}, {0, "other", "old"}}});
+  compact(fs, at(5000), settings);
+  write_segments(fs, {{{0, "other", "new"}}});
+  compact(fs, {.now = from_epoch_ms(6999), .force = true}, settings);
+  EXPECT_THAT(offsets_in(fs), ElementsAre(1, 3));
+}
+
 TEST(Compaction, TurnsOldMessagesIntoBatchesOnlyWhereTheyChange) {
   MemoryFileSystem fs;
   ByteBuffer inner;
