@@ -86,7 +86,7 @@ as_admin() {
   klog-read "$url/orders" -g g --config shop.conf | cmp - <(seq 100000)
   assert_refused 1 'topic authorization failed' klog-read "$url/other" --config shop.conf
   assert_refused 1 'refused the login' klog-read "$url/orders" --config shop.conf -X sasl.password=wrong
-  assert_equal "$(klog-cluster user list "$admin" --json | jq -c .mechanisms)" '["SCRAM-SHA-256","SCRAM-SHA-512"]'
+  assert_equal "$(klog-cluster user list "$admin" --json | jq -c ".mechanisms | sort")" '["SCRAM-SHA-256","SCRAM-SHA-512"]'
   assert_equal "$(klog-cluster acl list "$admin" --topic orders --json | jq -r .operation | xargs)" 'read write create'
   assert_equal "$(klog-cluster acl remove "$admin" --user shop --json | wc -l)" 6
   klog-cluster user remove "$admin" shop
