@@ -81,6 +81,25 @@ start_proxy() {
   assert_replicas_agree t
 }
 
+@test "a node that waits for its last session to end outlasts an outage of ZooKeeper" {
+  start_zookeeper
+  local serve=(klog-serve n1 --id 1 --listen tcp://127.0.0.1:0 --zookeeper "$ZOOKEEPER/klog/test"
+    -c zookeeper.session.timeout.ms=4000 -c zookeeper.connection.timeout.ms=120000)
+  background "${serve[@]}" --ready-file first
+  local first=$!
+  wait_until test -s first
+  end KILL "$first"
+  background "${serve[@]}" --ready-file second 2>said
+  wait_until grep -q 'is still registered' said
+  # Not within the 10 s that it would wait for a twin to go, had ZooKeeper stayed.
+  local overdue=$((SECONDS + 11))
+  end KILL "${ZOOKEEPER_PID[1]}"
+  is_overdue() { ((SECONDS >= overdue)); }
+  wait_until is_overdue
+  run_zookeeper 1
+  wait_until test -s second
+}
+
 @test "without ZooKeeper, leaders go on serving, and a stop does not wait for it" {
   start_cluster
   klog-topic create "$URL/t" --partitions 3 --replicas 3

@@ -93,6 +93,7 @@ void ClusterMember::run(const std::stop_token& stop) {
 void ClusterMember::note_setback(const Error& setback) {
   const Deadline now = Deadline::clock::now();
   cut_off_since_ = cut_off_since_.value_or(now);
+  waits_for_id_until_.reset();  // After an election, ZooKeeper gives each session its whole time anew.
   publish([&](Standing& standing) {
     standing.is_connected = false;
     if (has_ever_settled_ || now - started_ < options_.connect_timeout) return;
