@@ -53,7 +53,7 @@ Cluster::Cluster(const Target& target)
       pool_(address_.options),
       preferred_(address_.endpoints.front()) {
   call_any_broker({[](BrokerLink& /*link*/) {}, [](BrokerLink& /*link*/) { return true; }});
-  // A machine that dies amid the greeting never hangs up. From here on, an attempt that is given up is repeated.
+  // A machine that dies amid the greeting never hangs up. From here on, a failed attempt is repeated.
   pool_.shorten_connect_timeout(options().request_timeout);
 }
 
