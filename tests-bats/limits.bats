@@ -25,15 +25,15 @@ tool_takes() {
   assert_refused "$2" "$3" "$4" $(($1 + 1))
 }
 
-# server_answers URL_VARIABLE WHAT N:ANSWER... [-- OPTION...]: WHAT is a function of wire/limits.py. Each N gets a new
-# server, which must live through it.
+# server_answers URL_VARIABLE WHAT N:ANSWER... [-- OPTION...]: WHAT is SCRIPT.FUNCTION, of a script in wire/. Each N
+# gets a new server, which must live through it.
 server_answers() {
   local pairs=() pair options=("${@:3}")
   while [[ ${options[0]---} != -- ]]; do pairs+=("${options[0]}") options=("${options[@]:1}"); done
   for pair in "${pairs[@]}"; do
     rm -rf data
     start_server data "${options[@]:1}"
-    assert_equal "${pair%:*}:$(wire limits "$2" "${!1}" "${pair%:*}")" "$pair"
+    assert_equal "${pair%:*}:$(wire "${2%.*}" "${2#*.}" "${!1}" "${pair%:*}")" "$pair"
     stop_server
   done
 }
@@ -146,20 +146,22 @@ need_files() {
 }
 
 @test "a request has 32 MiB" {
-  for url in KAFKA_URL ZMQ_URL; do server_answers "$url" request_bytes $((32 << 20)):0 $(((32 << 20) + 1)):closed; done
+  for url in KAFKA_URL ZMQ_URL; do
+    server_answers "$url" limits.request_bytes $((32 << 20)):0 $(((32 << 20) + 1)):closed
+  done
 }
 
 @test "a batch in a request inflates to 32 MiB" {
-  server_answers KAFKA_URL inflated_bytes $((32 << 20)):0 $(((32 << 20) + 1)):10
+  server_answers KAFKA_URL limits.inflated_bytes $((32 << 20)):0 $(((32 << 20) + 1)):10
 }
 
 @test "a fetch gets 8 MiB" {
-  server_answers KAFKA_URL batches_fetched $((8 << 20)):8 $(((8 << 20) + 1)):7
+  server_answers KAFKA_URL limits.batches_fetched $((8 << 20)):8 $(((8 << 20) + 1)):7
 }
 
 # bats test_tags=heavy
 @test "a fetch waits for a minute" {
-  server_answers KAFKA_URL seconds_waited 3600:60
+  server_answers KAFKA_URL limits.seconds_waited 3600:60
 }
 
 # bats test_tags=heavy
@@ -181,70 +183,70 @@ need_files() {
 }
 
 @test "a request has 250,000 array elements" {
-  server_answers KAFKA_URL array_elements 250000:0 250001:closed
+  server_answers KAFKA_URL limits.array_elements 250000:0 250001:closed
 }
 
 @test "DescribeConfigs takes 10,000 resources" {
-  server_answers KAFKA_URL described_resources 10000:0 10001:closed
+  server_answers KAFKA_URL limits.described_resources 10000:0 10001:closed
 }
 
 @test "a listener takes max.connections" {
-  for url in KAFKA_URL ZMQ_URL; do server_answers "$url" connections 5:0 6:closed -- -c max.connections=5; done
+  for url in KAFKA_URL ZMQ_URL; do server_answers "$url" limits.connections 5:0 6:closed -- -c max.connections=5; done
 }
 
 @test "4,096 files leave room for 2,286 connections, or 571 of ZeroMQ" {
   need_files 4096
-  server_answers KAFKA_URL connections 2287:closed
-  server_answers ZMQ_URL connections 572:closed
+  server_answers KAFKA_URL limits.connections 2287:closed
+  server_answers ZMQ_URL limits.connections 572:closed
 }
 
 # bats test_tags=heavy
 @test "a listener takes 10,000 connections by default" {
   need_files 20000
-  server_answers KAFKA_URL connections 10001:closed
+  server_answers KAFKA_URL limits.connections 10001:closed
 }
 
 # bats test_tags=heavy
 @test "20,000 files leave room for 2,808 connections of ZeroMQ" {
   need_files 20000
-  server_answers ZMQ_URL connections 2809:closed
+  server_answers ZMQ_URL limits.connections 2809:closed
 }
 
 @test "clients create max.partitions, and 100,000 in one topic" {
-  server_answers KAFKA_URL partitions 10:0 11:44 -- -c max.partitions=10
-  server_answers KAFKA_URL partitions 100000:0 100001:37
+  server_answers KAFKA_URL limits.partitions 10:0 11:44 -- -c max.partitions=10
+  server_answers KAFKA_URL limits.partitions 100000:0 100001:37
 }
 
 @test "the log has 100 lines of one kind in a minute" {
-  server_answers KAFKA_URL logged_closings 101:0
+  server_answers KAFKA_URL limits.logged_closings 101:0
   assert_equal "$(grep -c 'it announced a request' server.log)" 100
 }
 
 @test "a session lasts from 6 s to 30 min" {
-  server_answers KAFKA_URL session_ms 5999:26 6000:0 1800000:0 1800001:26
+  server_answers KAFKA_URL group_limits.session_ms 5999:26 6000:0 1800000:0 1800001:26
 }
 
 @test "a member offers 64 assignors" {
-  server_answers KAFKA_URL assignors 64:0 65:23
+  server_answers KAFKA_URL group_limits.assignors 64:0 65:23
 }
 
 @test "a commit has 4,096 bytes of metadata" {
-  server_answers KAFKA_URL commit_metadata 4096:0 4097:12
+  server_answers KAFKA_URL group_limits.commit_metadata 4096:0 4097:12
 }
 
 # bats test_tags=heavy
 @test "a group gives out 10,000 ids" {
-  server_answers KAFKA_URL unused_ids 10001:81
+  server_answers KAFKA_URL group_limits.unused_ids 10001:81
 }
 
 # bats test_tags=heavy
 @test "10,000 groups have members" {
-  server_answers KAFKA_URL groups 10001:15
+  server_answers KAFKA_URL group_limits.groups 10001:15
 }
 
 # bats test_tags=heavy
 @test "all subscriptions have 64 MiB" {
-  server_answers KAFKA_URL subscribed_mebibytes 65:15
+  server_answers KAFKA_URL group_limits.subscribed_mebibytes 65:15
 }
 
 # bats test_tags=heavy
