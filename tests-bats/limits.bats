@@ -1,15 +1,14 @@
 #!/usr/bin/env bats
-# Each stated limit, at its value and one past it, with 1 GiB of memory for each process and a cap on time.
+# The stated limits, at their value and one past it, with 1 GiB of memory for each process and a cap on time.
 # Only `scripts/torture limits` runs the tests with the tag "heavy".
 #
-# Tried elsewhere: a topic's name (targets.bats, bad_input.bats), 2^31 offsets (check.bats), open files
-# (append_writing.bats, serve.bats), what precedes a login (security.bats), a metric's series (metrics.bats), the
-# memory for requests and replies (serve.bats, zeromq.bats), and in tests/, producers and the members of a group.
+# docs/development.md lists the limits that are tried in other ways.
 
 load support
 load topics
 load server
 load cluster
+load security
 
 # shellcheck disable=SC2034 # BATS reads it.
 BATS_TEST_TIMEOUT=600
@@ -40,6 +39,12 @@ server_answers() {
 
 letters() {
   head -c "$1" /dev/zero | tr '\0' "${2-x}"
+}
+
+# The groups that the server's metrics name.
+lagging_groups() {
+  curl --silent --fail --noproxy '*' "$(grep -o 'http://.*/metrics' server.ready)" |
+    grep -oP '^klog_group_lag_records\{group="\K[^"]*'
 }
 
 need_files() {
@@ -87,6 +92,11 @@ need_files() {
   assert_read last "$ZMQ_URL/t100000x" -p 99999
 }
 
+@test "a topic's name has 249 characters" {
+  topic_name() { klog-append "data/$(letters "$1")" <<<a; }
+  tool_takes 249 2 249 topic_name
+}
+
 @test "a JSON line has 1,000 levels" {
   levels() { klog-append data/t --key-field /id <<<"{\"id\":1,\"a\":$(letters $(($1 - 1)) '[')$(letters $(($1 - 1)) ']')}"; }
   tool_takes 1000 1 'bad JSON' levels
@@ -101,6 +111,13 @@ need_files() {
   echo a >lines
   source_name() { klog-append data/t --source "$(letters "$1")" lines; }
   tool_takes 4096 2 name source_name
+}
+
+@test "a file's name spells out 200 characters of a source's" {
+  echo a >lines
+  for count in 200 201; do klog-append data/t --source "$(letters "$count")" lines; done
+  [[ -f data/t-0/klog.source.$(letters 200) ]]
+  assert_matches "$(ls data/t-0)" 'klog\.source\.x{200}~[0-9a-f]+'
 }
 
 @test "a group's name has 32,767 bytes, on a path and on a URL" {
@@ -145,6 +162,49 @@ need_files() {
   start_server
 }
 
+@test "a password's hash has 4,096 to 16,384 iterations" {
+  mkdir data
+  iterations() { klog-cluster user add data u --password-file - --iterations "$1" <<<secret; }
+  tool_takes 16384 2 16384 iterations
+  iterations 4096
+  assert_refused 2 4096 iterations 4095
+}
+
+@test "before a login, requests have 8 KiB" {
+  server_answers KAFKA_URL login_limits.request_bytes 8192:0 8193:closed -- -c sasl.enabled.mechanisms=SCRAM-SHA-256
+}
+
+@test "a handshake of TLS has 16 KiB" {
+  configure_security
+  server_answers KAFKA_URL login_limits.tls_bytes 16384:0 16385:closed -- --config server.conf
+}
+
+@test "a handshake of CURVE has 8 KiB" {
+  configure_security
+  add_user data admin
+  start_server data --config server.conf
+  assert_equal "$(wire login_limits curve_bytes "$ZMQ_URL" 8192)" 0
+  assert_equal "$(wire login_limits curve_bytes "$ZMQ_URL" 8193)" closed
+  wait_until has_logged 'over 8.0 KiB without having logged in'
+  stop_server
+}
+
+# bats test_tags=heavy
+@test "a login may take 10 s" {
+  server_answers KAFKA_URL login_limits.silent_seconds 10:10 -- -c sasl.enabled.mechanisms=SCRAM-SHA-256
+}
+
+# bats test_tags=heavy
+@test "1,024 frames of ZeroMQ without a request close their connection" {
+  server_answers ZMQ_URL limits.frames_without_request 1023:0 1024:closed
+  has_logged '1024 frames that complete no request'
+}
+
+# bats test_tags=heavy
+@test "requests on their way in have 96 MiB" {
+  server_answers KAFKA_URL limits.queued_bytes $(((96 << 20) - 1)):none $((96 << 20)):some
+}
+
 @test "a request has 32 MiB" {
   for url in KAFKA_URL ZMQ_URL; do
     server_answers "$url" limits.request_bytes $((32 << 20)):0 $(((32 << 20) + 1)):closed
@@ -157,6 +217,23 @@ need_files() {
 
 @test "a fetch gets 8 MiB" {
   server_answers KAFKA_URL limits.batches_fetched $((8 << 20)):8 $(((8 << 20) + 1)):7
+}
+
+# bats test_tags=heavy
+@test "256 files are open for sendfile" {
+  need_files 8192
+  server_answers KAFKA_URL limits.files_sent_from 256:256 257:256 -- -c fetch.max.bytes=32M
+}
+
+# bats test_tags=heavy
+@test "64 KiB of a partition leave by sendfile" {
+  need_files 8192
+  server_answers KAFKA_URL limits.bytes_sent_from_files 65535:0 65536:256 -- -c fetch.max.bytes=32M
+}
+
+# bats test_tags=heavy
+@test "a partition remembers 10,000 producers" {
+  server_answers KAFKA_URL limits.producers 10000:0 10001:10001
 }
 
 # bats test_tags=heavy
@@ -212,9 +289,35 @@ need_files() {
   server_answers ZMQ_URL limits.connections 2809:closed
 }
 
-@test "clients create max.partitions, and 100,000 in one topic" {
+@test "clients create max.partitions" {
   server_answers KAFKA_URL limits.partitions 10:0 11:44 -- -c max.partitions=10
-  server_answers KAFKA_URL limits.partitions 100000:0 100001:37
+}
+
+# bats test_tags=heavy
+@test "clients create 100,000 partitions in a topic, and 200,000 by default" {
+  # A disk may take minutes to remove so many directories.
+  mount_small_disk memory 1g
+  cd memory
+  server_answers KAFKA_URL limits.partitions 100001:37
+  server_answers KAFKA_URL limits.all_partitions 200001:44
+  assert_equal "$(find data -maxdepth 1 -name 't*-*' | wc -l)" 200000
+}
+
+@test "a label has 255 bytes" {
+  klog-append data/t <<<a
+  for count in 255 256; do klog-group reset data/t "$(letters "$count")" --to earliest; done
+  start_server data --metrics 127.0.0.1:0
+  assert_matches "$(lagging_groups | LC_ALL=C sort | xargs)" '^x{255} x{255}\.\.\.[0-9a-f]{8}$'
+}
+
+# bats test_tags=heavy
+@test "a metric has 2,000 series" {
+  klog-append data/t <<<a
+  start_server data --metrics 127.0.0.1:0
+  wire many_groups "$KAFKA_URL" 2000
+  assert_equal "$(lagging_groups | cut -d - -f 1 | uniq -c | xargs)" '2000 group'
+  klog-group reset "$KAFKA_URL/t" group-last --to earliest
+  assert_equal "$(lagging_groups | cut -d - -f 1 | uniq -c | xargs)" '2000 group 1 (other)'
 }
 
 @test "the log has 100 lines of one kind in a minute" {
@@ -234,13 +337,17 @@ need_files() {
   server_answers KAFKA_URL group_limits.commit_metadata 4096:0 4097:12
 }
 
+@test "32 writes to groups are under way" {
+  server_answers KAFKA_URL group_limits.writes_under_way 33:waits
+}
+
 # bats test_tags=heavy
 @test "a group gives out 10,000 ids" {
   server_answers KAFKA_URL group_limits.unused_ids 10001:81
 }
 
 # bats test_tags=heavy
-@test "10,000 groups have members" {
+@test "10,000 groups have members, and their locks take 50 files" {
   server_answers KAFKA_URL group_limits.groups 10001:15
 }
 

@@ -1,17 +1,27 @@
 """Usage: group_limits.py NAME URL N. As limits.py, for what groups ask of a server."""
 
+import fcntl
+import functools
+import itertools
+import select
 import sys
 
-from client import Client
+from client import Client, expect, wait_until
 from kafka.protocol import commit, group
+from zeromq_peers import open_files
 
 JOIN_GROUP = 11
 MEMBER_ID_REQUIRED = 79
+OFFSETS_PARTITIONS = 50
 
 
-def join(client, name, session_ms=1_800_000, assignors=1, subscription=b""):
+def start_join(client, name, session_ms=1_800_000, assignors=1, subscription=b"", member=""):
     offered = [(f"a{number}", subscription) for number in range(assignors)]
-    return client.call(group.JoinGroupRequest[2](name, session_ms, 1_800_000, "", "test", offered)).error_code
+    return client.send(group.JoinGroupRequest[2](name, session_ms, 1_800_000, member, "test", offered))
+
+
+def join(*arguments, **options):
+    return start_join(*arguments, **options)().error_code
 
 
 def session_ms(url, count):
@@ -25,6 +35,7 @@ def assignors(url, count):
 def groups(url, count):
     client = Client(url)
     assert not any(join(client, f"g{number}") for number in range(count - 1))
+    expect(len(open_files("klog.groups.lock")), OFFSETS_PARTITIONS)
     return join(client, "last")
 
 
@@ -46,11 +57,46 @@ def unused_ids(url, count):
     return errors[-1]
 
 
+def start_commit(client, name, metadata=""):
+    reply = client.send(commit.OffsetCommitRequest[2](name, -1, "", -1, [("t", [(0, 0, metadata)])]))
+    return lambda: reply().topics[0][1][0][1]
+
+
 def commit_metadata(url, count):
     client = Client(url)
     client.create("t")
-    request = commit.OffsetCommitRequest[2]("g", -1, "", -1, [("t", [(0, 0, "m" * count)])])
-    return client.call(request).topics[0][1][0][1]
+    return start_commit(client, "g", "m" * count)()
+
+
+def groups_of(partition):
+    """Names of groups whose offsets go to that partition of __consumer_offsets."""
+    for name in map(str, itertools.count()):
+        java_hash = functools.reduce(lambda total, letter: total * 31 + ord(letter), name, 0)
+        if java_hash % OFFSETS_PARTITIONS == partition:
+            yield name
+
+
+def writes_under_way(url, count):
+    """All but the last are stuck at a partition's lock. With one fewer of them, the last must get through."""
+    client, held, free = Client(url), groups_of(0), next(groups_of(1))
+    client.create("t")
+    expect(start_commit(client, next(held))(), 0)
+    lock_path, replies = "data/__consumer_offsets-0/klog.lock", []
+
+    def have_stuck(number):
+        replies.extend(start_commit(Client(url), next(held)) for _ in range(number - len(replies)))
+        wait_until(lambda: len(open_files(lock_path)) == number)
+
+    with open(lock_path, "r+b") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX, 1)
+        have_stuck(count - 2)
+        expect(start_commit(client, free)(), 0)
+        have_stuck(count - 1)
+        replies.append(start_commit(client, free))
+        # No event shows that a reply does not come.
+        is_answered = select.select([client.socket], [], [], 1)[0]
+    expect([reply() for reply in replies], [0] * count)
+    return 0 if is_answered else "waits"
 
 
 if __name__ == "__main__":

@@ -1,12 +1,14 @@
 """Usage: limits.py NAME URL N. Asks a fresh klog-serve for N of something, and prints its answer."""
 
+import select
+import stat
 import struct
 import sys
 import time
 
-from client import Client, make_batch
-from kafka.protocol import admin, metadata
-from zeromq_peers import Dealer, connect
+from client import DEADLINE_SECONDS, Client, decode, expect, make_batch
+from kafka.protocol import admin, fetch, metadata
+from zeromq_peers import COMMAND, Dealer, connect, header, open_files
 
 API_VERSIONS = 18
 REQUEST_HEADER_BYTES = 10
@@ -25,6 +27,28 @@ def request_bytes(url, count):
     return error_or_closed(Client(url), bytes(count - REQUEST_HEADER_BYTES))
 
 
+def queued_bytes(url, count):
+    """Three requests of so many bytes lack their last one. How many of them must make way for a large one?"""
+    holders = [Client(url) for _ in range(3)]
+    for number, holder in enumerate(holders):
+        size = (count + number) // 3
+        start = struct.pack(">ihhih", size, API_VERSIONS, 0, 7, -1)
+        holder.socket.sendall(start + bytes(size - REQUEST_HEADER_BYTES - 1))
+    expect(request_bytes(url, (16 << 10) + 1), 0)
+    closed, _, _ = select.select([holder.socket for holder in holders], [], [], 0)
+    return "some" if closed else "none"
+
+
+def frames_without_request(url, count):
+    """Whether a request after so many heartbeats is served."""
+    peer, ping = Dealer(url), b"\4PING\0\0"
+    assert peer.is_served()
+    for _ in range(count):
+        peer.send(header(len(ping), COMMAND) + ping)
+        expect(peer.receive(), b"\4PONG")
+    return 0 if peer.is_served() else "closed"
+
+
 def inflated_bytes(url, count):
     record_overhead = 14
     client = Client(url)
@@ -40,6 +64,39 @@ def batches_fetched(url, count):
     for size in [count // 8] * 7 + [count - count // 8 * 7]:
         client.produce(topic, make_batch([bytes(size - batch_overhead)]))
     return len(client.fetch(topic, 0, max_bytes=1 << 24)[2])
+
+
+def files_sent_from(url, count, batch_bytes=64 << 10):
+    """How many are open while the reply to a fetch of so many partitions waits for its reader."""
+    batch_overhead = 73
+    batch = make_batch([bytes(batch_bytes - batch_overhead)])
+    expect(len(batch), batch_bytes)
+    client = Client(url)
+    client.create("t", count)
+    for partition in range(count):
+        expect(client.produce("t", batch, partition, acks=1), (0, 0))
+    wanted = [("t", [(partition, -1, 0, -1, 1 << 20) for partition in range(count)])]
+    reply = client.send(fetch.FetchRequest[10](-1, 0, 1, 1 << 30, 0, 0, -1, wanted, []))
+    assert select.select([client.socket], [], [], DEADLINE_SECONDS)[0]
+    for_reading = [link for link in open_files(".log") if not link.lstat().st_mode & stat.S_IWUSR]
+    sent = [answer[-1] for answer in reply().topics[0][1]]
+    assert sent == [sent[0]] * count
+    expect(decode(sent[0]), decode(batch))
+    return len(for_reading)
+
+
+def bytes_sent_from_files(url, count):
+    """As files_sent_from, with so many bytes in each of 256 partitions."""
+    return files_sent_from(url, 256, count)
+
+
+def producers(url, count):
+    """The offset that the first of them gets when it sends its batch again."""
+    client = Client(url)
+    client.create("t")
+    for number in range(count):
+        expect(client.produce("t", make_batch([b"a"], producer=(number, 0, 0)), acks=1), (0, number))
+    return client.produce("t", make_batch([b"a"], producer=(0, 0, 0)), acks=1)[1]
 
 
 def array_elements(url, count):
@@ -71,9 +128,18 @@ def connections(url, count):
 
 
 def partitions(url, count):
-    client = Client(url)
-    request = admin.CreateTopicsRequest[3]([("t", count, 1, [], [])], 10000, True)
-    return client.call(request).topic_errors[0][1]
+    return Client(url).create("t", count)
+
+
+def all_partitions(url, count):
+    """All but the last are in topics that are as large as can be, and take a record at their far end."""
+    client, largest = Client(url), 100_000
+    for first in range(0, count - 1, largest):
+        topic, size = f"t{first}", min(largest, count - 1 - first)
+        expect(client.create(topic, size), 0)
+        expect(client.produce(topic, make_batch([b"a"]), size - 1), (0, 0))
+        expect(client.fetch(topic, 0, size - 1)[:2], (0, 1))
+    return client.create("last")
 
 
 def seconds_waited(url, count):

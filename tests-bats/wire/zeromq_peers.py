@@ -78,6 +78,16 @@ def descriptors():
     return len(list(server_file("fd").iterdir()))
 
 
+def open_files(name):
+    """The descriptors that the server has of files whose paths end so."""
+    found = []
+    for link in server_file("fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if os.readlink(link).endswith(name):
+                found.append(link)
+    return found
+
+
 def expect_peak_below(mebibytes):
     peak_kib = int(server_file("status").read_text().partition("VmHWM:")[2].split()[0])
     assert peak_kib < mebibytes << 10, f"the server took {peak_kib} KiB"
