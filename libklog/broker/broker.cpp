@@ -99,6 +99,12 @@ void Broker::maintain_every(Duration interval, std::optional<std::string_view> o
   });
 }
 
+void Broker::forget(const std::string& topic) {
+  appenders.forget(topic);
+  feeds.forget(topic);
+  meter.forget(topic);
+}
+
 void Broker::check_room_for(int64_t partitions) const {
   partitions += catalog->partition_count();
   if (partitions > config.max_partitions) {

@@ -33,6 +33,9 @@ class Broker {
   /// Runs retention and compaction now, and again `interval` after each run. With `only`, on that topic.
   void maintain_every(Duration interval, std::optional<std::string_view> only = {});
 
+  /// Lets go of the files, the memory and the metrics of a topic that has been deleted.
+  void forget(const std::string& topic);
+
   /// Refuses so many more partitions if they are over the limit.
   void check_room_for(int64_t partitions) const;
 

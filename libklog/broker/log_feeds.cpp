@@ -86,13 +86,29 @@ void LogFeeds::forget(const std::string& topic) {
   }
 }
 
+void LogFeeds::at_next_change_of_directory(std::function<void()> action) {
+  const std::lock_guard guard(mutex_);
+  directory_action_ = std::move(action);
+}
+
+void LogFeeds::tell_of_directory() {
+  std::unique_lock guard(mutex_);
+  const auto action = std::exchange(directory_action_, nullptr);
+  guard.unlock();
+  if (action) action();
+}
+
 void LogFeeds::watch(const Notify& log) {
   const std::unique_ptr<Watcher> watcher = directory_.fs().watcher(log);
-  watcher->watch(directory_.path());  // For partitions whose directories come late.
+  watcher->watch(directory_.path());  // Also for partitions whose directories come late.
   std::vector<std::shared_ptr<LogFeed>> unwatched;
   while (true) {
     for (const Path& path : watcher->wait({no_deadline, doorbell_.descriptor()})) {
-      if (const auto id = parse_partition_name(path.filename().native())) tell(*id);
+      if (path == directory_.path()) {
+        tell_of_directory();
+      } else if (const auto id = parse_partition_name(path.filename().native())) {
+        tell(*id);
+      }
     }
     if (has_told_itself_.exchange(false))
       wait_readable(doorbell_.descriptor(), {deadline_after(pause_while_appending)});

@@ -69,8 +69,12 @@ class LogFeeds {
   /// The topic has been deleted.
   void forget(const std::string& topic);
 
+  /// Calls `action` once, when an entry of the log directory changes. It must not block.
+  void at_next_change_of_directory(std::function<void()> action);
+
  private:
   bool tell(const TopicPartition& id);
+  void tell_of_directory();
   void watch(const Notify& log);
   void begin_watching(Watcher& watcher, std::vector<std::shared_ptr<LogFeed>>& feeds);
 
@@ -78,6 +82,7 @@ class LogFeeds {
   std::mutex mutex_;
   std::map<TopicPartition, std::shared_ptr<LogFeed>> feeds_;
   std::vector<std::shared_ptr<LogFeed>> new_feeds_;
+  std::function<void()> directory_action_;
   bool is_stopping_ = false;
   std::atomic<bool> has_told_itself_ = false;  ///< Since the watcher last woke.
   Doorbell doorbell_;

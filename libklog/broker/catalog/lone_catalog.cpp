@@ -11,6 +11,9 @@
 namespace klog {
 namespace {
 
+/// Changes to the directory come in bursts, and one look after each is enough.
+constexpr Duration review_delay{1000};
+
 /// Made from the directory's identity, so that it needs no file, and no room on a full disk.
 std::string cluster_id_of(const LogDirectory& directory) {
   const FileId id = directory.fs().info(directory.path()).value_or(FileInfo()).id;
@@ -27,7 +30,17 @@ class LoneCatalog final : public Catalog {
         directory_(broker.directory),
         self_(broker.config.node_id),
         cluster_id_(cluster_id_of(directory_)),
-        topics_(directory_) {}
+        topics_(directory_, [&broker](const std::string& name) { broker.forget(name); }) {}
+
+  /// A local tool may delete a topic that nobody asks for again, whose files would stay open.
+  void review_after_each_change() {
+    broker_.feeds.at_next_change_of_directory([this, &workers = broker_.workers] {
+      workers.run_at(deadline_after(review_delay), [this] {
+        review_after_each_change();
+        topics_.review();
+      });
+    });
+  }
 
   std::shared_ptr<const ServedTopic> find(const std::string& name) override { return topics_.find(name); }
   std::vector<std::string> topic_names() override { return directory_.topic_names(); }
@@ -78,9 +91,7 @@ class LoneCatalog final : public Catalog {
 
   void remove(const std::string& name) override {
     admin()->remove(name);
-    broker_.appenders.forget(name);
-    broker_.feeds.forget(name);
-    broker_.meter.forget(name);
+    topics_.find(name);  // So it sees that the topic has gone.
   }
 
   void edit_document(std::string_view name, const DocumentEdit& edit) override {
@@ -116,6 +127,7 @@ std::unique_ptr<Catalog> make_lone_catalog(Broker& broker) {
   const Properties& configured = broker.config.topic_defaults;
   if (!std::ranges::includes(broker.directory.defaults(), configured))
     catalog->alter_defaults({.set = configured});
+  catalog->review_after_each_change();
   return catalog;
 }
 

@@ -29,19 +29,33 @@ std::shared_ptr<const ServedTopic> TopicCache::find(const std::string& name) {
   {
     const std::lock_guard guard(mutex_);
     const auto known = entries_.find(name);
-    if (known != entries_.end()) {
-      if (known->second.stamps == stamps) return known->second.served;
-      entries_.erase(known);
-    }
+    if (known != entries_.end() && known->second.stamps == stamps) return known->second.served;
   }
 
-  const auto topic = directory_.find_topic(name);
-  if (!topic) return nullptr;
-  const auto served = std::make_shared<ServedTopic>(ServedTopic{
-      *topic, directory_.settings_of(*topic), LeaderEpoch(has_foreign_epochs(*topic, first) ? -1 : 0)});
-  const std::lock_guard guard(mutex_);
-  entries_.insert_or_assign(name, Entry{stamps, served});
+  std::shared_ptr<const ServedTopic> served;
+  if (const auto topic = directory_.find_topic(name)) {
+    served = std::make_shared<ServedTopic>(ServedTopic{
+        *topic, directory_.settings_of(*topic), LeaderEpoch(has_foreign_epochs(*topic, first) ? -1 : 0)});
+  }
+  keep(name, {stamps, served});
   return served;
+}
+
+void TopicCache::keep(const std::string& name, const Entry& found) {
+  std::unique_lock guard(mutex_);
+  const auto before = entries_.extract(name);
+  if (found.served) entries_.emplace(name, found);
+  guard.unlock();
+  if (before && (!found.served || found.served->topic.id != before.mapped().served->topic.id)) gone_(name);
+}
+
+void TopicCache::review() {
+  std::vector<std::string> names;
+  {
+    const std::lock_guard guard(mutex_);
+    for (const auto& [name, entry] : entries_) names.push_back(name);
+  }
+  for (const std::string& name : names) succeeds([&] { find(name); });
 }
 
 }  // namespace klog

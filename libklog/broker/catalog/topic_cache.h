@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -13,10 +14,15 @@ namespace klog {
 /// changes counts at once. Any thread may call it.
 class TopicCache {
  public:
-  explicit TopicCache(LogDirectory directory) : directory_(std::move(directory)) {}
+  using Gone = std::function<void(const std::string& name)>;
+
+  /// `gone` hears when a topic that it has given out turns out to be deleted, or made anew.
+  TopicCache(LogDirectory directory, Gone gone) : directory_(std::move(directory)), gone_(std::move(gone)) {}
 
   /// Null if there is no such topic.
   std::shared_ptr<const ServedTopic> find(const std::string& name);
+  /// Looks at each topic that it keeps.
+  void review();
 
  private:
   using Stamp = std::pair<FileId, FileTime>;
@@ -26,8 +32,10 @@ class TopicCache {
   };
 
   Stamp stamp_of(const Path& path) const;
+  void keep(const std::string& name, const Entry& found);
 
   LogDirectory directory_;
+  Gone gone_;
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;
 };

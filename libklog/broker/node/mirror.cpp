@@ -134,11 +134,7 @@ void Mirror::remove_later(const TopicPartition& id) {
       TopicEditor editor(broker_.directory, broker_.log);
       id.partition == whole_topic ? editor.remove(id.topic) : editor.remove_partition(id);
     });
-    if (id.partition == whole_topic) {
-      broker_.appenders.forget(id.topic);
-      broker_.meter.forget(id.topic);
-    }
-    broker_.feeds.forget(id.topic);
+    id.partition == whole_topic ? broker_.forget(id.topic) : broker_.feeds.forget(id.topic);
     {
       const std::lock_guard ending(mutex_);
       removing_.erase(id);

@@ -21,6 +21,8 @@ class FileStamps {
     return std::exchange(stamps_[path], stamp) != stamp;
   }
 
+  void forget(const Path& path) { stamps_.erase(path); }
+
  private:
   using Stamp = std::tuple<FileId, FileTime, int64_t>;
 
@@ -87,6 +89,9 @@ class NodeFollower {
       } catch (const Error& error) {
         options_.notify(error.what());
       }
+    }
+    for (const auto& [name, settings] : before) {
+      if (!settings_.contains(name)) stamps_.forget(directory().topic_file(name));
     }
     return changed;
   }

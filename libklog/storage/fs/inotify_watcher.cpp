@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "libklog/base/descriptor.h"
 
@@ -17,6 +18,8 @@ constexpr uint32_t events =
     IN_MODIFY | IN_CREATE | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF | IN_ONLYDIR;
 constexpr Duration fallback_interval{100};
 constexpr Duration last_echo_delay{20'000};
+
+bool is_missing(const Path& path) { return ::access(path.c_str(), F_OK) != 0; }
 
 class InotifyWatcher final : public Watcher {
  public:
@@ -33,6 +36,7 @@ class InotifyWatcher final : public Watcher {
       const WaitResult result = wait_readable(inotify_.get(), step);
       if (result == WaitResult::interrupted) return {};
       changed = polled_;
+      std::erase_if(polled_, is_missing);  // A watch ends with its file too.
       if (has_passed(echo_due_)) echo(changed);
       if (result == WaitResult::timed_out) break;
       read_events(changed);
@@ -47,8 +51,8 @@ class InotifyWatcher final : public Watcher {
       watched_[number].insert(path);
       return true;
     }
-    if (::access(path.c_str(), F_OK) != 0) return false;
-    if (polled_.empty()) {
+    if (is_missing(path)) return false;
+    if (!std::exchange(has_warned_, true)) {
       notify_(
           fmt::format("cannot watch {}, so it is checked every {}; raise the fs.inotify limits with sysctl",
                       path, format_duration(fallback_interval)));
@@ -91,6 +95,7 @@ class InotifyWatcher final : public Watcher {
   Descriptor inotify_{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
   std::map<int, std::set<Path>> watched_;  ///< One directory can go by several paths.
   std::set<Path> polled_;
+  bool has_warned_ = false;
   std::set<Path> closed_;
   Duration echo_delay_{};
   Deadline echo_due_ = no_deadline;
