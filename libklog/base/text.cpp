@@ -75,6 +75,10 @@ std::string_view nearest(std::string_view word, std::span<const std::string_view
   return std::ranges::min(candidates, {}, [&](std::string_view other) { return edit_distance(word, other); });
 }
 
+std::string_view nearest(std::string_view word, std::span<const std::string> candidates) {
+  return nearest(word, std::vector<std::string_view>(candidates.begin(), candidates.end()));
+}
+
 std::string count_of(int64_t count, std::string_view noun) {
   if (count == 1) return fmt::format("1 {}", noun);
   return fmt::format("{} {}{}", count, noun, noun.ends_with("ch") || noun.ends_with('x') ? "es" : "s");

@@ -30,9 +30,8 @@ void GroupProgress::measure(OffsetRange its_log, Cursor& cursor) {
 }
 
 void fail_no_group(const std::string& group, const Target& target, const std::vector<std::string>& others) {
-  const std::vector<std::string_view> candidates(others.begin(), others.end());
   fail(ErrorCode::not_found, "there is no group {} in {}{}", quote(group), target.path,
-       others.empty() ? "" : "; the nearest is " + quote(nearest(group.substr(0, 100), candidates)));
+       others.empty() ? "" : "; the nearest is " + quote(nearest(group.substr(0, 100), others)));
 }
 
 void fail_new_group(const std::string& group, const Target& target) {

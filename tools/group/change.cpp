@@ -47,7 +47,7 @@ void warn_if_new(GroupAdmin& admin, const std::string& group) {
   succeeds([&] { names = admin.names(); });
   if (names.empty() || std::ranges::binary_search(names, group)) return;
   warn(fmt::format("{} is a new group; the nearest that exists is {}", quote(group),
-                   quote(nearest(group, std::vector<std::string_view>(names.begin(), names.end())))));
+                   quote(nearest(group, names))));
 }
 
 /// Stores what `plan` asks for, as far as `logs` reach, and prints the old and the new offsets.

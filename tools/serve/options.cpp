@@ -51,8 +51,7 @@ bool set_as_written(BrokerConfig& config, const std::string& name, const std::st
 }
 
 std::string nearest_setting(std::string_view name) {
-  const std::vector<std::string> names = BrokerConfig::names();
-  return std::string(nearest(name, std::vector<std::string_view>(names.begin(), names.end())));
+  return std::string(nearest(name, BrokerConfig::names()));
 }
 
 Properties read_config_file(const Path& path) {

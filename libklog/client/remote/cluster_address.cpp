@@ -55,9 +55,8 @@ void ClientOptions::set(std::string_view name, std::string_view value) {
     const std::string_view word = name.substr(0, std::min<size_t>(name.find_first_of(" \t:"), 100));
     if (succeeds([&] { find_setting(word); }))
       fail(ErrorCode::invalid_argument, "{} is a topic's setting, not the client's; give it with -c", word);
-    const std::vector<std::string> known = names();
     fail(ErrorCode::invalid_argument, "{} is not one of the client's settings; did you mean {}?", quote(word),
-         nearest(word, std::vector<std::string_view>(known.begin(), known.end())));
+         nearest(word, names()));
   }
 }
 

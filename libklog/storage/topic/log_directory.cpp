@@ -91,9 +91,8 @@ Topic LogDirectory::topic(std::string_view name) const {
     fail(ErrorCode::not_found, "there is no topic {}: the directory {} does not exist", name, path_);
   const std::vector<std::string> names = topic_names();
   if (names.empty()) fail(ErrorCode::not_found, "there is no topic {} in {}", name, path_);
-  const std::vector<std::string_view> candidates(names.begin(), names.end());
   fail(ErrorCode::not_found, "there is no topic {} in {}; the nearest is {}", name, path_,
-       nearest(name, candidates));
+       nearest(name, names));
 }
 
 Properties LogDirectory::defaults() const {
