@@ -29,6 +29,13 @@ void Inode::write(size_t position, Bytes bytes) {
   }
 }
 
+void Inode::truncate(size_t size) {
+  constexpr size_t block = 1024;
+  const size_t zeroed_end = std::min(seen_.data.size(), (size + block - 1) / block * block);
+  if (zeroed_end > size) write(size, std::string(zeroed_end - size, '\0'));
+  change({.size = size});
+}
+
 void Inode::sync() {
   for (const Change& next : unsynced_) next.apply_to(on_disk_);
   unsynced_.clear();

@@ -27,7 +27,9 @@ class Inode {
   const Entries& entries() const { return seen_.entries; }
 
   void write(size_t position, Bytes bytes);
-  void truncate(size_t size) { change({.size = size}); }
+  /// As ext4, it first fills the rest of the last block with zeros, which may reach the disk without the
+  /// size.
+  void truncate(size_t size);
   /// In one step. A null removes the name.
   void link(Entries changed) { change({.entries = std::move(changed)}); }
 
@@ -43,7 +45,7 @@ class Inode {
     Entries entries;
   };
 
-  /// What a power cut keeps or loses as a whole: a write within one sector, a truncation, or a change of
+  /// What a power cut keeps or loses as a whole: a write within one sector, a new size, or a change of
   /// names.
   struct Change {
     size_t position = 0;

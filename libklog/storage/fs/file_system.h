@@ -76,6 +76,7 @@ class File {
 
   /// If it throws, any first part of `bytes` may have been written.
   virtual void write(FilePosition position, Bytes bytes) = 0;
+  /// Until the next sync, a power cut may leave the old size, with zeros in the rest of the last block.
   virtual void truncate(FilePosition size) = 0;
   virtual void set_modified(FileTime time) = 0;
   /// Makes content and size durable, but not the file's name.
