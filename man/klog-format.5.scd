@@ -375,6 +375,8 @@ to the end, for each known file, the oldest first:
 
 During a round of appends, a second frame follows, KLGB. It holds batches whose
 input counts as taken, and of which the log may have some, all or none.
+When the round is over, its first byte becomes 0, and the frame is cut off. So
+whatever follows the checkpoint and begins with 0 means nothing.
 
 ```
 round id      u64

@@ -26,6 +26,11 @@ void ship_until(MemoryFileSystem& fs, std::string_view name, std::string_view en
   fs.restart(loss);
 }
 
+/// It writes to the checkpoint under the name that it had before its rename.
+bool drops_round(FileSystem& fs, const Call& call) {
+  return call.name == "write" && call.path.native().ends_with("source.app.tmp") && !fs.exists(call.path);
+}
+
 void start_with(MemoryFileSystem& fs, Bytes unshipped, const Shipment& shipment = {}) {
   fs.put(app_log, "k:0\n");
   ship(fs, shipment);
@@ -156,7 +161,11 @@ TEST(SourceSink, SaysSoWhenAPowerCutAndRetentionHaveLeftNoEvidence) {
   for (const bool has_other_writer : {false, true}) {
     MemoryFileSystem fs;
     start_with(fs, "1\n2\n");
-    ship_until(fs, "truncate", "source.app.tmp", Loss::unsynced);
+    fs.intercept([&](const Call& call) {
+      if (drops_round(fs, call)) throw Killed();
+    });
+    EXPECT_THROW(ship(fs), Killed);
+    fs.restart(Loss::unsynced);
     if (has_other_writer) append_each(fs, {"x"});
     delete_all_records(fs);
     EXPECT_THAT(ship(fs),
@@ -188,7 +197,7 @@ TEST(SourceSink, FindsItsBatchesThoughAnotherWriterRanFarAheadOfThem) {
   bool has_run = false;
   fs.intercept([&](const Call& call) {
     if (call.name == "rename" && !std::exchange(has_run, true)) append_many_offsets(fs);
-    if (call.name == "truncate" && call.path.native().ends_with(".tmp")) throw Killed();
+    if (drops_round(fs, call)) throw Killed();
   });
   EXPECT_THROW(ship(fs), Killed);
   fs.restart(Loss::unsynced);
@@ -235,6 +244,14 @@ TEST(SourceSink, APositionDiesWithItsTopic) {
   });
   EXPECT_THAT([&] { ship(fs); }, fails_with(ErrorCode::not_found, "deleted"));
   ship(fs);
+  EXPECT_THAT(shipped(fs), ElementsAre("k:0", "1"));
+}
+
+TEST(SourceSink, TakesARoundWhoseCutWasTornForNone) {
+  MemoryFileSystem fs;
+  start_with(fs, "1\n");
+  add(fs, checkpoint_path, std::string(300, '\0') + "the old round's end");
+  EXPECT_THAT(ship(fs), IsEmpty());
   EXPECT_THAT(shipped(fs), ElementsAre("k:0", "1"));
 }
 

@@ -208,7 +208,6 @@ void list_source(Bytes file, Listing& listing) {
                 {mark.id.inode, mark.taken.length, mark.items, name_of(mark.state), mark.is_live,
                  mark.is_packed, mark.is_gone, std::chrono::floor<Duration>(mark.modified)});
   }
-  if (file.empty()) return;
   const Round round = take_round(file);
   for (const Share& share : round.shares)
     listing.add(share_table, {share.partition, share.batches.size(), share.window.start, share.window.end});

@@ -99,6 +99,7 @@ std::string Round::encode() const {
 }
 
 Round take_round(Bytes& bytes) {
+  if (bytes.empty() || bytes.front() == '\0') return {};
   ByteReader reader = take_payload(round_envelope, bytes);
   Round round{reader.get<uint64_t>(), reader.get<uint64_t>()};
   while (!reader.empty()) {

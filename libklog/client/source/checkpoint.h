@@ -66,6 +66,7 @@ struct SourceCheckpoint {
 // These take what they decode off the front of `bytes`. Damage is an ErrorCode::damaged, and a newer version
 // an ErrorCode::unsupported.
 SourceCheckpoint take_source_checkpoint(Bytes& bytes);
+/// Nothing at all, or bytes that begin with a zero, are an empty round.
 Round take_round(Bytes& bytes);
 
 }  // namespace klog

@@ -70,7 +70,7 @@ std::optional<std::pair<SourceCheckpoint, Round>> CheckpointFile::load() {
   return parse_file(path_, [&] {
     Bytes rest = content;
     SourceCheckpoint checkpoint = take_source_checkpoint(rest);
-    return std::pair(std::move(checkpoint), rest.empty() ? Round() : take_round(rest));
+    return std::pair(std::move(checkpoint), take_round(rest));
   });
 }
 
@@ -88,9 +88,11 @@ void CheckpointFile::save(const SourceCheckpoint& checkpoint, const Round& round
   }
 }
 
+/// A power cut can tear a truncation, but not the write of one byte.
 void CheckpointFile::drop_round() {
-  saved_->truncate(round_start_);
+  saved_->write(round_start_, Bytes("\0", 1));
   saved_->sync();
+  saved_->truncate(round_start_);
 }
 
 void CheckpointFile::note_steps(const Round& round, int64_t steps) {
