@@ -147,6 +147,19 @@ TEST(TruncationFaults, KeepWhatIsCut) {
       });
 }
 
+/// A power cut may leave the first of them as zeros, and the others whole.
+TEST(TruncationFaults, LeaveNoDamageWhereManyBatchesAreCutFromASegment) {
+  expect_to_survive_faults([](auto& fs) {
+    leader(fs).write(1, "a", 2);
+    follow(fs, 1);
+    PartitionWriter writer = follower(fs).lead(2);
+    writer.configure(TopicSettings());
+    for (int count = 0; count < 8; ++count) append(writer, {std::string(200, 'x')});
+    writer.sync();
+    leader(fs).write(3, "b", 1);
+  });
+}
+
 TEST(Replica, CutsAllOfALogThatSharesNothingWithTheLeaders) {
   MemoryFileSystem fs;
   follower(fs).write(1, "x", 7);

@@ -24,6 +24,7 @@ class Walk {
  public:
   Walk(const PartitionView& view, const Segment& segment, File& log, const SegmentVisitor& visitor)
       : view_(view),
+        segment_(segment),
         visitor_(visitor),
         successor_(view.successor_of(segment.base)),
         ceiling_(successor_ != nullptr ? ceiling_of(segment, successor_->base, view.state) : Offset::max()),
@@ -83,7 +84,7 @@ class Walk {
 
   // These two return whether a batch follows.
   bool get_past_closed_end(Offset floor) {
-    const auto damage = pass_closed_end(scanner_, successor_->base, ceiling_);
+    const auto damage = pass_closed_end(scanner_, segment_, successor_->base, view_.state);
     const bool held_earlier = damage && damage->end == damage->position && damage->offsets.end <= floor;
     if (damage && !held_earlier) visitor_.damaged(*damage);
     return scanner_.peek().has_value();
@@ -99,6 +100,7 @@ class Walk {
   }
 
   const PartitionView& view_;
+  const Segment& segment_;
   const SegmentVisitor& visitor_;
   const Segment* successor_;
   Offset ceiling_;

@@ -17,7 +17,7 @@ std::optional<Batch> InputReader::next_batch() {
   is_decoding_ = false;
   batch_ = scanner_.next();
   if (!batch_) {
-    if (const auto damage = pass_closed_end(scanner_, input_.end, input_.end)) damage->raise();
+    if (const auto damage = pass_closed_end(scanner_, input_.segment, input_.end, {})) damage->raise();
     return std::nullopt;
   }
   if (batch_->next_offset() > input_.end) reject_batch("the batch reaches into the next segment");

@@ -20,6 +20,7 @@ inline bool intrudes(const SegmentScanner& scanner, const Batch& batch, Offset c
 }
 
 /// Judges where `scanner` has stopped, and moves it past any bad bytes.
-std::optional<Damage> pass_closed_end(SegmentScanner& scanner, Offset successor, Offset ceiling);
+std::optional<Damage> pass_closed_end(SegmentScanner& scanner, const Segment& segment, Offset successor,
+                                      const PartitionState& state);
 
 }  // namespace klog

@@ -221,7 +221,7 @@ bool PartitionReader::get_past_stop() {
 }
 
 void PartitionReader::get_past_closed_end() {
-  const auto damage = pass_closed_end(*scanner_, successor()->base, ceiling());
+  const auto damage = pass_closed_end(*scanner_, *segment_, successor()->base, state_);
   if (damage) report(*damage);
   if (!scanner_->peek() && !enter_successor()) rest();
 }

@@ -61,6 +61,8 @@ void LogCut::shorten(const Segment& segment, FilePosition position) {
   const FilePosition size(log->info().size);
   if (position >= size) return;
   copy_aside(partition().fs(), *log, segment.base, position, size, partition().directory());
+  // A power cut may tear the truncation. With this hint, what that leaves counts as an interrupted write.
+  store_hint(SegmentProgress(segment.base));
   log->truncate(position);
   sync_or_record_failure(access_, *log);
 }
@@ -93,14 +95,18 @@ Offset LogCut::finish(int64_t index_interval_bytes) {
     store_epoch_start(partition(), end, {LeaderEpoch(-1), end});
   succeeds([&] { cut_producer_snapshot(partition(), end, old_generation_, state_.generation); });
 
-  const PartitionHint hint{.generation = state_.generation,
-                           .end = progress,
-                           .synced = progress,
-                           .high_watermark = std::min(high_watermark_, end)};
-  const auto hint_file = fs.open(directory / file_name::hint, OpenMode::create);
-  hint_file->write(FilePosition(0), hint.encode());
-  hint_file->sync();
+  store_hint(progress);
   return end;
+}
+
+void LogCut::store_hint(const SegmentProgress& synced) {
+  const PartitionHint hint{.generation = state_.generation,
+                           .end = synced,
+                           .synced = synced,
+                           .high_watermark = std::min(high_watermark_, synced.next_offset)};
+  const auto file = partition().fs().open(partition().directory() / file_name::hint, OpenMode::create);
+  file->write(FilePosition(0), hint.encode());
+  file->sync();
 }
 
 }  // namespace klog

@@ -7,7 +7,7 @@
 namespace klog {
 
 /// Takes the end off a replica's log, for the holder of its write lock. Segments go newest first, so a crash
-/// leaves a first part of the log. Until finish() the hint is void.
+/// leaves a first part of the log. Until finish() the hint is void, or lies too early.
 class LogCut {
  public:
   /// All that stays must be on the disk already. `state` may differ from the stored one.
@@ -28,6 +28,7 @@ class LogCut {
  private:
   const Partition& partition() const { return access_.partition(); }
   void store_next_generation();
+  void store_hint(const SegmentProgress& synced);
   void remove_companions(const Segment& segment);
 
   PartitionAccess& access_;
