@@ -152,7 +152,7 @@ class Campaign {
       trial.restart(first_loss, first_seed);
       struck = trial.work(death, call);
       conclude(trial, any_loss());
-      ++recovery_points_;
+      if (struck) ++recovery_points_;
     }
   }
 
@@ -170,7 +170,7 @@ class Campaign {
   }
 
   const Scenario& scenario_;
-  const bool is_thorough_ = test_knob("KLOG_TEST_THOROUGH", 0) == 1;
+  const bool is_thorough_ = is_thorough_run() && !scenario_.is_one_of_many;
   std::mt19937 random_{test_knob("KLOG_TEST_SEED", 1)};
   int crash_points_ = 0;
   int recovery_points_ = 0;

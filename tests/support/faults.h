@@ -20,6 +20,7 @@ struct Scenario {
   Step check;                       ///< After the faults.
   Step check_promise = {};          ///< Before that, if the work has returned.
   Step heal = repair_failed_syncs;  ///< Before both, if a sync has failed.
+  bool is_one_of_many = false;      ///< Even a thorough run tries only the sample.
 };
 
 /// Kills the work at each call that changes anything, and at its end, and checks after a plain restart, a

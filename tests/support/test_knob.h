@@ -12,4 +12,6 @@ inline uint32_t test_knob(const char* variable, uint32_t usual) {
   return given == nullptr ? usual : parse_integer<uint32_t>(given).value_or(usual);
 }
 
+inline bool is_thorough_run() { return test_knob("KLOG_TEST_THOROUGH", 0) == 1; }
+
 }  // namespace klog::test
