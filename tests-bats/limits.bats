@@ -342,6 +342,12 @@ need_files() {
 }
 
 # bats test_tags=heavy
+@test "a group has 10,000 members" {
+  need_files 20000
+  server_answers KAFKA_URL group_limits.members 10001:81
+}
+
+# bats test_tags=heavy
 @test "a group gives out 10,000 ids" {
   server_answers KAFKA_URL group_limits.unused_ids 10001:81
 }

@@ -1,5 +1,7 @@
 #include "libklog/broker/workers.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 
 namespace klog {
@@ -12,7 +14,6 @@ constexpr Duration stuck_after{2};
 /// A task that has waited this long is worth another thread.
 constexpr std::chrono::microseconds overdue_after{500};
 constexpr std::chrono::seconds idle_thread_life{10};
-constexpr size_t max_threads = 4096;
 
 /// Those that the calling thread works for.
 thread_local const Workers* employer = nullptr;
@@ -21,6 +22,20 @@ bool is_overdue(Deadline since) { return Deadline::clock::now() - since > overdu
 
 size_t usual_threads() {
   static const size_t count = 2 + std::thread::hardware_concurrency();
+  return count;
+}
+
+/// Under a limit on memory, their stacks count in full. They may take half of it.
+size_t max_threads() {
+  static const size_t count = [] {
+    const auto limit_on = [](auto resource) {
+      rlimit limit{};
+      ::getrlimit(resource, &limit);
+      return limit.rlim_cur;
+    };
+    const rlim_t stack = limit_on(RLIMIT_STACK) == RLIM_INFINITY ? 8 * mib : limit_on(RLIMIT_STACK);
+    return std::clamp<size_t>(std::min(limit_on(RLIMIT_DATA), limit_on(RLIMIT_AS)) / 2 / stack, 8, 4096);
+  }();
   return count;
 }
 
@@ -91,6 +106,7 @@ void Workers::cancel(const Timer& timer) {
 }
 
 void Workers::add_thread() {
+  if (threads_ >= max_threads()) return;
   try {
     std::thread([this] { work(); }).detach();
     ++threads_;
@@ -135,8 +151,7 @@ void Workers::supervise() {
       const bool has_moved = std::exchange(taken_at_last_look, tasks_taken_) != tasks_taken_;
       if (next_look != no_deadline && !has_moved && idle_ == 0) {
         // Doubling gets past any number of stuck tasks in a few steps.
-        for (size_t more = std::min({queue_.size(), threads_ + 1, max_threads - threads_}); more > 0; --more)
-          add_thread();
+        for (size_t more = std::min(queue_.size(), threads_ + 1); more > 0; --more) add_thread();
       }
       // While work goes on, looking in again is cheaper than being called each time.
       next_look = has_moved || !queue_.empty() ? deadline_after(stuck_after) : no_deadline;

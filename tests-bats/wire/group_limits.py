@@ -7,7 +7,7 @@ import select
 import sys
 
 from client import Client, expect, wait_until
-from kafka.protocol import commit, group
+from kafka.protocol import admin, commit, group
 from zeromq_peers import open_files
 
 JOIN_GROUP = 11
@@ -37,6 +37,18 @@ def groups(url, count):
     assert not any(join(client, f"g{number}") for number in range(count - 1))
     expect(len(open_files("klog.groups.lock")), OFFSETS_PARTITIONS)
     return join(client, "last")
+
+
+def members(url, count):
+    """The last must be refused. The others wait for the first to join again, and then form a generation."""
+    client = Client(url)
+    first = start_join(client, "g")().member_id
+    waiting = [start_join(Client(url), "g") for _ in range(count - 2)]
+    wait_until(lambda: len(client.call(admin.DescribeGroupsRequest[0](["g"])).groups[0][-1]) == count - 1)
+    error = join(client, "g")
+    expect(len(start_join(client, "g", member=first)().members), count - 1)
+    expect({reply().error_code for reply in waiting}, {0})
+    return error
 
 
 def subscribed_mebibytes(url, count):
