@@ -19,28 +19,35 @@ set(parsers
     libklog/broker/batch_admission.cpp
     libklog/broker/refusal.cpp
     libklog/client/source/checkpoint.cpp
+    libklog/client/source/checkpoint_file.cpp
     libklog/client/splitter.cpp
     libklog/client/target.cpp
     libklog/cluster/follower/following.cpp
     libklog/cluster/model/cluster_view.cpp
     libklog/cluster/model/partition_record.cpp
+    libklog/cluster/zookeeper/address.cpp
+    libklog/group/group_name.cpp
+    libklog/group/roster.cpp
     libklog/net/endpoint.cpp
     libklog/net/security/curve_key.cpp
     libklog/net/security/openssl.cpp
     libklog/net/security/sasl_mechanism.cpp
     libklog/net/security/scram.cpp
     libklog/net/security/scram_credential.cpp
+    libklog/net/server/frame_gate.cpp
     tests/support/checks.cpp
     tests/support/inode.cpp
     tests/support/logs.cpp
     tests/support/memory_file.cpp
     tests/support/memory_file_system.cpp
+    tools/dump/record_meaning.cpp
     tools/shared/cli/command.cpp
     tools/shared/cli/common_options.cpp
     tools/shared/cli/settings_file.cpp
     tools/shared/input/json_line.cpp
     tools/shared/output/json_writer.cpp
-    tools/shared/output/record_format.cpp)
+    tools/shared/output/record_format.cpp
+    tools/shared/output/report.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 pkg_check_modules(fuzzed REQUIRED IMPORTED_TARGET libzmq simdjson)
 add_library(klog_fuzzed STATIC driver.cpp mending.cpp ${parsers})

@@ -1,13 +1,16 @@
 #include "libklog/broker/access/access_rules.h"
 #include "libklog/broker/access/user_list.h"
-#include "libklog/client/source/checkpoint.h"
+#include "libklog/client/source/checkpoint_file.h"
 #include "libklog/cluster/follower/following.h"
 #include "libklog/cluster/model/cluster_view.h"
 #include "libklog/cluster/zookeeper/nodes.h"
+#include "libklog/format/catalog_entry.h"
 #include "libklog/format/checkpoint.h"
+#include "libklog/format/envelope.h"
 #include "libklog/format/offsets_topic.h"
 #include "libklog/format/producer_snapshot.h"
 #include "libklog/format/transaction_index.h"
+#include "libklog/group/roster.h"
 #include "libklog/storage/partition/producer_table.h"
 #include "libklog/storage/replica/epoch_history.h"
 #include "libklog/storage/topic/setting_catalog.h"
@@ -15,6 +18,7 @@
 #include "tests/fuzz/mending.h"
 #include "tests/fuzz/parser.h"
 #include "tests/support/checks.h"
+#include "tools/dump/record_meaning.h"
 
 // What klog and Kafka store: each kind of file alone, and the files of a partition in their place.
 
@@ -88,6 +92,35 @@ std::string users_seed() {
   users.set_password("alice", SaslMechanism::scram_sha_256, {4096, "salt", key, key});
   users.add_key("bob", std::string(40, '1'));
   return users.encode();
+}
+
+std::string encode_roster(const Roster& roster) {
+  MemoryFileSystem fs;
+  fs.put("g/roster", "");
+  roster.write(fs, "g/roster");
+  return fs.content("g/roster");
+}
+
+std::string rewrite_roster(Bytes file) {
+  MemoryFileSystem fs;
+  fs.put("g/roster", file);
+  return encode_roster(Roster::read(fs, "g/roster"));
+}
+
+void feed_source_steps(Bytes input) {
+  MemoryFileSystem fs;
+  fs.put("t-0/klog.source.app.lock", with_envelope_crc(input));
+  CheckpointFile file(fs, "t-0", "app", /*follows=*/false, ignore_notice);
+  file.steps({.cache_stamp = file.cache_stamp()});
+}
+
+/// The first byte is the length of the key.
+Parser meaning(RecordMeaning (*explain)(const Record&), const std::string& key, const std::string& value) {
+  const auto feed = [=](Bytes input) {
+    const size_t key_bytes = take_choice(input, 256);
+    explain({.key = input.substr(0, key_bytes), .value = input.substr(std::min(key_bytes, input.size()))});
+  };
+  return {feed, {with_choice(key.size(), key + value)}};
 }
 
 using Files = std::vector<std::pair<Path, std::string>>;
@@ -186,6 +219,11 @@ std::vector<Parser> make_parsers() {
       plain([](Bytes file) { return UserList::decode(file).encode(); }, {users_seed()}),
       plain([](Bytes file) { return encode_rules(decode_rules(file)); },
             {encode_rules({{.kind = ResourceKind::topic, .name = "t", .principal = "User:alice"}})}),
+      enveloped(CatalogEntry{1, {Offset(0), Offset(5)}, from_epoch_ms(1000)}),
+      with_crc(with_envelope_crc, rewrite_roster, encode_roster({"g", {{1, "7@host", {id}, {id}}}})),
+      {feed_source_steps, {Envelope{"KLGP", 1}.wrap(std::string(16, '\0'))}},
+      meaning(meaning_of_control_record, std::string(4, '\0'), std::string(6, '\0')),
+      meaning(meaning_of_offsets_record, GroupMetadataKey{"g"}.encode(), group.encode()),
   };
 }
 

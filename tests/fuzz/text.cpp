@@ -6,7 +6,9 @@
 #include "libklog/client/remote/cluster_address.h"
 #include "libklog/client/splitter.h"
 #include "libklog/client/target.h"
+#include "libklog/cluster/zookeeper/address.h"
 #include "libklog/net/security/scram.h"
+#include "libklog/protocol/wire.h"
 #include "libklog/storage/topic/setting_catalog.h"
 #include "tests/fuzz/parser.h"
 #include "tests/support/checks.h"
@@ -160,6 +162,12 @@ Parser splitter(const Framing& framing, const std::string& seed) {
   return {feed, {with_choice(2, seed)}};
 }
 
+std::string rewrite_zookeeper_address(Bytes text) {
+  ZooKeeperAddress address;
+  address.parse(text);
+  return address.text();
+}
+
 /// One parser for each of the four messages, in a login that is right up to there.
 std::vector<Parser> scram_messages() {
   constexpr SaslMechanism mechanism = SaslMechanism::scram_sha_256;
@@ -220,6 +228,10 @@ std::vector<Parser> make_parsers() {
           splitter({Kind::length_prefixed}, "\0\0\0\1a\xff\xff\xff\xff"s),
           splitter({Kind::whole}, "a\nb"),
           splitter({Kind::batches}, batch_of_values({"a"}) + batch_of_values({std::string(90, 'b')})),
+          {[](Bytes input) { require_round_trip(input, [](Bytes id) { return Uuid::parse(id).text(); }); },
+           {"AAAAAAAAAAAAAAAAAAAAAQ"}},
+          {[](Bytes input) { require_round_trip(input, rewrite_zookeeper_address); },
+           {"one:2181,[::1]/klog/prod"}},
       });
   return parsers;
 }

@@ -1,4 +1,5 @@
 #include "libklog/cluster/messages.h"
+#include "libklog/net/server/frame_gate.h"
 #include "libklog/protocol/framing.h"
 #include "libklog/protocol/messages/acls.h"
 #include "libklog/protocol/messages/alter_configs.h"
@@ -35,7 +36,7 @@
 #include "libklog/protocol/messages/user_passwords.h"
 #include "tests/fuzz/parser.h"
 
-// Every request and response, at every version.
+// Every request and response, at every version, and ZeroMQ's frames around them.
 
 namespace klog::test {
 namespace {
@@ -92,10 +93,36 @@ std::vector<Parser> parsers_of() {
   return parsers;
 }
 
+/// The lengths that the gate has asked about, and the bytes that it has let pass.
+std::pair<std::vector<uint64_t>, size_t> pass_gate(Bytes input, size_t step) {
+  FrameGate gate;
+  std::vector<uint64_t> lengths;
+  const auto admit = [&](uint64_t length) { return lengths.emplace_back(length) <= 100 * mib; };
+  size_t passed = 0;
+  for (size_t count = step; count == step; passed += count) {
+    count = gate.clear(input.substr(passed, step), admit).size();
+    gate.note_passed(count);
+  }
+  return {lengths, passed};
+}
+
+Parser zeromq_frames() {
+  using namespace std::string_literals;
+  const auto feed = [](Bytes input) {
+    const size_t step = take_choice(input, 256) + 1;
+    const auto at_once = pass_gate(input, input.size() + 1);
+    require(without_error([&] { return pass_gate(input, step); }) == at_once,
+            "frames do not depend on how the bytes arrive");
+  };
+  std::string greeting = "\xff\0\0\0\0\0\0\0\0\x7f\3\1NULL"s;
+  greeting.resize(64);
+  return {feed, {with_choice(2, greeting + "\4\5READY\0\0\2\0\0\0\0\0\0\0\3abc"s)}};
+}
+
 }  // namespace
 
 std::vector<Parser> make_parsers() {
-  return parsers_of<
+  std::vector<Parser> parsers = parsers_of<
       ApiVersionsRequest, SaslHandshakeRequest, SaslAuthenticateRequest, MetadataRequest, ProduceRequest,
       InitProducerIdRequest, FetchRequest, ListOffsetsRequest, OffsetForLeaderEpochRequest,
       DeleteRecordsRequest, FindCoordinatorRequest, DescribeClusterRequest, DescribeLogDirsRequest,
@@ -106,6 +133,8 @@ std::vector<Parser> make_parsers() {
       CreateAclsRequest, DeleteAclsRequest, DescribeUserScramCredentialsRequest,
       AlterUserScramCredentialsRequest, DescribeUserKeysRequest, AlterUserKeysRequest, ReplicaFetchRequest,
       ClusterStateRequest, InventoryRequest, MovePartitionsRequest, ElectRequest, RecoverRequest>();
+  parsers.push_back(zeromq_frames());
+  return parsers;
 }
 
 }  // namespace klog::test

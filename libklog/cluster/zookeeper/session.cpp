@@ -6,8 +6,6 @@
 #include <atomic>
 #include <future>
 
-#include "libklog/base/escape.h"
-#include "libklog/base/text.h"
 #include "libklog/net/client/connection.h"
 
 namespace klog {
@@ -74,25 +72,6 @@ void describe_step(zoo_op_t& operation, const Step& step, const std::string& pat
 }
 
 }  // namespace
-
-void ZooKeeperAddress::parse(std::string_view text) {
-  const size_t slash = std::min(text.find('/'), text.size());
-  hosts.clear();
-  for (const std::string_view host : split(text.substr(0, slash), ',')) {
-    const size_t colon = host.rfind(':');
-    const bool has_port = colon != std::string_view::npos && !host.ends_with(']');
-    if (trim(host.substr(0, colon)).empty() ||
-        (has_port && !parse_integer<uint16_t>(trim(host.substr(colon + 1)))))
-      fail(ErrorCode::invalid_argument, "{} is not HOST:PORT[,HOST:PORT]...[/CHROOT]", quote(text));
-    hosts += fmt::format("{}{}{}", hosts.empty() ? "" : ",", trim(host), has_port ? "" : ":2181");
-  }
-  root.clear();
-  for (const std::string_view part : split(text.substr(slash), '/')) {
-    if (part == "." || part == ".." || printable(part) != part)
-      fail(ErrorCode::invalid_argument, "{} cannot be part of a path in ZooKeeper", quote(part));
-    if (!part.empty()) root += fmt::format("/{}", part);
-  }
-}
 
 struct ZooKeeperSession::State {
   static void on_event(zhandle_t* handle, int type, int connection, const char* path, void* context) {

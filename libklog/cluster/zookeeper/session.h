@@ -6,21 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "libklog/base/units.h"
 #include "libklog/base/waiting.h"
+#include "libklog/cluster/zookeeper/address.h"
 
 namespace klog {
-
-struct ZooKeeperAddress {
-  std::string hosts = {};  ///< "one:2181,two:2181"
-  std::string root = {};   ///< "/klog/prod", or empty.
-  Duration session_timeout{3000};
-  std::string digest = {};  ///< "user:password". With it, only that user may read or write what klog creates.
-
-  /// HOST[:PORT][,HOST[:PORT]]...[/CHROOT]. A mistake is an ErrorCode::invalid_argument.
-  void parse(std::string_view text);
-  std::string text() const { return hosts + root; }
-};
 
 /// One session with ZooKeeper. Paths lie below the address's root. No call waits for longer than a session
 /// lasts. After a Setback, a write may or may not have happened. Any thread may call it.
