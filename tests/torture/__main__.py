@@ -1,11 +1,11 @@
 """Tries to break each of klog's promises, and prints what it tried.
 
-It first installs what it needs, and builds. Without --minutes and counts, it runs the short pass.
+It first installs what it needs, and builds. Without --minutes and parts, it runs the short pass of cluster
+and power. With --minutes it runs all parts; limits, teeth and threads take a fixed time, which comes on top.
 The exit status is 1 if a part failed. A part that needs root or a kernel feature says so when it skips.
 """
 
 import argparse
-import os
 import shutil
 import signal
 import subprocess
@@ -17,6 +17,8 @@ from pathlib import Path
 
 from torture.parts import load_parts
 from torture.trial import ROOT, Failure, Skip, Trial
+
+MAX_SEED = 1_000_000
 
 
 class HelpFormatter(argparse.RawDescriptionHelpFormatter):
@@ -45,7 +47,7 @@ def parse_arguments(parts):
             raise argparse.ArgumentTypeError(f"'{count}' is not a count above 0")
         return name, int(count) if has_count else None
 
-    parser.add_argument("parts", nargs="*", type=part_and_count, metavar="PART[=COUNT]", help="default: all")
+    parser.add_argument("parts", nargs="*", type=part_and_count, metavar="PART[=COUNT]", help="only these")
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="chooses the faults; default: 1")
     parser.add_argument("--minutes", type=float, metavar="N", help="shared by the parts that have no count")
     parser.add_argument("--bin", type=Path, metavar="DIR", help="try the tools in DIR, and build nothing")
@@ -55,6 +57,13 @@ def parse_arguments(parts):
     arguments = parser.parse_args()
     if arguments.minutes is not None and not arguments.minutes > 0:
         parser.error("--minutes must be above 0")
+    if not 0 < arguments.seed <= MAX_SEED:
+        parser.error(f"--seed must be from 1 to {MAX_SEED}")
+    if arguments.keep:
+        try:
+            arguments.keep.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            parser.error(f"cannot make the directory {arguments.keep}: {error.strerror}")
     if arguments.bin and not (arguments.bin / "klog-append").exists():
         parser.error(f"{arguments.bin} does not hold klog's tools")
     return arguments
@@ -62,12 +71,10 @@ def parse_arguments(parts):
 
 def budgets(parts, asked, minutes):
     """Yields the name, count and seconds of each part that is to run."""
-    asked = dict(asked) or {
-        name: None for name, part in parts.items() if part.SHARE and (minutes or part.SHORT)
-    }
-    shares = {name: parts[name].SHARE or 1 for name, count in asked.items() if count is None}
+    asked = dict(asked) or {name: None for name, part in parts.items() if minutes or part.SHORT}
+    shares = {name: parts[name].SHARE for name, count in asked.items() if count is None}
     for name, count in asked.items():
-        if count is None and minutes:
+        if minutes and shares.get(name):
             yield name, None, minutes * 60 * shares[name] / sum(shares.values())
         else:
             yield name, count or parts[name].SHORT or 1, None
@@ -116,8 +123,6 @@ def main():
     prepare(may_build)
     for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(each, leave_in_order)
-    if arguments.keep:
-        os.makedirs(arguments.keep, exist_ok=True)
     tools = (arguments.bin or ROOT / "build/bin").resolve()
     outcomes = Counter()
     for name, count, seconds in budgets(parts, arguments.parts, arguments.minutes):

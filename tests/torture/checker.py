@@ -106,31 +106,54 @@ def skips(history):
             yield "skipped by a group", f"{group} never got {place}"
 
 
-def losses(history):
-    """Each final log must hold all that anybody was told of, except what maintenance may have taken."""
-    written = writes_by_record(history)
-    promised = {place for _, place, _ in acknowledged(history)}
-    known = {place: record for _, place, record in reversed(list(sightings(history)))}
-    newest = {record.key: place for place, record in sorted(known.items())}
-    # A deletion that was never answered may have been stored and compacted away, with nobody seeing it.
-    perhaps_deleted = {one.key for one, write in written.items() if one.value is None and not write.place}
-    for partitions, log in history.final_logs:
+class Expectations:
+    """What a final log must hold: all that anybody was told of, except what maintenance may have taken."""
+
+    def __init__(self, history):
+        self.history = history
+        self.written = writes_by_record(history)
+        self.promised = {place for _, place, _ in acknowledged(history)}
+        self.known = {place: record for _, place, record in reversed(list(sightings(history)))}
+        self.newest = {record.key: place for place, record in sorted(self.known.items())}
+        # A deletion that was never answered may have been stored and compacted away, with nobody seeing it.
+        self.perhaps_deleted = {
+            record.key for record, write in self.written.items() if record.value is None and not write.place
+        }
+
+    def absences(self, partitions, log):
         held = dict(log.seen)
-        held_keys = {record.key for record in held.values()}
         starts = {number: min(offsets) for number, offsets in by_partition(held).items()}
-        for place, record in sorted(known.items()):
-            if place.partition not in partitions or held.get(place) == record or record not in written:
+        for place, record in sorted(self.known.items()):
+            if place.partition not in partitions or held.get(place) == record or record not in self.written:
                 continue
-            if history.is_compacted and place != newest[record.key]:
-                continue
-            if history.is_compacted and (record.value is None or record.key in perhaps_deleted):
+            is_at_front = place.offset < starts.get(place.partition, place.offset + 1)
+            if not (is_at_front and self.may_have_expired(record)):
+                yield place, record
+
+    def may_have_expired(self, record):
+        limit = self.history.expired_before
+        return limit is not None and self.written[record].sent_at < limit
+
+    def judge_absence(self, place, record, held_keys):
+        """The kind of anomaly, or None."""
+        if self.history.is_compacted:
+            if place != self.newest[record.key]:
+                return None
+            if record.value is None or record.key in self.perhaps_deleted:
                 if record.key in held_keys:
-                    yield "revived key", f"{log.name} has {record.key}, but not {record} at {place}"
-                continue
-            is_old = history.expired_before is not None and written[record].sent_at < history.expired_before
-            if is_old and place.offset < starts.get(place.partition, place.offset + 1):
-                continue
-            yield "lost" if place in promised else "read and undone", f"{log.name} lacks {record} at {place}"
+                    return "revived key"
+                is_young = record.value is None and self.written[record].sent_at >= self.history.purged_before
+                return "tombstone dropped early" if is_young else None
+        return "lost" if place in self.promised else "read and undone"
+
+
+def losses(history):
+    expectations = Expectations(history)
+    for partitions, log in history.final_logs:
+        held_keys = {record.key for _, record in log.seen}
+        for place, record in expectations.absences(partitions, log):
+            if kind := expectations.judge_absence(place, record, held_keys):
+                yield kind, f"{log.name} lacks {record} at {place}"
 
 
 def differing_replicas(history):

@@ -95,6 +95,11 @@ class Checker(unittest.TestCase):
         self.assert_finds([], written, written, "2:a=2 3:b= 4:c=1", "2:a=2 4:c=1", is_compacted=True)
         self.assert_finds(["lost"], written, "0:a=1 4:c=1", is_compacted=True)
 
+    def test_a_tombstone_stays_until_its_horizon(self):
+        written = "0:a=1 1:a= 2:b=1"
+        self.assert_finds([], written, "2:b=1", is_compacted=True, purged_before=2)
+        self.assert_finds(["tombstone dropped early"], written, "2:b=1", is_compacted=True, purged_before=1)
+
     def test_a_revived_key(self):
         self.assert_finds(["revived key"], "0:a=1 1:a= 2:b=1", "2:b=1", "0:a=1 2:b=1", is_compacted=True)
 

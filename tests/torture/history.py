@@ -1,5 +1,6 @@
 """What the clients of one topic did and saw, and what was left in the end."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -51,6 +52,7 @@ class History:
     topic: str
     is_compacted: bool = False
     expired_before: float | None = None  # Retention may have deleted what was sent before this time.
+    purged_before: float = math.inf  # Compaction may have dropped a tombstone that was sent before this time.
     # Retention may have deleted these before their producer could send them again.
     may_repeat: set[Record] = field(default_factory=set)
     producers: dict[str, list[Write]] = field(default_factory=dict)  # A key has only one producer.

@@ -1,6 +1,8 @@
 """One run of one part: what it is given, and how it reports."""
 
+import contextlib
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -17,6 +19,15 @@ class Failure(Exception):  # noqa: N818
 
 class Skip(Exception):  # noqa: N818
     """This machine cannot run the part."""
+
+
+@contextlib.contextmanager
+def skipping(reason):
+    """For the first use of a kernel's feature, and no more: a mistake in here would turn a test off."""
+    try:
+        yield
+    except (Failure, OSError) as error:
+        raise Skip(f"{reason}: {error}") from None
 
 
 @dataclass
@@ -47,7 +58,7 @@ class Trial:
     def call(self, *command, env=None):
         """Runs a command in the checkout, and returns all that it printed. It must exit with 0."""
         words = [str(word) for word in command]
-        done = subprocess.run(
+        with subprocess.Popen(
             words,
             cwd=self.root,
             env=os.environ | {name: str(value) for name, value in (env or {}).items()},
@@ -56,10 +67,16 @@ class Trial:
             stderr=subprocess.STDOUT,
             text=True,
             errors="replace",
-        )
+            start_new_session=True,
+        ) as process:
+            try:
+                said, _ = process.communicate()
+            except BaseException:
+                os.killpg(process.pid, signal.SIGTERM)  # With all that it has started.
+                raise
         with open(self.work / "commands.log", "a") as log:
-            log.write(f"$ {' '.join(words)}\n{done.stdout}")
-        if done.returncode != 0:
-            tail = "\n".join(done.stdout.splitlines()[-40:])
-            raise Failure(f"{' '.join(words)} exited with {done.returncode}:\n{tail}")
-        return done.stdout
+            log.write(f"$ {' '.join(words)}\n{said}")
+        if process.returncode != 0:
+            tail = "\n".join(said.splitlines()[-40:])
+            raise Failure(f"{' '.join(words)} exited with {process.returncode}:\n{tail}")
+        return said

@@ -1,7 +1,8 @@
 """The faults. Each is a generator: it strikes, yields while the fault lasts, and then mends it.
 
 Its first yield comes before all that, and names what it needs for itself: two faults that share a name do
-not overlap. So all choices are made before it, and depend on the seed alone.
+not overlap. So all choices are made before it, and depend on the seed alone. One that finds that it has
+missed returns MISSED, and is not counted.
 """
 
 import contextlib
@@ -14,6 +15,7 @@ from torture.cluster.machines import CLIENTS, NODES, ZOOKEEPERS
 
 # The contract holds while one in-sync replica keeps its disk, so only one disk is harmed at a time.
 A_DISK = "a disk"
+MISSED = "missed"
 
 
 def kill(cluster, _clients, random):
@@ -81,10 +83,16 @@ def lose_zookeeper(cluster, _clients, random):
     yield "loss of ZooKeeper", f"{names} {'killed' if is_killed else 'stopped'}", set(names)
     servers = [cluster.zookeepers[name] for name in names]
     for server in servers:
-        server.process.end() if is_killed else server.process.send(signal.SIGSTOP)
+        if is_killed:
+            server.process.end()
+        else:
+            server.process.send(signal.SIGSTOP)
     yield
     for server in servers:
-        server.start() if is_killed else server.process.send(signal.SIGCONT)
+        if is_killed:
+            server.start()
+        else:
+            server.process.send(signal.SIGCONT)
 
 
 @contextlib.contextmanager
@@ -134,18 +142,21 @@ def flip(cluster, clients, random):
 
     def strike():
         clients.may_meet_damage = True
-        cluster.processes.note(f"flipped {flip_one_bit(node.directory, chooser)}")
+        flipped = flip_one_bit(node.directory, chooser)
+        cluster.processes.note(f"flipped {flipped}")
+        return None if flipped else MISSED
 
     if random.random() < 0.5:
         yield "flipped bit", f"{node.name}, running", {node.name, A_DISK}
-        strike()
+        outcome = strike()
         yield
-        return
+        return outcome
     names = random.choice([[node.name], NODES])
     yield "flipped bit", f"{node.name}, in a power cut on {names}", {*names, A_DISK}
     with without_power(cluster, names):
-        strike()
+        outcome = strike()
         yield
+    return outcome
 
 
 def wipe(cluster, _clients, random):
@@ -160,23 +171,19 @@ def wipe(cluster, _clients, random):
 def reassign(cluster, _clients, random):
     topic = random.choice(sorted(TOPICS))
     partition = random.randrange(TOPICS[topic].partitions)
-    brokers = ",".join(str(number) for number in random.sample([1, 2, 3], random.choice([2, 3, 3])))
+    targets = random.sample(NODES, random.choice([2, 3, 3]))
+    brokers = ",".join(str(cluster.nodes[name].id) for name in targets)
     yield "reassignment", f"{topic}-{partition} to {brokers}", {"the operator"}
-    command = [
-        "klog-cluster",
-        "reassign",
-        f"{cluster.url}/{topic}",
-        "-p",
-        partition,
-        "--to",
-        brokers,
-        "--no-wait",
-    ]
-    # Other faults may hold it up, or make it fail.
-    request = cluster.network.hub.start("reassign", *command)
+    command = ["klog-cluster", "reassign", f"{cluster.url}/{topic}", "-p", partition, "--to", brokers]
+    request = cluster.network.hub.start("reassign", *command, "--no-wait")
     request.is_expected_to_run = False
     yield
-    request.end()
+    # Other faults may hold it up, or make it fail. Nobody knows then where the partition will be.
+    cluster.moves.pop((topic, partition), None)
+    if request.end() != 0:
+        return MISSED
+    cluster.moves[topic, partition] = set(targets)
+    return None
 
 
 def lose_member(_cluster, clients, random):

@@ -3,7 +3,16 @@
 import time
 from random import Random
 
-from torture.cluster.faults import A_DISK, WEIGHTS
+from torture.cluster.faults import A_DISK, MISSED, WEIGHTS
+
+
+def finish(fault):
+    """Returns what its generator returns."""
+    try:
+        next(fault)
+    except StopIteration as end:
+        return end.value
+    raise AssertionError("a fault yields only twice")
 
 
 class Nemesis:
@@ -12,7 +21,7 @@ class Nemesis:
         self.cluster = cluster
         self.random = Random(trial.seed)
         self.deck = []
-        self.struck = 0
+        self.struck = 0  # Only those that are over, and have not missed.
 
     def next_kind(self):
         """Deals from a deck, so that every kind comes up early: first one of each, and then by weight."""
@@ -29,7 +38,7 @@ class Nemesis:
         for _ in range(random.choice([1, 2, 2, 3])):
             fault = self.next_kind()(self.cluster, clients, random)
             kind, details, needs = next(fault)
-            if needs & taken or (lasting and not self.trial.goes_on(self.struck)):
+            if needs & taken or (lasting and not self.trial.goes_on(self.struck + len(lasting))):
                 break
             self.deck.pop()
             taken |= needs
@@ -37,17 +46,18 @@ class Nemesis:
             time.sleep(random.uniform(0.02, 0.08))
             note(f"{kind}: {details}")
             next(fault)
-            lasting.append((fault, f"{kind}: {details}"))
-            self.struck += 1
-            self.trial.tried["faults"] += 1
-            self.trial.tried[f"faults: {kind}"] += 1
+            lasting.append((fault, kind, details))
             # Some end before anybody has noticed, some while the cluster reacts, and some after.
             time.sleep(random.choice([random.uniform(0, 0.3), random.uniform(0.8, 2.2)]))
 
         random.shuffle(lasting)
-        for fault, what in lasting:
-            note(f"end of {what}")
-            next(fault, None)
+        for fault, kind, details in lasting:
+            note(f"end of {kind}: {details}")
+            if finish(fault) == MISSED:
+                self.trial.tried["faults that missed, and are not counted"] += 1
+            else:
+                self.struck += 1
+                self.trial.tried.update(["faults", f"faults: {kind}"])
             time.sleep(random.uniform(0, 0.4))
 
         # Otherwise the next episode hits a cluster that is still recovering.

@@ -5,11 +5,12 @@ Each round takes the names of the last for its topics and groups, so whatever ou
 
 import shutil
 import time
+from functools import partial
 
 from torture.checker import expect_no_anomalies
 from torture.cluster.clients import TOPICS, Clients
 from torture.history import RECORD_FORMAT, History, Reading, Record, Write, parse_places, parse_records
-from torture.rig.commits import expect_commits
+from torture.rig.commits import expect_groups, expect_offsets, parse_commits
 from torture.rig.feeding import APPEND
 from torture.rig.processes import wait_until, whole_lines
 from torture.trial import Failure
@@ -41,11 +42,13 @@ class Round:
         clients.finish_writing()
         for node in cluster.nodes.values():
             node.kill(["cron"])
+        self.await_moves()
         histories = [self.collect(name, clients) for name in TOPICS]
         for history in histories:
             self.check(history)
-        self.check_commits(set(whole_lines(clients.commits)))
+        self.check_commits(parse_commits(whole_lines(clients.commits)))
         cluster.await_whole_disks()
+        self.await_equal_replicas()
         for consumer in clients.followers + clients.members:
             consumer.end()
         self.delete_topics()
@@ -55,6 +58,7 @@ class Round:
         return set(self.cluster.insist("klog-group", "list", f"{self.cluster.url}/kept").split())
 
     def create_topics(self):
+        """They must have inherited nothing from those of the last round."""
         cluster = self.cluster
         for name, topic in TOPICS.items():
             settings = [f"--setting={setting}" for setting in topic.settings]
@@ -77,6 +81,33 @@ class Round:
             return [path for one in directories for name in TOPICS for path in one.glob(f"{name}-[0-9]")]
 
         wait_until(lambda: not leftovers(), lambda: f"the deletion of {leftovers()}")
+
+    def await_moves(self):
+        moves = self.cluster.moves
+
+        def unfinished():
+            placed = {name: self.cluster.placement(name) for name in TOPICS}
+            return [(name, number) for (name, number), to in moves.items() if set(placed[name][number]) != to]
+
+        wait_until(lambda: not unfinished(), lambda: f"the reassignment of {unfinished()}")
+        self.trial.tried["reassignments seen to end"] += len(moves)
+        moves.clear()
+
+    def await_equal_replicas(self):
+        """Of `kept`, from which nothing is ever taken: byte for byte, and to their very ends."""
+
+        def bytes_of(holder, partition):
+            directory = self.cluster.nodes[holder].directory / f"kept-{partition}"
+            return b"".join(path.read_bytes() for path in sorted(directory.glob("[0-9]*.log")))
+
+        def differing():
+            return [
+                f"kept-{partition}"
+                for partition, holders in self.cluster.placement("kept").items()
+                if len({bytes_of(holder, partition) for holder in holders}) > 1
+            ]
+
+        wait_until(lambda: not differing(), lambda: f"the replicas of {differing()} to be equal")
 
     def write_last_records(self, name):
         """Whoever has these has all that it will ever get."""
@@ -155,6 +186,8 @@ class Round:
             tried[f"records taken by {'compaction' if history.is_compacted else 'retention'}"] += taken
 
     def check_commits(self, acknowledged):
-        self.cluster.await_health()
-        expect_commits(acknowledged, self.groups_of_kept())
+        cluster = self.cluster
+        cluster.await_health()
+        expect_groups(acknowledged, self.groups_of_kept())
+        expect_offsets(acknowledged, partial(cluster.insist, "klog-group", "export", f"{cluster.url}/kept"))
         self.trial.tried["commits acknowledged"] += len(acknowledged)

@@ -2,7 +2,7 @@
 
 UNIT        what its count counts
 SHORT       its count in the short pass, or 0 to stay out of that
-SHARE       its weight in --minutes, or 0 to run only when it is named
+SHARE       its weight in --minutes, or 0 if it takes a fixed time, which comes on top
 run(trial)  which returns if all was well, and raises Skip or Failure otherwise
 """
 

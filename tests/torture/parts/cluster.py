@@ -29,4 +29,5 @@ def run(trial):
             Round(trial, cluster, number).run(nemesis)
             trial.say(f"nothing wrong after {nemesis.struck} faults and {trial.elapsed():.0f} s")
             if not trial.goes_on(nemesis.struck):
+                Round(trial, cluster, number + 1).create_topics()
                 return

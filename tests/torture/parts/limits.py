@@ -4,12 +4,11 @@ from torture.trial import Failure
 
 UNIT = "passes"
 SHORT = 0
-SHARE = 1
+SHARE = 0
 
 
 def run(trial):
-    """They are the same each time, so more time makes no further pass."""
-    for _ in range(trial.count or 1):
+    for _ in range(trial.count):
         report = trial.call(
             *[
                 "bats",

@@ -11,7 +11,7 @@ from torture.trial import Failure
 
 UNIT = "minutes"
 SHORT = 0
-SHARE = 0
+SHARE = 2
 
 BEAT_SECONDS = 1.5
 # Retention and compaction need so much to have anything to do.

@@ -36,6 +36,8 @@ class Outages:
             self.processes.expect_none_has_died()
             for process in running:
                 process.begin_to_end()
+            for workload in workloads:
+                workload.stopped_at = time.time()
 
     def verify(self, workloads):
         for workload in workloads:

@@ -33,7 +33,7 @@ class Shipping(Workload):
 
     def start(self):
         self.size_at_start = self.size_of_log()
-        self.fed = [self]
+        self.fed = [self]  # The feeder makes the file grow, by feed().
         self.run_beside("append", *self.ship, "-f", "--linger", "1ms")
 
     def has_got_on(self):

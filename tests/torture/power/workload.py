@@ -14,6 +14,7 @@ class Workload:
         self.data = disk.path / self.name
         self.notes = directory  # Not on the disk.
         self.starts = 0
+        self.stopped_at = 0
         self.running = []  # What loses power.
         self.fed = []  # What takes records from the feeder.
 

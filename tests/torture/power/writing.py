@@ -1,18 +1,19 @@
 """Writers that print what is acknowledged: alone, beside retention or compaction, and through a server."""
 
 import signal
-import time
 
 from torture import records
 from torture.checker import expect_no_anomalies
 from torture.history import RECORD_FORMAT, History, Reading, parse_records
 from torture.power.workload import Workload
-from torture.rig.commits import committer, expect_commits
+from torture.rig.commits import committer, expect_groups, expect_offsets, parse_commits
 from torture.rig.feeding import APPEND, Producer
 from torture.rig.processes import wait_until
 from torture.trial import Failure
 
 PARTITIONS = 2
+# Of records under retention, and of tombstones.
+LIFE_MS = 300
 
 
 class Appends(Workload):
@@ -56,7 +57,16 @@ class Appends(Workload):
         expect_no_anomalies(self.history)
 
     def expire(self):
-        pass
+        """Tells the history what maintenance may have taken."""
+
+    def horizon(self):
+        """What was sent since then was too young to go. The tools' clock may lag by a tick."""
+        horizon = self.stopped_at - LIFE_MS / 1000 + 0.02
+        writes = [write for some in self.history.producers.values() for write in some]
+        self.tried["records too young to go"] += sum(
+            1 for one in writes if one.place and one.sent_at >= horizon
+        )
+        return horizon
 
     def verify(self):
         self.note_writes()
@@ -64,26 +74,29 @@ class Appends(Workload):
 
 
 class Retention(Appends):
-    SETTINGS = ("segment.bytes=4K", "retention.ms=300")
+    SETTINGS = ("segment.bytes=4K", f"retention.ms={LIFE_MS}")
 
     def start(self):
         self.repeat_beside("retain", "klog-retain", self.data)
         super().start()
 
     def expire(self):
-        self.history.expired_before = time.time() - 0.3
+        self.history.expired_before = self.horizon()
 
     def has_got_on(self):
         return super().has_got_on() and self.printed("retain")
 
 
 class Compaction(Appends):
-    SETTINGS = ("segment.bytes=4K", "cleanup.policy=compact", "delete.retention.ms=0")
+    SETTINGS = ("segment.bytes=4K", "cleanup.policy=compact", f"delete.retention.ms={LIFE_MS}")
     IS_COMPACTED = True
 
     def start(self):
         self.repeat_beside("compact", "klog-compact", self.data, "--force", "--roll")
         super().start()
+
+    def expire(self):
+        self.history.purged_before = self.horizon()
 
     def has_got_on(self):
         return super().has_got_on() and self.printed("compact")
@@ -104,7 +117,7 @@ class Server(Appends):
 
     def prepare(self):
         super().prepare()
-        self.commits = set()
+        self.commits = {}
 
     def start(self):
         self.running.append(self.start_server())
@@ -126,7 +139,11 @@ class Server(Appends):
                 producer.finish(self.processes)
             if status := server.end(signal.SIGTERM):
                 raise Failure(f"klog-serve left with {status}:\n{self.processes.last_words(server)}")
-            self.commits.update(self.printed("commits"))
-            self.tried["commits acknowledged"] += len(self.printed("commits"))
+            fresh = parse_commits(self.printed("commits"))
+            expect_offsets(
+                fresh, lambda group: self.processes.run("klog-group", "export", self.topic, group).stdout
+            )
+            self.commits |= fresh
+            self.tried["commits acknowledged"] += len(fresh)
         super().verify()
-        expect_commits(self.commits, self.output_of("klog-group", "list", self.topic))
+        expect_groups(self.commits, self.output_of("klog-group", "list", self.topic))

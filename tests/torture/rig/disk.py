@@ -8,7 +8,7 @@ import struct
 from random import Random
 
 from torture.rig.processes import wait_until
-from torture.trial import Failure, Skip
+from torture.trial import Skip, skipping
 
 CLONE_NEWNS = 0x20000
 EXT4_IOC_SHUTDOWN = 0x8004587D
@@ -21,10 +21,8 @@ def enter_private_mounts(processes):
         raise Skip("it needs root")
     if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNS) != 0:
         raise Skip(f"it cannot make a mount namespace: {os.strerror(ctypes.get_errno())}")
-    try:
+    with skipping("it cannot keep its mounts to itself"):
         processes.run("mount", "--make-rprivate", "/")
-    except Failure as error:
-        raise Skip(f"it cannot keep its mounts to itself: {error}") from None
 
 
 class Disk:
@@ -40,15 +38,18 @@ class Disk:
     def __enter__(self):
         self.path.mkdir()
         self.memory.mkdir()
-        try:
+        with skipping("it cannot mount a tmpfs"):
             self.processes.run("mount", "-t", "tmpfs", "tmpfs", self.memory)
+        try:
             self.format()
+            with skipping("it cannot mount an ext4 image and shut it down"):
+                self.mount()
+                self.cut_power()
+            self.unmount()
             self.mount()
-            self.cut_power()
-        except (Failure, OSError) as error:
-            raise Skip(f"it cannot mount an ext4 image and shut it down: {error}") from None
-        self.unmount()
-        self.mount()
+        except BaseException:
+            self.__exit__(None)
+            raise
         return self
 
     def __exit__(self, failure, *_):

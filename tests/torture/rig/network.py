@@ -7,7 +7,13 @@ import os
 from collections import Counter
 
 from torture.rig.processes import wait_until
-from torture.trial import Failure, Skip
+from torture.trial import skipping
+
+# Each of the kernel's features that the network needs, in a namespace that is gone at once.
+PROBE = """
+ip link add switch type bridge && ip link add one type veth peer name other &&
+  nft 'add table ip probe; add set ip probe some { type ipv4_addr; }'
+"""
 
 FIREWALL = """
 table ip torture {
@@ -61,22 +67,20 @@ class Network:
         self.hosts = {}
 
     def __enter__(self):
-        try:
-            self.hub = Host(self.processes, "hub", "10.0.0.254")
-            self.hub.configure(
-                "link add name switch type bridge",
-                f"address add {self.hub.address}/24 dev switch",
-                "link set dev switch up",
-            )
-            for number, name in enumerate(self.names, start=1):
-                self.plug_in(Host(self.processes, name, f"10.0.0.{number}"))
-        except (Failure, OSError) as error:
-            self.__exit__()
-            raise Skip(f"it cannot make network namespaces with nftables: {error}") from None
+        with skipping("it cannot make network namespaces with nftables"):
+            self.processes.run("unshare", "--net", "sh", "-c", PROBE)
+        self.hub = Host(self.processes, "hub", "10.0.0.254")
+        self.hub.configure(
+            "link add name switch type bridge",
+            f"address add {self.hub.address}/24 dev switch",
+            "link set dev switch up",
+        )
+        for number, name in enumerate(self.names, start=1):
+            self.plug_in(Host(self.processes, name, f"10.0.0.{number}"))
         return self
 
     def __exit__(self, *_):
-        for host in filter(None, [self.hub, *self.hosts.values()]):
+        for host in [self.hub, *self.hosts.values()]:
             os.close(host.namespace)
 
     def plug_in(self, host):
