@@ -66,6 +66,20 @@ on_both() {
   assert_contains "$(<server.log)" 'takes no more connections: ulimit -n leaves room for 54 connections'
 }
 
+@test "a topic that a local tool deletes leaves no open file and no metric, though nobody asks for it again" {
+  start_server data --metrics 127.0.0.1:0
+  holds_files() { [[ -n $(find "/proc/$SERVER_PID/fd" -lname '*/data/t-0*') ]]; }
+  has_metrics() { curl --silent --noproxy '*' "$(tail -n 1 server.ready)" | grep 'topic="t"' >/dev/null; }
+  is_forgotten() { ! holds_files && ! has_metrics; }
+  for _ in 1 2; do
+    seq 3 | klog-append "$KAFKA_URL/t"
+    holds_files
+    has_metrics
+    klog-topic delete data/t
+    wait_until is_forgotten
+  done
+}
+
 @test "five batches that are sent again are stored once, after a kill and after a clean stop" {
   for signal in KILL TERM TERM; do
     start_server
