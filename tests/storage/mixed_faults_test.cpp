@@ -73,6 +73,7 @@ class SeriesRun {
   void take_steps(int count) {
     promises_.note_restart();
     PartitionWriter writer = open_writer(fs_, given_);
+    append_some(writer);
     for (; count > 0; --count) {
       const int64_t choice = below(16);
       if (choice < 8) append_some(writer);

@@ -84,6 +84,18 @@ TEST(PartitionWriter, OpensWithoutReadingMoreThanTheLastBatchOrListingTheDirecto
   EXPECT_LT(fs.log_bytes_read() - before, 20'000);
 }
 
+TEST(PartitionWriter, FillsAHoleThatAPowerCutHasLeftInAnIndex) {
+  for (const auto& [ending, entry_bytes] : {std::pair(suffix::offset_index, 8), {suffix::time_index, 12}}) {
+    MemoryFileSystem fs;
+    make_small_partition(fs);
+    const std::string whole = fs.content(segment_path(6, ending));
+    fs.put(segment_path(6, ending), std::string(entry_bytes, '\0') + whole.substr(entry_bytes));
+    fs.restart(Loss::unsynced);
+    open_writer(fs).take_turn();
+    EXPECT_EQ(fs.content(segment_path(6, ending)), whole);
+  }
+}
+
 TEST(PartitionWriter, MovesATornTailAsideAndGoesOn) {
   MemoryFileSystem fs;
   append_each(fs, {"a"});

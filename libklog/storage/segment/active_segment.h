@@ -24,6 +24,7 @@ class ActiveSegment {
 
   /// Whether the indexes reach as far as `progress` says, so that one could resume from there.
   bool indexes_hold(const SegmentProgress& progress) { return indexes_.holds(progress); }
+  bool indexes_have_hole(const SegmentProgress& progress) { return indexes_.has_hole(progress); }
   /// Takes up from `progress`, and indexes the good batches after it. Returns the scanner where it has
   /// stopped.
   SegmentScanner resume(const SegmentProgress& progress, Offset gaps_below, int64_t index_interval_bytes);

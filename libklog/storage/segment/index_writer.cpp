@@ -1,6 +1,7 @@
 #include "libklog/storage/segment/index_writer.h"
 
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/segment/entry_scanner.h"
 
 namespace klog {
 namespace {
@@ -13,6 +14,17 @@ bool ends_in(File& file, Offset base, int64_t count, const Entry& last) {
   return read_range(file, FilePosition((count - 1) * Entry::size), Entry::size) == expected.view();
 }
 
+/// Entries are big-endian, so they rise as bytes too.
+bool rises(File& file, int64_t count, size_t entry_bytes) {
+  EntryScanner scanner(file, static_cast<int64_t>(entry_bytes));
+  for (std::string previous(entry_bytes, '\0'); count > 0; --count) {
+    const auto entry = scanner.next();
+    if (!entry || *entry <= previous) return false;
+    previous = *entry;
+  }
+  return true;
+}
+
 }  // namespace
 
 IndexWriter::IndexWriter(FileSystem& fs, const Path& offset_index, const Path& time_index)
@@ -21,6 +33,11 @@ IndexWriter::IndexWriter(FileSystem& fs, const Path& offset_index, const Path& t
 bool IndexWriter::holds(const SegmentProgress& progress) {
   return ends_in(*offsets_.file, progress.base, progress.offset_entries, progress.last_offset_entry) &&
          ends_in(*times_.file, progress.base, progress.time_entries, progress.last_time_entry);
+}
+
+bool IndexWriter::has_hole(const SegmentProgress& progress) {
+  return !rises(*offsets_.file, progress.offset_entries, OffsetIndexEntry::size) ||
+         !rises(*times_.file, progress.time_entries, TimeIndexEntry::size);
 }
 
 void IndexWriter::add(const SegmentProgress& progress, const DueEntries& due) {

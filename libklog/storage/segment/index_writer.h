@@ -16,6 +16,8 @@ class IndexWriter {
 
   /// Whether the files hold as many entries as `progress` counts, and end in the ones that it remembers.
   bool holds(const SegmentProgress& progress);
+  /// Whether a power cut has left zeros among those entries. It reads them all.
+  bool has_hole(const SegmentProgress& progress);
 
   /// Keeps `due` until the next flush().
   void add(const SegmentProgress& progress, const DueEntries& due);
