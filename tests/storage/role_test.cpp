@@ -70,6 +70,21 @@ TEST(PromotionFaults, LeaveTheHistoryOfEpochsTrue) {
                        }});
 }
 
+TEST(EpochHistory, IsOnTheDiskBeforeItsBatchThoughItsFirstWriterWasKilled) {
+  MemoryFileSystem fs;
+  const Node node(fs, "data");
+  node.write(1, "a", 1);
+  PartitionWriter killed = node.lead(2);
+  fs.intercept([&](const MemoryFileSystem::Call& call) {
+    if (call.name == "sync_directory" && fs.content(epoch_file).ends_with("2 1\n")) throw Killed();
+  });
+  EXPECT_THROW(append(killed, {"b"}), Killed);
+  fs.intercept({});
+  node.write(2, "b", 1);
+  fs.restart(MemoryFileSystem::Loss::unsynced);
+  EXPECT_EQ(fs.content(epoch_file), "0\n2\n1 0\n2 1\n");
+}
+
 TEST(Role, FencesWritersByTopicRoleAndEpoch) {
   MemoryFileSystem fs;
   const Node node(fs, "data");

@@ -85,7 +85,11 @@ void store_epoch_start(const Partition& partition, Offset end, EpochStart next) 
   EpochHistory history = history_from(partition, file, end);
   history.note(next.epoch, next.start);
   const std::string text = encode_epoch_checkpoint(history.entries());
-  if (text != file) replace_whole_file(partition.fs(), path_of(partition), text);
+  if (text != file) {
+    replace_whole_file(partition.fs(), path_of(partition), text);
+  } else {
+    partition.fs().sync_directory(partition.directory());  // Its writer may have been killed before that.
+  }
 }
 
 }  // namespace klog
