@@ -32,7 +32,7 @@ SegmentProgress furthest_known(const Partition& partition, const std::optional<P
   if (!hint) return SegmentProgress(base);
   const auto directory = partition.fs().info(partition.directory());
   if (directory && end_is_intact(*hint, *directory) && usable(hint->end)) return hint->end;
-  // Indexes are synced only when their segment is closed.
+  // A sync of the log does not cover its indexes.
   return usable(hint->synced) && !active.indexes_have_hole(hint->synced) ? hint->synced
                                                                          : SegmentProgress(base);
 }

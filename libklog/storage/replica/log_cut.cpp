@@ -7,6 +7,7 @@
 #include "libklog/storage/partition/producer_ledger.h"
 #include "libklog/storage/partition/tail_recovery.h"
 #include "libklog/storage/replica/epoch_history.h"
+#include "libklog/storage/segment/segment_scanner.h"
 #include "libklog/storage/segment/side_file.h"
 
 namespace klog {
@@ -56,13 +57,17 @@ void LogCut::remove(std::span<const Segment> segments) {
   }
 }
 
-void LogCut::shorten(const Segment& segment, FilePosition position) {
+void LogCut::shorten(const Segment& segment, FilePosition position, int64_t index_interval_bytes) {
   const auto log = partition().fs().open(segment.log, OpenMode::write);
   const FilePosition size(log->info().size);
   if (position >= size) return;
   copy_aside(partition().fs(), *log, segment.base, position, size, partition().directory());
+  SegmentProgress kept(segment.base);
+  SegmentScanner scanner(*log, segment.base, partition().gaps_below(state_));
+  for (auto batch = scanner.next(); batch && scanner.position() <= position; batch = scanner.next())
+    kept.add(*batch, index_interval_bytes);
   // A power cut may tear the truncation. With this hint, what that leaves counts as an interrupted write.
-  store_hint(SegmentProgress(segment.base));
+  store_hint(kept);
   log->truncate(position);
   sync_or_record_failure(access_, *log);
 }

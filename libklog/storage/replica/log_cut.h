@@ -7,7 +7,7 @@
 namespace klog {
 
 /// Takes the end off a replica's log, for the holder of its write lock. Segments go newest first, so a crash
-/// leaves a first part of the log. Until finish() the hint is void, or lies too early.
+/// leaves a first part of the log. Until shorten() or finish() the hint is void.
 class LogCut {
  public:
   /// All that stays must be on the disk already. `state` may differ from the stored one.
@@ -17,7 +17,7 @@ class LogCut {
   void move_aside(std::span<const Segment> segments);
   void remove(std::span<const Segment> segments);
   /// Moves the bytes from `position` on into a side file.
-  void shorten(const Segment& segment, FilePosition position);
+  void shorten(const Segment& segment, FilePosition position, int64_t index_interval_bytes);
 
   /// To be stored by finish().
   PartitionState& state() { return state_; }

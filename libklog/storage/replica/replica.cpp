@@ -182,7 +182,10 @@ void Replica::truncate(EpochEnd leaders_answer) {
         keeps_any ? std::ranges::upper_bound(segments, point, {}, &Segment::base) : segments.begin();
     LogCut log(access, access.state(), point);
     log.move_aside({later, segments.end()});
-    if (keeps_any) log.shorten(*std::prev(later), find_cut(partition_, *std::prev(later), point));
+    if (keeps_any) {
+      const Segment& last = *std::prev(later);
+      log.shorten(last, find_cut(partition_, last, point), settings_.index_interval_bytes);
+    }
     log.finish(settings_.index_interval_bytes);
   });
   notify_(fmt::format("{}: moved {}, which the leader does not have, into a side file", partition_.id(),
