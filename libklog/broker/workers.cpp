@@ -1,5 +1,6 @@
 #include "libklog/broker/workers.h"
 
+#include <pthread.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@ constexpr Duration stuck_after{2};
 /// A task that has waited this long is worth another thread.
 constexpr std::chrono::microseconds overdue_after{500};
 constexpr std::chrono::seconds idle_thread_life{10};
+constexpr size_t stack_bytes = 512 * kib;
 
 /// Those that the calling thread works for.
 thread_local const Workers* employer = nullptr;
@@ -25,16 +27,14 @@ size_t usual_threads() {
   return count;
 }
 
-/// Under a limit on memory, their stacks count in full. They may take half of it.
+/// Under a limit on memory, their stacks count in full. They may take a quarter of it.
 size_t max_threads() {
   static const size_t count = [] {
-    const auto limit_on = [](auto resource) {
-      rlimit limit{};
-      ::getrlimit(resource, &limit);
-      return limit.rlim_cur;
-    };
-    const rlim_t stack = limit_on(RLIMIT_STACK) == RLIM_INFINITY ? 8 * mib : limit_on(RLIMIT_STACK);
-    return std::clamp<size_t>(std::min(limit_on(RLIMIT_DATA), limit_on(RLIMIT_AS)) / 2 / stack, 8, 4096);
+    rlimit data{};
+    rlimit addresses{};
+    ::getrlimit(RLIMIT_DATA, &data);
+    ::getrlimit(RLIMIT_AS, &addresses);
+    return std::clamp<size_t>(std::min(data.rlim_cur, addresses.rlim_cur) / 4 / stack_bytes, 8, 4096);
   }();
   return count;
 }
@@ -107,12 +107,17 @@ void Workers::cancel(const Timer& timer) {
 
 void Workers::add_thread() {
   if (threads_ >= max_threads()) return;
-  try {
-    std::thread([this] { work(); }).detach();
-    ++threads_;
-  } catch (const std::system_error&) {
-    // At the system's limit, the threads that there are must do.
-  }
+  const auto begin = [](void* workers) noexcept -> void* {
+    static_cast<Workers*>(workers)->work();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  ::pthread_attr_init(&attributes);
+  ::pthread_attr_setstacksize(&attributes, stack_bytes);
+  ::pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  // At the system's limit, the threads that there are must do.
+  if (pthread_t thread{}; ::pthread_create(&thread, &attributes, begin, this) == 0) ++threads_;
+  ::pthread_attr_destroy(&attributes);
 }
 
 void Workers::work() {

@@ -61,21 +61,17 @@ void ServedGroup::load() {
 }
 
 void ServedGroup::join(Join join, JoinReply reply) {
-  line_.run([this, join = std::move(join), reply = std::move(reply)]() mutable {
-    Guard guard(mutex_);
-    joining_[++last_ticket_] = std::move(reply);
-    group_.join(last_ticket_, std::move(join), now());
-    carry_out_effects(std::move(guard));
-  });
+  Guard guard(mutex_);
+  joining_[++last_ticket_] = std::move(reply);
+  group_.join(last_ticket_, std::move(join), now());
+  carry_out_effects(std::move(guard));
 }
 
 void ServedGroup::sync(Sync sync, SyncReply reply) {
-  line_.run([this, sync = std::move(sync), reply = std::move(reply)]() mutable {
-    Guard guard(mutex_);
-    syncing_[++last_ticket_] = std::move(reply);
-    group_.sync(last_ticket_, std::move(sync), now());
-    carry_out_effects(std::move(guard));
-  });
+  Guard guard(mutex_);
+  syncing_[++last_ticket_] = std::move(reply);
+  group_.sync(last_ticket_, std::move(sync), now());
+  carry_out_effects(std::move(guard));
 }
 
 GroupError ServedGroup::heartbeat(const Caller& caller) {

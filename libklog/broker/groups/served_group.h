@@ -5,7 +5,6 @@
 #include "libklog/broker/groups/group_disk.h"
 #include "libklog/broker/groups/group_homes.h"
 #include "libklog/broker/groups/group_summary.h"
-#include "libklog/broker/task_line.h"
 #include "libklog/broker/workers.h"
 
 namespace klog {
@@ -36,10 +35,9 @@ class ServedGroup {
   /// Takes the lock, and goes on from what is stored. Only the first success does anything.
   void load();
 
-  /// After load(). These two may return before they have begun: another caller then does them.
+  /// After load().
   void join(Join join, JoinReply reply);
   void sync(Sync sync, SyncReply reply);
-
   GroupError heartbeat(const Caller& caller);
   GroupError leave(const Caller& caller);
   void advance();
@@ -69,7 +67,6 @@ class ServedGroup {
   std::shared_ptr<LedPartition> home_;
   Workers::Task wake_;
   std::atomic<bool> is_loaded_ = false;
-  TaskLine line_;  ///< All members come at once, and each takes time that grows with their number.
 
   std::mutex disk_mutex_;  ///< Taken before mutex_, and before a Store is made.
   GroupDisk::Hold hold_;
