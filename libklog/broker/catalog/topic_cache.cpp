@@ -1,5 +1,7 @@
 #include "libklog/broker/catalog/topic_cache.h"
 
+#include <set>
+
 #include "libklog/format/file_names.h"
 
 namespace klog {
@@ -50,12 +52,17 @@ void TopicCache::keep(const std::string& name, const Entry& found) {
 }
 
 void TopicCache::review() {
-  std::vector<std::string> names;
+  const std::vector<std::string> listed = directory_.topic_names();
+  const std::set<std::string_view> present(listed.begin(), listed.end());
+  std::vector<std::string> doubtful;
   {
     const std::lock_guard guard(mutex_);
-    for (const auto& [name, entry] : entries_) names.push_back(name);
+    for (const auto& [name, entry] : entries_) {
+      // Finding one of Kafka's takes a listing of its own, and only klog's can be made anew meanwhile.
+      if (entry.served->topic.has_policy || !present.contains(name)) doubtful.push_back(name);
+    }
   }
-  for (const std::string& name : names) succeeds([&] { find(name); });
+  for (const std::string& name : doubtful) succeeds([&] { find(name); });
 }
 
 }  // namespace klog

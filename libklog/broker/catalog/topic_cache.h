@@ -21,7 +21,7 @@ class TopicCache {
 
   /// Null if there is no such topic.
   std::shared_ptr<const ServedTopic> find(const std::string& name);
-  /// Looks at each topic that it keeps.
+  /// Looks for topics that have gone since anybody asked for them.
   void review();
 
  private:

@@ -19,7 +19,9 @@ constexpr uint32_t events =
 constexpr Duration fallback_interval{100};
 constexpr Duration last_echo_delay{20'000};
 
-bool is_missing(const Path& path) { return ::access(path.c_str(), F_OK) != 0; }
+bool is_missing(const Path& path) {
+  return ::access(path.c_str(), F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
 
 class InotifyWatcher final : public Watcher {
  public:
@@ -51,7 +53,7 @@ class InotifyWatcher final : public Watcher {
       watched_[number].insert(path);
       return true;
     }
-    if (is_missing(path)) return false;
+    if (::access(path.c_str(), F_OK) != 0) return false;
     if (!std::exchange(has_warned_, true)) {
       notify_(
           fmt::format("cannot watch {}, so it is checked every {}; raise the fs.inotify limits with sysctl",
