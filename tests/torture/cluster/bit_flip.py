@@ -1,11 +1,14 @@
 """Flips one bit in a node's segments, and favours the places where that is hardest to notice."""
 
 import contextlib
+from pathlib import Path
+from typing import NamedTuple
 
 from torture.cluster.clients import TOPICS
 
 # A batch begins with its offset, length, leader epoch and format, which its CRC does not cover.
 UNCOVERED = range(17)
+LEADER_EPOCH = range(12, 16)
 # In a compacted log, a batch that has moved within a gap cannot be told from one that belongs there.
 LOW_BYTES_OF_OFFSET = (6, 7)
 
@@ -20,8 +23,23 @@ def find_batches(segment):
         start = end
 
 
+def without_leader_epochs(log):
+    blanked = bytearray(log)
+    for batch in find_batches(log):
+        for byte in LEADER_EPOCH:
+            blanked[batch[byte]] = 0
+    return bytes(blanked)
+
+
+class Flip(NamedTuple):
+    segment: Path
+    batch: int  # Its position.
+    byte: int  # In the batch.
+    bit: int
+
+
 def flip_one_bit(directory, random):
-    """Says which, or returns None if it has found none: the node may be empty, and maintenance quicker."""
+    """Returns None if it has found none: the node may be empty, and maintenance quicker."""
     with contextlib.suppress(FileNotFoundError, IndexError):
         partitions = [(name, path) for name in TOPICS for path in sorted(directory.glob(f"{name}-[0-9]"))]
         topic, partition = random.choice(partitions)
@@ -38,5 +56,5 @@ def flip_one_bit(directory, random):
             byte, bit = random.choice([byte for byte in choices if byte not in spared]), random.randrange(8)
             file.seek(batch[byte])
             file.write(bytes([segment[batch[byte]] ^ 1 << bit]))
-        return f"bit {bit} of byte {byte} of the batch at {batch.start}, of {len(segment)} bytes in {path}"
+        return Flip(path, batch.start, byte, bit)
     return None

@@ -144,7 +144,10 @@ def flip(cluster, clients, random):
         clients.may_meet_damage = True
         flipped = flip_one_bit(node.directory, chooser)
         cluster.processes.note(f"flipped {flipped}")
-        return None if flipped else MISSED
+        if not flipped:
+            return MISSED
+        cluster.flips.append(flipped)
+        return None
 
     if random.random() < 0.5:
         yield "flipped bit", f"{node.name}, running", {node.name, A_DISK}

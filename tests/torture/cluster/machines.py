@@ -135,6 +135,7 @@ class Cluster:
         self.url = "tcp://" + ",".join(node.url.removeprefix("tcp://") for node in self.nodes.values())
         self.brokers = ",".join(node.kafka_address for node in self.nodes.values())
         self.complaint = ""
+        self.flips = []  # In this round.
         self.moves = {}  # By topic and partition, the nodes of a reassignment that has been accepted.
 
     def start(self):
