@@ -184,6 +184,7 @@ void Cluster::take_brokers(const MetadataResponse& response) {
 }
 
 std::vector<Topic> Cluster::ask(std::optional<std::vector<MetadataRequest::Topic>> topics) {
+  const bool asks_for_all = !topics;
   const MetadataResponse response =
       call_any(MetadataRequest{.topics = std::move(topics), .allow_creation = false});
   take_brokers(response);
@@ -200,6 +201,10 @@ std::vector<Topic> Cluster::ask(std::optional<std::vector<MetadataRequest::Topic
     if (!topic.partitions.empty()) found.push_back(std::move(topic));
   }
   std::ranges::sort(found, {}, &Topic::name);
+  const auto is_gone = [&](const auto& entry) {
+    return !std::ranges::binary_search(found, entry.first.topic, {}, &Topic::name);
+  };
+  if (asks_for_all) std::erase_if(placements_, is_gone);
   return found;
 }
 

@@ -15,6 +15,7 @@ void GroupMirror::store(const Snapshot& snapshot, const std::function<bool(const
                         const std::function<void(const Error&)>& failed) {
   const auto groups =
       make_group_admin(directory_.fs(), parse_as_directory(directory_.path().native()), notify_);
+  std::erase_if(stored_, [&](const auto& entry) { return !snapshot.contains(entry.first); });
   for (const auto& [name, committed] : snapshot) {
     if (stored_[name] == committed) continue;
     try {
