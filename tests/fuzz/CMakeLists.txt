@@ -18,6 +18,9 @@ set(parsers
     libklog/broker/access/user_list.cpp
     libklog/broker/batch_admission.cpp
     libklog/broker/refusal.cpp
+    libklog/client/producer.cpp
+    libklog/client/receipts.cpp
+    libklog/client/record_rules.cpp
     libklog/client/source/checkpoint.cpp
     libklog/client/source/checkpoint_file.cpp
     libklog/client/splitter.cpp
@@ -29,6 +32,7 @@ set(parsers
     libklog/group/group_name.cpp
     libklog/group/roster.cpp
     libklog/net/endpoint.cpp
+    libklog/net/metrics/metrics_server.cpp
     libklog/net/security/curve_key.cpp
     libklog/net/security/openssl.cpp
     libklog/net/security/sasl_mechanism.cpp
@@ -43,14 +47,17 @@ set(parsers
     tools/dump/record_meaning.cpp
     tools/shared/cli/command.cpp
     tools/shared/cli/common_options.cpp
+    tools/shared/cli/help.cpp
+    tools/shared/cli/parse.cpp
     tools/shared/cli/settings_file.cpp
     tools/shared/input/json_line.cpp
+    tools/shared/input/record_parser.cpp
     tools/shared/output/json_writer.cpp
     tools/shared/output/record_format.cpp
     tools/shared/output/report.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 pkg_check_modules(fuzzed REQUIRED IMPORTED_TARGET libzmq simdjson)
-add_library(klog_fuzzed STATIC driver.cpp mending.cpp ${parsers})
+add_library(klog_fuzzed STATIC appending.cpp driver.cpp mending.cpp ${parsers})
 target_link_libraries(klog_fuzzed PUBLIC klog_protocol klog_storage PkgConfig::fuzzed)
 
 foreach(fuzzer IN LISTS fuzzers)

@@ -7,9 +7,11 @@
 #include "libklog/client/splitter.h"
 #include "libklog/client/target.h"
 #include "libklog/cluster/zookeeper/address.h"
+#include "libklog/net/metrics/metrics_server.h"
 #include "libklog/net/security/scram.h"
 #include "libklog/protocol/wire.h"
 #include "libklog/storage/topic/setting_catalog.h"
+#include "tests/fuzz/appending.h"
 #include "tests/fuzz/parser.h"
 #include "tests/support/checks.h"
 #include "tools/shared/cli/settings_file.h"
@@ -232,6 +234,8 @@ std::vector<Parser> make_parsers() {
            {"AAAAAAAAAAAAAAAAAAAAAQ"}},
           {[](Bytes input) { require_round_trip(input, rewrite_zookeeper_address); },
            {"one:2181,[::1]/klog/prod"}},
+          {[](Bytes input) { parse_metrics_address(std::string(input)); }, {"127.0.0.1:9450", "[::1]:0"}},
+          words_and_input(),
       });
   return parsers;
 }
