@@ -144,6 +144,16 @@ need_files() {
   assert_equal "$(ends data/out)" $((256 << 10))
 }
 
+# bats test_tags=heavy
+@test "a worker's pause doubles up to 5 minutes" {
+  klog-append data/t <<<a
+  for seconds in 149 151; do
+    background klog-group run data/t "g$seconds" --retries 2 --backoff "${seconds}s" -- false 2>"$seconds.log"
+  done
+  KLOG_TEST_DEADLINE_SECONDS=300 wait_until has_lines 151.log 2
+  assert_equal "$(grep -ohP 'trying again in \K.*' 149.log 151.log | xargs)" '2m29s 4m58s 2m31s 5m'
+}
+
 @test "the access lists have 900 KiB" {
   mkdir data
   rule() { klog-cluster acl add data --user u --allow read --group "$1"; }
@@ -203,6 +213,16 @@ need_files() {
 # bats test_tags=heavy
 @test "requests on their way in have 96 MiB" {
   server_answers KAFKA_URL limits.queued_bytes $(((96 << 20) - 1)):none $((96 << 20)):some
+}
+
+# bats test_tags=heavy
+@test "a request of 16 KiB never waits for memory" {
+  server_answers KAFKA_URL limits.bytes_past_full_queue 16384:none 16385:some
+}
+
+# bats test_tags=heavy
+@test "replies on their way out have 96 MiB" {
+  server_answers KAFKA_URL limits.unread_bytes $(((96 << 20) - 1)):none $((96 << 20)):some
 }
 
 @test "a request has 32 MiB" {

@@ -27,16 +27,44 @@ def request_bytes(url, count):
     return error_or_closed(Client(url), bytes(count - REQUEST_HEADER_BYTES))
 
 
-def queued_bytes(url, count):
-    """Three requests of so many bytes lack their last one. How many of them must make way for a large one?"""
+def queued_bytes(url, count, next_bytes=(16 << 10) + 1):
+    """Three requests of so many bytes lack their last one. How many of them must make way for the next?"""
     holders = [Client(url) for _ in range(3)]
     for number, holder in enumerate(holders):
         size = (count + number) // 3
         start = struct.pack(">ihhih", size, API_VERSIONS, 0, 7, -1)
         holder.socket.sendall(start + bytes(size - REQUEST_HEADER_BYTES - 1))
-    expect(request_bytes(url, (16 << 10) + 1), 0)
+    expect(request_bytes(url, next_bytes), 0)
     closed, _, _ = select.select([holder.socket for holder in holders], [], [], 0)
     return "some" if closed else "none"
+
+
+def bytes_past_full_queue(url, count):
+    return queued_bytes(url, 96 << 20, count)
+
+
+def unread_bytes(url, count):
+    """Four replies of so many bytes are not read. How many of them must make way for another fetch?"""
+    client = Client(url)
+    client.create("t", 5, {"max.message.bytes": str(32 << 20)})
+
+    def start_fetch(reader, partition):
+        """In a version that is never answered by sendfile."""
+        request = fetch.FetchRequest[4](-1, 0, 1, 1, 0, [("t", [(partition, 0, 1)])])
+        reader.send_bytes(request.API_KEY, 4, request.encode())
+
+    start_fetch(client, 4)
+    correlation_id_bytes, batch_overhead = 4, 75
+    overhead = correlation_id_bytes + len(client.receive_bytes()) + batch_overhead
+    sizes = [(count + number) // 4 for number in range(4)]
+    for partition, size in enumerate(sizes):
+        expect(client.produce("t", make_batch([bytes(size - overhead)]), partition, acks=1), (0, 0))
+    holders = [Client(url) for _ in sizes]
+    for partition, holder in enumerate(holders):
+        start_fetch(holder, partition)
+        expect(struct.unpack(">i", holder.incoming.read(4)), (sizes[partition],))
+    expect(client.fetch("t", 0, 4), (0, 0, []))
+    return "none" if [len(one.incoming.read(size)) for one, size in zip(holders, sizes)] == sizes else "some"
 
 
 def frames_without_request(url, count):

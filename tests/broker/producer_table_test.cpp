@@ -48,6 +48,14 @@ TEST_F(Producers, TheLastFiveBatchesAreKnownWithTheirOffsets) {
   EXPECT_EQ(judge({7, 0, 14}).verdict, out_of_order);
 }
 
+TEST_F(Producers, AreRememberedForADay) {
+  store({7, 0, 0});
+  now += 24h;
+  EXPECT_EQ(judge({7, 0, 0}).base_offset, Offset(100));
+  now += 1ms;
+  EXPECT_EQ(judge({7, 0, 0}).verdict, fresh);
+}
+
 TEST_F(Producers, AnExpiredProducersNextSequenceIsAcceptedAndThenRemembered) {
   store({7, 0, 0});
   now += 25h;

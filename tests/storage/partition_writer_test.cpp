@@ -30,6 +30,16 @@ TEST(PartitionWriter, RollsBeforeASegmentWouldGrowTooLarge) {
   EXPECT_THAT(segment_bases(fs), ElementsAre(0, 2, 4));
 }
 
+TEST(PartitionWriter, RollsBeforeAnOffsetThatAnIndexCannotHold) {
+  constexpr int64_t limit = int64_t{1} << 31;
+  MemoryFileSystem fs;
+  open_writer(fs);
+  fs.put(segment_path(0), make_batch({{.offset = 0}, {.offset = limit - 2}}));
+  append_each(fs, {"last", "first"});
+  EXPECT_THAT(segment_bases(fs), ElementsAre(0, limit));
+  EXPECT_THAT(offsets_in(fs), ElementsAre(0, limit - 2, limit - 1, limit));
+}
+
 TEST(PartitionWriter, RollsByTheAgeOfTheFirstBatchAlsoAfterReopening) {
   MemoryFileSystem fs;
   for (const int64_t time_ms : {1000, 1100, 1101, 500, 1201, 1202}) {
