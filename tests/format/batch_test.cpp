@@ -47,6 +47,16 @@ TEST(Codecs, RefuseToInflatePastTheLimit) {
   }
 }
 
+TEST(Codecs, TakeAHugeLengthThatTheDataCannotFillForDamage) {
+  const std::map<Codec, std::string> claims_of_a_gibibyte{
+      {Codec::snappy, "\x80\x80\x80\x80\x04\0a"s},
+      {Codec::zstd, "\x28\xb5\x2f\xfd\x80\0\0\0\0\x40\x09\0\0a"s},
+      {Codec::gzip,
+       compressed(Codec::gzip, "a").replace(compressed(Codec::gzip, "a").size() - 4, 4, "\0\0\0\x40"s)}};
+  for (const auto& claim : claims_of_a_gibibyte)
+    EXPECT_THAT([&] { inflated(claim.first, claim.second); }, fails_with(ErrorCode::damaged));
+}
+
 TEST(Codecs, NoticeDataThatIsCutShort) {
   for (const Codec codec : std::span(all_codecs).subspan(1)) {
     const std::string whole = compressed(codec, "some text, some text, some text");

@@ -11,10 +11,12 @@ using namespace std::string_view_literals;
 // Java's framing ("xerial"): this mark, two version numbers, then blocks that each follow their length.
 constexpr Bytes frame_mark = "\x82SNAPPY\0"sv;
 constexpr size_t block_bytes = 32 * kib;
+/// At best, 3 bytes stand for 64. A block that claims more is damaged, and not just too large for klog.
+constexpr size_t best_ratio = 22;
 
 void decompress_block(Bytes block, InflatedOutput& out) {
   size_t size = 0;
-  if (!snappy::GetUncompressedLength(block.data(), block.size(), &size) ||
+  if (!snappy::GetUncompressedLength(block.data(), block.size(), &size) || size > best_ratio * block.size() ||
       !snappy::RawUncompress(block.data(), block.size(), out.claim(size))) {
     fail(ErrorCode::damaged, "bad snappy data");
   }
