@@ -146,6 +146,9 @@ class Clients:
         settings += ["session.timeout.ms=2000", "heartbeat.interval.ms=400"]
         settings += ["socket.timeout.ms=2000", "reconnect.backoff.max.ms=300", "fetch.error.backoff.ms=200"]
         settings += ["topic.metadata.refresh.interval.ms=1000"]
+        # Or it waits for five minutes if its coordinator loses power while it holds a JoinGroup.
+        settings += ["socket.keepalive.enable=true"]
+        self.host.run("sysctl", "net.ipv4.tcp_keepalive_time=5", "net.ipv4.tcp_keepalive_intvl=1")
         command = ["kcat", "-b", self.cluster.brokers, "-u", "-E", "-q", "-f", RECORD_FORMAT]
         command += [*(f"-X{setting}" for setting in settings), "-G", group, "kept"]
         return Consumer(self.host, f"kcat-in-{group}", "kept", command, self.directory, group)
