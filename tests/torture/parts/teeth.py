@@ -98,9 +98,10 @@ def run(trial):
         raise Skip("it builds its own binaries, so it cannot run with --bin")
     patches = sorted((trial.root / "tests/torture/teeth").glob("*.patch"))
     copy = Copy(trial)
-    catches = {
-        patch: [one for one in catches_of(patch) if one.can_run(trial, copy.build)] for patch in patches
-    }
+    # Patches may share a test, and one run without a patch is enough.
+    tests = {one.test: one for patch in patches for one in catches_of(patch)}
+    runnable = {name for name, one in tests.items() if one.can_run(trial, copy.build)}
+    catches = {patch: [one for one in catches_of(patch) if one.test in runnable] for patch in patches}
     misses = []
     for patch in patches:
         if not catches[patch]:
