@@ -212,6 +212,27 @@ TEST(PartitionWriter, SyncsTheStateOfAWriterThatWasKilledBeforeItCould) {
   EXPECT_EQ(test_partition(fs).state().gaps_below, Offset(5));
 }
 
+TEST(PartitionWriter, SyncsTheNameOfASegmentWhoseMakerWasKilledBeforeItCould) {
+  // Only a batch that has a time makes the writer finish the roll before it writes.
+  for (const int64_t time_ms : {1000, -1}) {
+    MemoryFileSystem fs;
+    append_each(fs, {"a"});
+    fs.intercept([](const MemoryFileSystem::Call& call) {
+      if (call.name == "sync_directory") throw Killed();
+    });
+    EXPECT_THROW(open_writer(fs).take_turn().roll(), Killed);
+    fs.restart(Loss::nothing);
+    ASSERT_THAT(segment_bases(fs), ElementsAre(0, 1));
+    {
+      PartitionWriter writer = open_writer(fs);
+      append_at(writer, time_ms);
+      writer.sync();
+    }
+    fs.restart(Loss::unsynced);
+    EXPECT_THAT(offsets_in(fs), ElementsAre(0, 1)) << time_ms;
+  }
+}
+
 TEST(PartitionWriter, SharesOneSyncWithThoseWhoWroteBeforeIt) {
   MemoryFileSystem fs;
   PartitionWriter first = open_writer(fs);
