@@ -54,7 +54,7 @@ def parse_arguments(parts):
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="keep a failure's evidence there; default: $TMPDIR"
     )
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     if arguments.minutes is not None and not arguments.minutes > 0:
         parser.error("--minutes must be above 0")
     if not 0 < arguments.seed <= MAX_SEED:
