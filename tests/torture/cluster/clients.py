@@ -96,6 +96,8 @@ class Clients:
         self.host = cluster.network.hosts[CLIENTS]
         self.urls = {"tcp": cluster.url, "kafka": f"kafka://{cluster.brokers}"}
         self.producers = {name: self.start_producers(name, topic, seed) for name, topic in TOPICS.items()}
+        for producer in self.all_producers():
+            producer.process.is_expected_to_run = False  # finish_writing() looks after it.
         self.followers = [self.start_follower(name, topic) for name, topic in TOPICS.items()]
         self.members = [
             self.start_klog_member("ours", "tcp"),
@@ -112,6 +114,9 @@ class Clients:
 
     def all_producers(self):
         return [producer for some in self.producers.values() for producer in some]
+
+    def quitters(self):
+        return [producer for producer in self.all_producers() if producer.process.has_ended()]
 
     def start_producers(self, name, topic, seed):
         commands = {
@@ -161,16 +166,23 @@ class Clients:
         self.feeder.hurry(0.12)
 
     def await_progress(self):
-        """Until each producer has an answer to a record that it has not been given yet."""
+        """Until each producer has an answer to a record that it has not been given yet, or has given up."""
         given = {producer: len(producer.sent) for producer in self.all_producers()}
 
         def stuck():
             self.cluster.processes.expect_none_has_died()
-            return [producer.name for producer, count in given.items() if producer.answered() <= count]
+            waiting = {producer for producer, count in given.items() if producer.answered() <= count}
+            return [producer.name for producer in waiting.difference(self.quitters())]
 
         wait_until(lambda: not stuck(), lambda: f"{stuck()} to get on")
 
     def finish_writing(self):
+        """Returns a complaint for each producer that has not stored all its input."""
         self.committer.end()
+        complaints = []
         for producer in self.all_producers():
-            producer.finish(self.cluster.processes)
+            try:
+                producer.finish(self.cluster.processes)
+            except Failure as failure:
+                complaints.append(str(failure))
+        return complaints

@@ -36,17 +36,20 @@ class Round:
         with clients.feeder:
             clients.await_progress()
             enough = nemesis.struck + FAULTS_IN_A_ROUND
-            while nemesis.struck < enough and self.trial.goes_on(nemesis.struck):
+            while nemesis.struck < enough and self.trial.goes_on(nemesis.struck) and not clients.quitters():
                 nemesis.run_episode(clients)
             cluster.processes.note("the faults are over")
             cluster.await_health()
-        clients.finish_writing()
+        complaints = clients.finish_writing()
         for node in cluster.nodes.values():
             node.kill(["cron"])
         self.await_moves()
         histories = [self.collect(name, clients) for name in TOPICS]
         for history in histories:
             self.check(history)
+        # Only now, since librdkafka gives up when its records are lost, and the loss says more.
+        if complaints:
+            raise Failure("\n".join(complaints))
         self.check_commits(parse_commits(whole_lines(clients.commits)))
         cluster.await_whole_disks()
         self.await_equal_replicas()

@@ -51,9 +51,10 @@ class Producer:
 
     def finish(self, processes):
         """It must store all that it was given."""
-        wait_until(self.end_input, f"{self.name} to take its input")
-        if self.process.wait() != 0 or self.answered() != len(self.sent):
-            raise Failure(f"{self.name} has not stored all its input:\n{processes.last_words(self.process)}")
+        wait_until(lambda: self.end_input() or self.process.has_ended(), f"{self.name} to take its input")
+        if (status := self.process.wait()) != 0 or self.answered() != len(self.sent):
+            said = processes.last_words(self.process)
+            raise Failure(f"{self.name} exited with {status}, and has not stored all its input:\n{said}")
 
     def answered(self):
         return self.acknowledgements.read_bytes().count(b"\n")
