@@ -37,6 +37,10 @@ load server
   wire failovers lagging_watermark
 }
 
+@test "neither a follower nor a group goes back for a high watermark that lags" {
+  wire failovers standing_watermark
+}
+
 @test "a fetched batch with a bad CRC stops a reader, or is named once and skipped" {
   wire failovers bad_crc
 }

@@ -198,25 +198,56 @@ def epoch_that_the_leader_never_had():
 
 
 def lagging_watermark():
+    """The reader has 30 records when the leader changes."""
+    for watermark, lacks_replicas in [(40, False), (40, True), (10, True)]:
+        read_through_a_lag(watermark, lacks_replicas)
+
+
+def read_through_a_lag(watermark, lacks_replicas):
     cluster = Cluster()
     cluster.append(range(100))
-    fetch, list_offsets = cluster.fetch, cluster.list_offsets
+    partition, fetch, list_offsets = cluster.partitions[0], cluster.fetch, cluster.list_offsets
 
     def fetch_then_fail_over(*request):
         answer = fetch(*request)
-        if cluster.partitions[0].leader == 0:
+        if partition.leader == 0:
             cluster.elect(1)
-            cluster.partitions[0].watermark = 40
+            partition.watermark, partition.lacks_replicas = watermark, lacks_replicas
         return answer
 
     def catch_up_later(*request):
         if cluster.requests["list_offsets"] > 4:
-            cluster.partitions[0].watermark = None
+            partition.watermark = None
         return list_offsets(*request)
 
     cluster.fetch, cluster.list_offsets = fetch_then_fail_over, catch_up_later
     reader = Tool("klog-read", cluster.url())
     expect((reader.finish(), reader.messages()), (numbers(100), ""))
+
+
+def standing_watermark():
+    """A follower, and a group that starts meanwhile, are both ahead of it."""
+    cluster = Cluster()
+    cluster.append(range(100))
+    cluster.committed[0] = 100
+    partition = cluster.partitions[0]
+    follower = Tool("klog-read", cluster.url(), "-f", "-n", "101")
+    follower.await_lines(100)
+    with cluster:
+        cluster.elect(1)
+        partition.watermark, partition.lacks_replicas = 40, True
+    cluster.append([100])
+    cluster.await_more("fetch", 3)
+    member = Tool("klog-read", cluster.url(), "-g", "g")
+    expect((member.finish(), member.messages(), cluster.committed), ([], "", {0: 100}))
+    joins = cluster.generation
+    member = Tool("klog-read", cluster.url(), "-g", "g", "-f", "-n", "1")
+    wait_until(lambda: cluster.generation > joins)
+    cluster.await_more("fetch", 3)
+    with cluster:
+        partition.watermark = None
+    expect((follower.finish(), follower.messages()), (numbers(101), ""))
+    expect((member.finish(), member.messages()), (["100"], ""))
 
 
 def bad_crc():

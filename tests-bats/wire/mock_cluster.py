@@ -52,6 +52,10 @@ class Partition:
     epoch: int = 1
     batches: list = field(default_factory=list)
     watermark: int | None = None  # Set while a new leader's lags.
+    lacks_replicas: bool = False  # Then it tells of such a watermark, since that will stand still.
+
+    def shown(self):
+        return self.end() if self.watermark is None else self.watermark
 
     def end(self):
         return header_of(self.batches[-1])[1] if self.batches else 0
@@ -181,7 +185,7 @@ class Cluster:
         def answer(partition, number, epoch, start, *_):
             assert epoch >= 0, "a fetch must name the leader's epoch"
             error = partition.refusal(broker, epoch) or (OUT_OF_RANGE if start > partition.end() else 0)
-            end = partition.end() if partition.watermark is None else partition.watermark
+            end = partition.shown()
             found = [batch for batch in partition.batches if start < header_of(batch)[1] <= end]
             return number, error, end, end, 0, [], b"" if error else b"".join(found[:30])
 
@@ -193,9 +197,9 @@ class Cluster:
 
     def list_offsets(self, broker, _replica, _isolation, topics):
         def answer(partition, number, epoch, time):
-            lags = time == -1 and partition.watermark is not None
+            lags = time == -1 and partition.watermark is not None and not partition.lacks_replicas
             error = partition.refusal(broker, epoch) or (OFFSET_NOT_AVAILABLE if lags else 0)
-            return number, error, -1, partition.end() if time == -1 else 0, partition.epoch
+            return number, error, -1, partition.shown() if time == -1 else 0, partition.epoch
 
         return 0, self.each(topics, answer)
 

@@ -19,7 +19,8 @@ LogEnd RemoteCursor::find_end() {
   unless_vanished([&] {
     const Offset end = cluster_.retrying([&] {
       const int32_t leader = follow_leader();
-      return ask_end(cluster_, id_, leader, leader_epoch_, options_.isolation);
+      return ask_end_since(cluster_, id_, leader, leader_epoch_, options_.isolation,
+                           end_.value_or(Offset(0)));
     });
     // Even without a new epoch, a server may lose the tail that it had not synced.
     if (counts_losses_ && end_ && position_ <= *end_ && end < position_) diverge_at(end);

@@ -99,7 +99,7 @@ class RemoteGroupConsumer final : public GroupConsumer {
 
   Offset start_of(const TopicPartition& id, const Positions& committed) {
     if (const auto commit = committed.find(id); commit != committed.end()) {
-      const Offset end = find_remote_end(all_.cluster(), id, Isolation::uncommitted);
+      const Offset end = find_remote_end_since(all_.cluster(), id, commit->second);
       if (commit->second <= end) return commit->second;
       report_commit_beyond_end(id, commit->second, end, group_options_.reset, options_.events.notice);
     }

@@ -101,11 +101,6 @@ int64_t find_request_limit(Cluster& cluster) {
   });
 }
 
-Offset ask_end(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch,
-               Isolation isolation) {
-  return ask_offset(cluster, id, leader, its_epoch, ListOffsetsRequest::latest, isolation);
-}
-
 std::optional<EpochTrail::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id,
                                                      int32_t leader, LeaderEpoch its_epoch,
                                                      LeaderEpoch asked) {
@@ -120,12 +115,29 @@ std::optional<EpochTrail::EpochEnd> ask_end_of_epoch(Cluster& cluster, const Top
   return EpochTrail::EpochEnd{answer.leader_epoch, answer.end};
 }
 
+Offset ask_end_since(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch,
+                     Isolation isolation, Offset seen) {
+  const Offset shown = ask_offset(cluster, id, leader, its_epoch, ListOffsetsRequest::latest, isolation);
+  if (shown >= seen || its_epoch < LeaderEpoch(0)) return shown;
+  // The present epoch ends where the log does.
+  const auto held = ask_end_of_epoch(cluster, id, leader, its_epoch, its_epoch);
+  return held ? std::clamp(held->end, shown, seen) : shown;
+}
+
 Offset find_remote_start(Cluster& cluster, const TopicPartition& id) {
   return list_offset(cluster, id, ListOffsetsRequest::earliest, Isolation::uncommitted);
 }
 
 Offset find_remote_end(Cluster& cluster, const TopicPartition& id, Isolation isolation) {
   return list_offset(cluster, id, ListOffsetsRequest::latest, isolation);
+}
+
+Offset find_remote_end_since(Cluster& cluster, const TopicPartition& id, Offset seen) {
+  return cluster.retrying([&] {
+    const int32_t leader = cluster.leader_of(id);
+    const LeaderEpoch epoch = cluster.placement(id).leader_epoch;
+    return ask_end_since(cluster, id, leader, epoch, Isolation::uncommitted, seen);
+  });
 }
 
 Offset find_remote_time(Cluster& cluster, const TopicPartition& id, Timestamp time, Isolation isolation) {

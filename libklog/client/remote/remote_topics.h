@@ -21,15 +21,18 @@ Properties load_settings(Cluster& cluster, std::span<Topic> topics);
 /// The size of the largest request that the brokers take.
 int64_t find_request_limit(Cluster& cluster);
 
-Offset ask_end(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch,
-               Isolation isolation);
 /// Nothing if the leader cannot tell.
 std::optional<EpochTrail::EpochEnd> ask_end_of_epoch(Cluster& cluster, const TopicPartition& id,
                                                      int32_t leader, LeaderEpoch its_epoch,
                                                      LeaderEpoch asked);
+/// The end for readers, but no less than `seen` as far as the leader's log still goes there. A new leader
+/// with too few replicas in sync tells of a high watermark that lies before what its predecessor has shown.
+Offset ask_end_since(Cluster& cluster, const TopicPartition& id, int32_t leader, LeaderEpoch its_epoch,
+                     Isolation isolation, Offset seen);
 
 Offset find_remote_start(Cluster& cluster, const TopicPartition& id);
 Offset find_remote_end(Cluster& cluster, const TopicPartition& id, Isolation isolation);
+Offset find_remote_end_since(Cluster& cluster, const TopicPartition& id, Offset seen);
 /// Of the first record that is not older than `time`, or else the end.
 Offset find_remote_time(Cluster& cluster, const TopicPartition& id, Timestamp time, Isolation isolation);
 
