@@ -255,6 +255,24 @@ start_proxy() {
   assert_contains "$(<warnings)" "diverged at offset 80"
 }
 
+@test "a group keeps its place under a leader whose high watermark stands behind it" {
+  start_cluster
+  create_on 1,2,3 -c min.insync.replicas=3
+  seq 100 | klog-append "$URL/t"
+  assert_equal "$(klog-read "$URL/t" -g g)" "$(seq 100)"
+  assert_replicas_agree t
+  kill_nodes 1 2 3
+  rm n?/t-0/klog.hint # The high watermark is in there, and nobody syncs it.
+  start_nodes 1 2
+  wait_until partition_is t 0 state '"below-minimum"'
+  assert_equal "$(klog-read "$URL/t")" ""
+  assert_equal "$(klog-read "$URL/t" -g g 2>&1)" ""
+  start_nodes 3
+  assert_replicas_agree t
+  echo 101 | klog-append "$URL/t"
+  assert_equal "$(klog-read "$URL/t" -g g)" 101
+}
+
 @test "a replica that was away does not keep a key that the leader has deleted" {
   start_cluster
   create_on 1,2,3 -c cleanup.policy=compact -c delete.retention.ms=0
