@@ -375,9 +375,8 @@ start_proxy() {
   assert_equal "$(find n? -name 'klog.aside.*')" ''
 }
 
-@test "a replica whose damage looks like a torn write after a power cut does not lead, and costs the others nothing" {
-  start_cluster
-  create_on 1,2,3
+# Leaves the records of t in the file "all", and node 1 with a hint that ends after 60 of them.
+cut_power_with_a_stale_hint() {
   seq 60 | klog-append "$URL/t"
   assert_replicas_agree t
   cp n1/t-0/klog.hint old-hint
@@ -388,6 +387,12 @@ start_proxy() {
   mv n1/t-0 before-the-cut
   cp -r before-the-cut n1/t-0
   cp old-hint n1/t-0/klog.hint
+}
+
+@test "a replica whose damage looks like a torn write after a power cut does not lead, and costs the others nothing" {
+  start_cluster
+  create_on 1,2,3
+  cut_power_with_a_stale_hint
   flip_text n1/t-0/*.log record-80
   start_nodes 1
   wait_until partition_is t 0 state '"offline"'
@@ -395,4 +400,20 @@ start_proxy() {
   start_nodes 2 3
   assert_equal "$(klog-read "$URL/t")" "$(<all)"
   assert_replicas_agree t
+}
+
+@test "damage that comes between a node's return and its election costs the others nothing" {
+  start_cluster
+  create_on 1,3
+  cut_power_with_a_stale_hint
+  start_nodes 2
+  wait_until partition_is t 0 state '"offline"'
+  kill -STOP "${SERVE_PID[2]}" # It is the controller, so nobody is elected until its session ends.
+  start_nodes 1
+  flip_text n1/t-0/*.log record-80
+  kill -CONT "${SERVE_PID[2]}"
+  start_nodes 3
+  echo last | tee -a all | klog-append "$URL/t"
+  assert_replicas_agree t
+  assert_equal "$(klog-read "$URL/t")" "$(<all)"
 }

@@ -121,18 +121,31 @@ void keep_what_recovery_missed(const Broker& broker, const ClusterView& view) {
   });
 }
 
+/// The cluster will count on all that an intact replica holds now. So the hint must cover it first, or damage
+/// that comes before the next writer would pass for an interrupted write, and be cut off.
+ReplicaStanding vouch_for(const Broker& broker, const Partition& partition, const std::string& topic_id,
+                          const TopicSettings& settings) {
+  const ReplicaStanding standing = inspect_replica(partition, topic_id);
+  if (standing.kind != Found::intact) return standing;
+  const auto hint = partition.hint(partition.state());
+  if (hint && hint->synced.next_offset >= standing.end) return standing;
+  succeeds(
+      [&] { PartitionWriter(PartitionAccess(partition, broker.claim, broker.log), settings).sync_all(); });
+  return inspect_replica(partition, topic_id);
+}
+
 ClusterStore::TopicEdit examine_topic(const Broker& broker, const TopicRecord& topic,
                                       const Properties& defaults, const DiskHistory& disk, Arrival& arrival) {
   const BrokerId self = broker.config.node_id;
-  const bool syncs = TopicSettings(topic.all_settings(defaults)).flush_on_ack;
+  const TopicSettings settings(topic.all_settings(defaults));
   std::map<int32_t, ReplicaCondition> conditions;
   for (int32_t number = 0; number < std::ssize(topic.partitions); ++number) {
     const PartitionRecord& record = topic.partitions[number];
     if (!record.is_holder(self)) continue;
     const TopicPartition id{topic.name, number};
     check_is_not_ahead(broker.directory.partition(id), topic, record);
-    const ReplicaStanding standing = inspect_replica(broker.directory.partition(id), topic.id);
-    conditions[number] = condition_of(standing, disk, syncs);
+    const ReplicaStanding standing = vouch_for(broker, broker.directory.partition(id), topic.id, settings);
+    conditions[number] = condition_of(standing, disk, settings.flush_on_ack);
     if (conditions[number].kind != Condition::unfit) arrival.fit.insert(id);
     if (standing.kind == Found::unsure) arrival.unsure.insert(id);
     if (standing.kind == Found::damaged || standing.kind == Found::incomplete) {
