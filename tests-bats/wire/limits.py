@@ -64,7 +64,8 @@ def unread_bytes(url, count):
         start_fetch(holder, partition)
         expect(struct.unpack(">i", holder.incoming.read(4)), (sizes[partition],))
     expect(client.fetch("t", 0, 4), (0, 0, []))
-    return "none" if [len(one.incoming.read(size)) for one, size in zip(holders, sizes)] == sizes else "some"
+    received = [len(one.incoming.read(size)) for one, size in zip(holders, sizes, strict=True)]
+    return "none" if received == sizes else "some"
 
 
 def frames_without_request(url, count):
