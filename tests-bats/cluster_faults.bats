@@ -406,9 +406,10 @@ cut_power_with_a_stale_hint() {
   start_cluster
   create_on 1,3
   cut_power_with_a_stale_hint
+  NODE_OPTIONS=(-c zookeeper.session.timeout.ms=30000)
   start_nodes 2
   wait_until partition_is t 0 state '"offline"'
-  kill -STOP "${SERVE_PID[2]}" # It is the controller, so nobody is elected until its session ends.
+  kill -STOP "${SERVE_PID[2]}" # It is the controller, so nobody is elected meanwhile.
   start_nodes 1
   flip_text n1/t-0/*.log record-80
   kill -CONT "${SERVE_PID[2]}"

@@ -127,11 +127,18 @@ ReplicaStanding vouch_for(const Broker& broker, const Partition& partition, cons
                           const TopicSettings& settings) {
   const ReplicaStanding standing = inspect_replica(partition, topic_id);
   if (standing.kind != Found::intact) return standing;
-  const auto hint = partition.hint(partition.state());
-  if (hint && hint->synced.next_offset >= standing.end) return standing;
+  const auto hint_covers = [&](Offset end) {
+    const auto hint = partition.hint(partition.state());
+    return hint && hint->synced.next_offset >= end;
+  };
+  if (hint_covers(standing.end)) return standing;
   succeeds(
       [&] { PartitionWriter(PartitionAccess(partition, broker.claim, broker.log), settings).sync_all(); });
-  return inspect_replica(partition, topic_id);
+  ReplicaStanding after = inspect_replica(partition, topic_id);
+  // A follower may be at work beside this.
+  if (after.kind == Found::intact && !hint_covers(std::min(standing.end, after.end)))
+    after.kind = Found::unsure;
+  return after;
 }
 
 ClusterStore::TopicEdit examine_topic(const Broker& broker, const TopicRecord& topic,
