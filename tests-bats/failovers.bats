@@ -41,6 +41,11 @@ load server
   wire failovers standing_watermark
 }
 
+@test "a high watermark that lags neither hides a divergence nor holds up a follower's other partitions" {
+  wire failovers divergence_above_a_standing_watermark
+  wire failovers follower_behind_a_standing_watermark
+}
+
 @test "a fetched batch with a bad CRC stops a reader, or is named once and skipped" {
   wire failovers bad_crc
 }

@@ -107,14 +107,14 @@ class ConsumerState {
         .isolation = options_.uncommitted ? Isolation::uncommitted : Isolation::committed,
         .events = {.notice = notify, .lost = lost},
         .skips_internal_topics = true,
-        .deadline = limit.deadline};
+        .deadline = limit.deadline,
+        .follows = options_.follow};
     if (options_.group.empty()) {
       scan(*make_consumer(real_file_system(), {target_}, how), selection, sink, limit);
       return;
     }
     const GroupOptions group{.name = options_.group,
-                             .reset = selection.from_end ? OffsetReset::latest : OffsetReset::earliest,
-                             .follows = options_.follow};
+                             .reset = selection.from_end ? OffsetReset::latest : OffsetReset::earliest};
     // A turn of one record lets it stop, commit and rebalance in time, however slow the handler is.
     scan_group(*make_group_consumer(real_file_system(), {target_}, how, group), selection, sink, limit,
                {.records_per_turn = 1});

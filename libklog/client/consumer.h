@@ -71,6 +71,9 @@ struct ConsumerOptions {
   ReadEvents events = {};
   bool skips_internal_topics = false;  ///< Of a target that is a log directory.
   Deadline deadline = no_deadline;     ///< From then on, having to wait for a server is a CutShort.
+  /// Without it, a cursor must reach the end that it has found, and a group's poll() that does not wait need
+  /// not tell of new records and partitions.
+  bool follows = false;
 };
 
 std::unique_ptr<Consumer> make_consumer(FileSystem& fs, const std::vector<Target>& targets,

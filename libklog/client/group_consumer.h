@@ -44,8 +44,6 @@ struct GroupOptions {
   OffsetReset reset = OffsetReset::earliest;
   /// Without it, all partitions are read from the group's offsets, and nothing is joined or written.
   bool commits = true;
-  /// Without it, a poll() that does not wait need not tell of new records and partitions.
-  bool follows = false;
 };
 
 /// The targets lie in one log directory. One that is the whole of it leaves out the internal topics.

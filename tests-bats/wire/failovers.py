@@ -240,14 +240,48 @@ def standing_watermark():
     cluster.await_more("fetch", 3)
     member = Tool("klog-read", cluster.url(), "-g", "g")
     expect((member.finish(), member.messages(), cluster.committed), ([], "", {0: 100}))
-    joins = cluster.generation
-    member = Tool("klog-read", cluster.url(), "-g", "g", "-f", "-n", "1")
-    wait_until(lambda: cluster.generation > joins)
-    cluster.await_more("fetch", 3)
     with cluster:
         partition.watermark = None
     expect((follower.finish(), follower.messages()), (numbers(101), ""))
-    expect((member.finish(), member.messages()), (["100"], ""))
+    expect(Tool("klog-read", cluster.url(), "-g", "g").finish(), ["100"])
+
+
+def divergence_above_a_standing_watermark():
+    cluster = Cluster()
+    cluster.append(range(100))
+    cluster.committed[0] = 100
+    partition = cluster.partitions[0]
+    partition.watermark, partition.lacks_replicas = 40, True
+    member = Tool("klog-read", cluster.url(), "-g", "g", "-f", "-n", "60")
+    cluster.await_more("fetch", 2)
+    with cluster:
+        cluster.elect(1, keep=60)
+        cluster.append(range(1000, 1060))
+        partition.watermark = None
+    expect(member.finish(), numbers(1000, 1060))
+    assert "diverged at offset 60:" in member.messages()
+
+
+def follower_behind_a_standing_watermark():
+    cluster = Cluster(partitions=2)
+    cluster.append(range(100))
+    partition, fetch = cluster.partitions[0], cluster.fetch
+
+    def fetch_then_fail_over(*request):
+        answer = fetch(*request)
+        if partition.leader == 0:
+            cluster.elect(2)
+            partition.watermark, partition.lacks_replicas = 40, True
+        return answer
+
+    cluster.fetch = fetch_then_fail_over
+    reader = Tool("klog-read", cluster.url(), "-f", "-n", "101")
+    reader.await_lines(40)
+    cluster.append(["other"], 1)
+    reader.await_lines(41)
+    with cluster:
+        partition.watermark = None
+    expect((reader.finish(), reader.messages()), ([*numbers(40), "other", *numbers(40, 100)], ""))
 
 
 def bad_crc():

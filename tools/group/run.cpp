@@ -48,9 +48,9 @@ ExitStatus run(RunOptions& options) {
       options.dead_letter ? open_dead_letter(urls.to_write(*options.dead_letter), target) : nullptr;
   const auto output = options.output ? open_producer(urls.to_write(*options.output)) : nullptr;
   Worker worker(program, options.worker, output.get(), dead_letter.get());
-  const auto consumer = make_group_consumer(
-      real_file_system(), {target}, {.events = events_for(warn)},
-      {.name = options.group, .reset = options.reset, .follows = options.selection.follow});
+  const auto consumer = make_group_consumer(real_file_system(), {target},
+                                            {.events = events_for(warn), .follows = options.selection.follow},
+                                            {.name = options.group, .reset = options.reset});
 
   interrupt.on_stop_signals();
   try {

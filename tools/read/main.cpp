@@ -43,9 +43,7 @@ void print_records(const ReadOptions& options, const std::vector<Target>& target
     return;
   }
 
-  GroupOptions group = options.group;
-  group.follows = options.selection.follow;
-  const auto consumer = make_group_consumer(real_file_system(), targets, how, group);
+  const auto consumer = make_group_consumer(real_file_system(), targets, how, options.group);
   // A member commits before it stops, unless a stdout that nobody drains keeps it from that.
   interrupt.on_stop_signals(/*patience=*/std::chrono::seconds(5));
   scan_group(*consumer, options.selection, printer, limit);
@@ -76,7 +74,11 @@ ExitStatus read(const ReadOptions& options) {
   interrupt.on_closed_output();
   const Deadline deadline = options.timeout ? deadline_after(*options.timeout) : no_deadline;
   try {
-    print_records(options, targets, {.isolation = options.isolation, .events = events, .deadline = deadline},
+    print_records(options, targets,
+                  {.isolation = options.isolation,
+                   .events = events,
+                   .deadline = deadline,
+                   .follows = options.selection.follow},
                   printer, interrupt);
   } catch (const CutShort& error) {
     notice(fmt::format("stopped waiting: {}", error.what()));

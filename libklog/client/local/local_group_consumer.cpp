@@ -39,6 +39,7 @@ class LocalGroupConsumer final : public GroupConsumer {
                      const GroupOptions& group)
       : directory_(common_directory(fs, targets)),
         group_(group),
+        follows_(options.follows),
         notify_(options.events.notice),
         all_(fs, targets, options) {
     note(all_.poll({}));
@@ -59,7 +60,7 @@ class LocalGroupConsumer final : public GroupConsumer {
   Changes poll(const WaitLimit& limit) override {
     if (has_passed(sync_due_)) sync();
     Changes changes;
-    if (std::exchange(has_polled_, true) && (group_.follows || !has_passed(limit.deadline))) {
+    if (std::exchange(has_polled_, true) && (follows_ || !has_passed(limit.deadline))) {
       const Changes news = all_.poll({std::min(limit.deadline, sync_due_), limit.interrupt});
       note(news);
       changes.readable = news.readable;
@@ -173,6 +174,7 @@ class LocalGroupConsumer final : public GroupConsumer {
 
   LogDirectory directory_;
   GroupOptions group_;
+  bool follows_;
   Notify notify_;
   LocalConsumer all_;
   std::map<TopicPartition, Cursor*> cursors_;  ///< Of all_.

@@ -19,14 +19,20 @@ LogEnd RemoteCursor::find_end() {
   unless_vanished([&] {
     const Offset end = cluster_.retrying([&] {
       const int32_t leader = follow_leader();
-      return ask_end_since(cluster_, id_, leader, leader_epoch_, options_.isolation,
-                           end_.value_or(Offset(0)));
+      return ask_end_since(cluster_, id_, leader, leader_epoch_, options_.isolation, end_to_keep());
     });
     // Even without a new epoch, a server may lose the tail that it had not synced.
     if (counts_losses_ && end_ && position_ <= *end_ && end < position_) diverge_at(end);
     end_ = end;
   });
   return {end_.value_or(Offset(0))};
+}
+
+/// What a leader's high watermark may lag behind. A follower does not wait for more than it has read, as that
+/// would hold up its other partitions.
+Offset RemoteCursor::end_to_keep() const {
+  if (!end_) return counts_losses_ ? position_ : Offset(0);  // A group has read that far.
+  return options_.follows ? std::min(position_, *end_) : *end_;
 }
 
 Offset RemoteCursor::find_time(Timestamp time) {

@@ -49,6 +49,7 @@ class RemoteCursor final : public Cursor {
   template <typename Read>
   void unless_vanished(Read read);
   Offset known_end() { return end_ ? *end_ : find_end().offset; }
+  Offset end_to_keep() const;
   Offset end_in(const FetchResponse::Partition& answer) const;
   Load unpack(Offset asked, const FetchResponse::Partition& answer);
   void diverge_at(Offset offset);

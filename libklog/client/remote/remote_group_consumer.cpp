@@ -28,7 +28,7 @@ class RemoteGroupConsumer final : public GroupConsumer {
     const bool was_settled = is_settled_;
     member_ ? follow_group(changes) : take_up(all_.selected(), changes);
     if (!changes.empty() || is_settled_ != was_settled) return changes;
-    if (group_options_.follows || !has_passed(limit.deadline))
+    if (options_.follows || !has_passed(limit.deadline))
       all_.wait(limit, member_ ? member_->bell() : -1, changes);
     return changes;
   }
