@@ -338,6 +338,32 @@ start_proxy() {
   stop_node 1
 }
 
+@test "a replica that finds damage while ZooKeeper is away is struck off before it sets anything aside" {
+  start_zookeeper
+  start_proxy
+  NODE_OPTIONS+=(-c scrub.interval.ms=100)
+  start_nodes 2 3
+  ZOOKEEPER=$PROXY start_nodes 1
+  wait_until has_all_replicators 3
+  create_on 3,1 -c segment.bytes=1K
+  seq -f record-%g 200 | klog-append "$URL/t" --batch-size 300
+  assert_replicas_agree t
+  end KILL "${REPLICATE_PID[1]}"
+  touch cut
+  flip_text n1/t-0/00000000000000000000.log record-10
+  local everyone=$URL
+  URL=tcp://127.0.0.1:${NODE_PORT[2]}
+  wait_until partition_is t 0 state '"below-minimum"'
+  rm cut
+  wait_until grep -q "t-0: copying again" serve-1.log
+  end KILL "${SERVE_PID[3]}" "${REPLICATE_PID[3]}"
+  wait_until partition_is t 0 state '"offline"'
+  start_replicator 1
+  start_nodes 3
+  assert_replicas_agree t
+  assert_equal "$(klog-read "$everyone/t")" "$(seq -f record-%g 200)"
+}
+
 @test "a leader that has been replaced unawares tells no producer of a gap in its sequence" {
   start_zookeeper
   start_proxy

@@ -96,6 +96,11 @@ void Replicas::take_role(const ClusterView& view, Replica& replica) {
   if (!is_still_fit(replica)) return;
   if (!replica.was_fit && inspect_replica(partition, topic_id).kind == Kind::foreign)
     set_stray(broker_.directory, duty.id(), broker_.log);
+  // A report that was still owed when a session ended is gone. Cut short, the replica must not be elected.
+  if (replica.is_damaged && !leads && !record.is_new && record.is_candidate(broker_.config.node_id)) {
+    replica.failure = {duty, unfit};
+    return;
+  }
   // Only now that another broker leads: until then, the damaged copy may be the best that is left.
   if (replica.is_damaged && !leads && set_damage_aside(partition, broker_.claim, broker_.log))
     broker_.log(fmt::format("{}: copying again from broker {}", duty.id(), record.leader));
