@@ -67,7 +67,7 @@ A file's name says how it is read.
 *.swap*, *.deleted*, *.cleaned*
 	Like the file without that ending. A cleaned segment may be unfinished.
 
-*\*-offset-checkpoint*, *leader-epoch-checkpoint*
+*\*-offset-checkpoint*, *leader-epoch-checkpoint*, *klog.epochs*
 	Entries.
 
 *meta.properties*, *partition.metadata*, *.topic*, *klog.defaults*, *klog.state*, *klog.hint*, *klog.segments*, *klog.producers*, *klog.node*

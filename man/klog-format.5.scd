@@ -151,7 +151,7 @@ leader-epoch-checkpoint
 	Where each leader epoch begins, as lines: 0, the number of entries, and for
 	each the epoch, a space and the offset.
 
-klog.state, klog.hint, klog.segments, klog.producers
+klog.state, klog.hint, klog.epochs, klog.segments, klog.producers
 	See below.
 
 klog.lock
@@ -313,6 +313,12 @@ entries in .index, in .timeindex   i64, i64
 last entry of .index               offset i64, position i64
 last entry of .timeindex           timestamp i64, offset i64
 ```
+
+## klog.epochs: KLGE
+
+Only in a cluster: the text of leader-epoch-checkpoint, which has no checksum of
+its own. It is replaced by rename just before that file, and counts instead of it
+unless it is missing or damaged.
 
 ## klog.segments: KLGC
 

@@ -200,3 +200,22 @@ other_than() {
 has_said() {
   grep -qF -- "$2" "serve-$1.log"
 }
+
+kafka_url_of() {
+  echo "kafka://127.0.0.1:${KAFKA_PORT[$1]}"
+}
+
+# create_on BROKER,... [OPTION...]: the topic t with one partition, led by the first.
+create_on() {
+  klog-topic create "$URL/t" --replicas 3 "${@:2}"
+  klog-cluster reassign "$URL/t" --to "$1"
+  wait_until partition_is t 0 leader "${1%%,*}"
+}
+
+# start_proxy: sets PROXY, an address for --zookeeper.
+start_proxy() {
+  local port
+  port=$(free_ports 1)
+  background wire zookeeper_proxy "$port" "${ZOOKEEPER#*:}" 2>proxy.log
+  PROXY=127.0.0.1:$port
+}

@@ -3,9 +3,12 @@
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
+#include "libklog/format/envelope.h"
 
 namespace klog {
 namespace {
+
+constexpr Envelope epochs_envelope{"KLGE", 1};
 
 using Fields = std::vector<std::string_view>;
 
@@ -66,6 +69,14 @@ std::string encode_epoch_checkpoint(const std::vector<EpochStart>& epochs) {
   std::string text = fmt::format("0\n{}\n", epochs.size());
   for (const EpochStart& entry : epochs) text += fmt::format("{} {}\n", entry.epoch, entry.start);
   return text;
+}
+
+std::string seal_epoch_checkpoint(std::string_view text) { return epochs_envelope.wrap(text); }
+
+std::string_view unseal_epoch_checkpoint(std::string_view file) {
+  const auto text = epochs_envelope.unwrap(file);
+  if (!text) fail(ErrorCode::damaged, "the checksum does not match");
+  return *text;
 }
 
 }  // namespace klog

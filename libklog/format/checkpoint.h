@@ -29,4 +29,8 @@ struct EpochStart {
 std::vector<EpochStart> parse_epoch_checkpoint(std::string_view text);
 std::string encode_epoch_checkpoint(const std::vector<EpochStart>& epochs);
 
+/// klog.epochs: the text of a leader-epoch-checkpoint, under a CRC.
+std::string seal_epoch_checkpoint(std::string_view text);
+std::string_view unseal_epoch_checkpoint(std::string_view file);
+
 }  // namespace klog

@@ -51,6 +51,7 @@ constexpr std::string_view lock = "klog.lock";
 constexpr std::string_view hint = "klog.hint";
 constexpr std::string_view state = "klog.state";
 constexpr std::string_view doubt = "klog.doubt";
+constexpr std::string_view epochs = "klog.epochs";
 constexpr std::string_view segments = "klog.segments";
 constexpr std::string_view producers = "klog.producers";
 constexpr std::string_view new_producers = "klog.producers.tmp";

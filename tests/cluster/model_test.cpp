@@ -49,6 +49,15 @@ TEST(Controller, AfterAPowerCutWithoutSyncsItWaitsForAllCandidatesAndElectsTheFu
   EXPECT_EQ(record.leader, 2);
 }
 
+TEST(Controller, AMoveThatIsCalledOffKeepsAReplicaThatMayBeTheLastWholeOne) {
+  PartitionRecord record{.replicas = {1, 2}, .target = {3, 4}, .eligible = {1, 4}, .min_in_sync = 2};
+  rejoin(record, 4, {Kind::unsure, {LeaderEpoch(0), Offset(100)}});
+  begin_move(record, {1, 2}, 0);
+  rejoin(record, 1, {Kind::unfit});
+  reconcile(record, up({1, 2, 3, 4}), {});
+  EXPECT_EQ(record.leader, 4);
+}
+
 TEST(Controller, OnlyTheSettingLetsAReplicaLeadThatIsNotEligible) {
   PartitionRecord record = running_partition();
   reconcile(record, up({1, 2}), {});

@@ -189,6 +189,8 @@ std::vector<Parser> make_parsers() {
             {encode_offset_checkpoint({{id, Offset(5)}})}),
       plain([](Bytes file) { return encode_epoch_checkpoint(parse_epoch_checkpoint(file)); },
             {encode_epoch_checkpoint({{LeaderEpoch(1), Offset(5)}, {LeaderEpoch(2), Offset(9)}})}),
+      plain([](Bytes file) { return seal_epoch_checkpoint(unseal_epoch_checkpoint(file)); },
+            {seal_epoch_checkpoint("0\n0\n")}),
       enveloped(PartitionState()),
       enveloped(PartitionHint()),
       enveloped(Following{1, {{2, "tcp://two"}}, {{2, "key"}}, {{id, "id", LeaderEpoch(1)}}, "file"}),

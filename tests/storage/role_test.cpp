@@ -40,7 +40,7 @@ TEST(EpochHistory, AnswersWithTheGreatestEpochNotAboveTheOneAsked) {
 
 TEST(EpochHistory, IsRebuiltFromTheBatchesIfItsFileIsJunk) {
   MemoryFileSystem fs;
-  const Node node(fs, "data");
+  const Node node(fs, "data", /*in_cluster=*/false);
   node.write(0, "a", 5);
   EXPECT_FALSE(fs.exists(epoch_file));
   node.write(2, "b", 1);

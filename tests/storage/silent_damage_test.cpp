@@ -1,6 +1,9 @@
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "libklog/storage/partition/doubtful_tail.h"
+#include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/replica/damage_aside.h"
 #include "libklog/storage/replica/replica_standing.h"
 #include "tests/support/replicas.h"
 
@@ -47,6 +50,39 @@ TEST(SilentDamage, BeyondTheHintMakesAReplicaUnsureWhoeverCutsItOff) {
   }
 }
 
+TEST(SilentDamage, BeforeAnIndexEntryLimitsHowFarAReplicaSaysThatItReaches) {
+  AfterAPowerCut replica;
+  ByteBuffer entry;
+  entry.put<int32_t>(2);
+  entry.put<int32_t>(static_cast<int32_t>(2 * replica.batch_bytes));
+  replica.fs.put("data/t-0/00000000000000000000.index", std::string(entry.view()));
+  flip_byte(replica.fs, segment_path(0), 2 * replica.batch_bytes - 1);
+  ASSERT_EQ(find_log_end(replica.node.partition()).offset, Offset(3));
+  EXPECT_EQ(inspect_replica(replica.node.partition(), test_topic_id).end, Offset(1));
+  EXPECT_EQ(replica.node.follow(3)->standing().position.end, Offset(1));
+}
+
+TEST(SilentDamage, ToALengthIsSuspectedAlsoBeforeATornWrite) {
+  for (size_t bit = 0; bit < 32; ++bit) {
+    for (const bool is_zeros : {true, false}) {
+      SCOPED_TRACE(bit);
+      AfterAPowerCut replica;
+      std::string log = replica.fs.content(segment_path(0));
+      log += is_zeros ? std::string(30, '\0') : log.substr(0, 30);
+      log[2 * replica.batch_bytes + batch_layout::length + bit / 8] ^= static_cast<char>(1 << bit % 8);
+      replica.fs.put(segment_path(0), log);
+      EXPECT_EQ(replica.standing(), ReplicaStanding::Kind::unsure);
+    }
+  }
+}
+
+TEST(SilentDamage, AfterAWriterHasRecoveredTheLogIsSeenAsDamage) {
+  AfterAPowerCut replica;
+  replica.node.lead(3).take_turn();
+  flip_byte(replica.fs, segment_path(0), 3 * replica.batch_bytes - 1);
+  EXPECT_EQ(replica.standing(), ReplicaStanding::Kind::damaged);
+}
+
 TEST(SilentDamage, IsNotSuspectedInABatchThatEndsEarlyOrInZeros) {
   for (const bool is_short : {true, false}) {
     AfterAPowerCut replica;
@@ -67,6 +103,10 @@ TEST(SilentDamage, ToALeaderEpochGoesNoFurther) {
     const std::string written = fs.content(segment_path(0));
     flip_byte(fs, segment_path(0), batch_layout::leader_epoch + 1);
     fs.remove("data/t-0/klog.hint");
+    if (epoch == 0) {
+      fs.remove("data/t-0/klog.epochs");
+      fs.remove("data/t-0/leader-epoch-checkpoint");
+    }
     EXPECT_EQ(node.follow(epoch)->standing().position.last_epoch, LeaderEpoch(epoch));
 
     node.write(4, "b", 1);
@@ -77,6 +117,59 @@ TEST(SilentDamage, ToALeaderEpochGoesNoFurther) {
     history.restore_epochs(sent);
     EXPECT_EQ(sent, written);
   }
+}
+
+TEST(SilentDamage, ToTheOnlyEpochOfALogChangesNoHistory) {
+  MemoryFileSystem fs;
+  const Node node(fs, "data");
+  node.write(0, "a", 1);
+  node.assign(Role::follower, 2);
+  std::string log = fs.content(segment_path(0));
+  log[batch_layout::magic - 1] = 1;
+  fs.put(segment_path(0), log);
+  EXPECT_EQ(read_epoch_history(node.partition()).last_epoch(), LeaderEpoch(0));
+}
+
+TEST(SilentDamage, ToEitherFileOfEpochsChangesNoHistoryAndIsMended) {
+  MemoryFileSystem fs;
+  const Node node(fs, "data");
+  node.write(1, "a", 2);
+  node.write(5, "b", 2);
+  const std::vector<EpochStart> epochs{{LeaderEpoch(1), Offset(0)}, {LeaderEpoch(5), Offset(2)}};
+  for (const Path path : {"data/t-0/leader-epoch-checkpoint", "data/t-0/klog.epochs"}) {
+    const std::string good = fs.content(path);
+    for (size_t bit = 0; bit < 8 * good.size(); ++bit) {
+      SCOPED_TRACE(fmt::format("bit {} of {}", bit, path));
+      std::string bad = good;
+      bad[bit / 8] ^= static_cast<char>(1 << bit % 8);
+      fs.put(path, bad);
+      ASSERT_EQ(read_epoch_history(node.partition()).entries(), epochs);
+      mend_epoch_files(node.partition(), node.claim(), ignore_notice);
+      ASSERT_EQ(fs.content(path), good);
+    }
+  }
+}
+
+TEST(SilentDamage, IsNotFearedInAReplicaThatHasNoSealedEpochsYet) {
+  MemoryFileSystem fs;
+  const Node node(fs, "data");
+  node.write(1, "a", 2);
+  fs.remove("data/t-0/klog.epochs");
+  node.write(5, "b", 2);
+  EXPECT_EQ(unseal_epoch_checkpoint(fs.content("data/t-0/klog.epochs")), "0\n2\n1 0\n5 2\n");
+}
+
+TEST(SilentDamage, ToBothCopiesOfTheStateLeavesANodeNoPurgesToTellOf) {
+  MemoryFileSystem fs;
+  const Node node(fs, "data");
+  fs.put("data/klog.node", "");
+  node.write(1, "a", 2);
+  const std::string log = fs.content(segment_path(0));
+  fs.put("data/t-0/klog.state", "junk");
+  ASSERT_TRUE(set_damage_aside(node.partition(), node.claim(), ignore_notice));
+  EXPECT_EQ(node.partition().state().purged_below, Offset(0));
+  EXPECT_EQ(find_log_end(node.partition()).offset, Offset(0));
+  EXPECT_THAT(node.side_files(), testing::HasSubstr(log));
 }
 
 }  // namespace

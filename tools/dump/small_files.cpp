@@ -228,6 +228,7 @@ void list_content(Bytes file, FileKind kind, Listing& listing) {
     case FileKind::producer_snapshot: return list_producer_snapshot(file, listing);
     case FileKind::offset_checkpoint: return list_offset_checkpoint(file, listing);
     case FileKind::epoch_checkpoint: return list_epoch_checkpoint(file, listing);
+    case FileKind::sealed_epochs: return list_epoch_checkpoint(unseal_epoch_checkpoint(file), listing);
     case FileKind::partition_metadata: return list_properties(file, ':', listing);
     case FileKind::hint: return list_hint(file, listing);
     case FileKind::state: return list_state(file, listing);

@@ -3,11 +3,12 @@
 #include "libklog/base/in_parallel.h"
 #include "libklog/broker/broker.h"
 #include "libklog/broker/node/mirror.h"
+#include "libklog/broker/node/topic_edits.h"
 #include "libklog/format/file_names.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/partition/partition_writer.h"
-#include "libklog/storage/replica/replica_standing.h"
+#include "libklog/storage/replica/epoch_history.h"
 #include "libklog/storage/replica/role.h"
 #include "libklog/storage/topic/document.h"
 #include "libklog/storage/topic/topic_file.h"
@@ -66,7 +67,9 @@ PartitionRecord import_partition(Broker& broker, const Topic& topic, int32_t num
   PartitionWriter writer(PartitionAccess(partition, broker.claim, broker.log), TopicSettings());
   writer.lead_under(Fence{topic.id, epoch});
   const Offset end = writer.sync_all();
-  writer.take_turn().set_high_watermark(end);
+  PartitionWriter::Turn turn = writer.take_turn();
+  store_epoch_start(partition, end, {LeaderEpoch(-1), end});
+  turn.set_high_watermark(end);
   const BrokerIds self{broker.config.node_id};
   return {.replicas = self, .epoch = epoch, .eligible = self};
 }
@@ -87,14 +90,13 @@ struct DiskHistory {
   bool has_kept_cache;
 };
 
-ReplicaCondition condition_of(const ReplicaStanding& standing, const DiskHistory& disk,
+ReplicaCondition condition_on(const DiskHistory& disk, const ReplicaStanding& standing,
                               bool syncs_before_ack) {
-  const LogReach reach{standing.last_epoch, standing.end};
-  if (!disk.is_same_disk || standing.kind == Found::absent || standing.kind == Found::foreign ||
-      standing.kind == Found::damaged)
-    return {Condition::unfit};
-  const bool is_whole = standing.kind == Found::intact && (syncs_before_ack || disk.has_kept_cache);
-  return {is_whole ? Condition::whole : Condition::unsure, reach};
+  if (!disk.is_same_disk) return {Condition::unfit};
+  ReplicaCondition condition = condition_of(standing);
+  if (condition.kind == Condition::whole && !syncs_before_ack && !disk.has_kept_cache)
+    condition.kind = Condition::unsure;
+  return condition;
 }
 
 /// Epochs only rise, so ZooKeeper has gone back in time. It might elect a replica that has fallen behind
@@ -121,63 +123,72 @@ void keep_what_recovery_missed(const Broker& broker, const ClusterView& view) {
   });
 }
 
+/// A replica that the cluster expects here.
+struct Finding {
+  TopicPartition id;
+  const TopicRecord& topic;
+  std::shared_ptr<const TopicSettings> settings;
+  ReplicaStanding standing = {};
+};
+
 /// The cluster will count on all that an intact replica holds now. So the hint must cover it first, or damage
 /// that comes before the next writer would pass for an interrupted write, and be cut off.
-ReplicaStanding vouch_for(const Broker& broker, const Partition& partition, const std::string& topic_id,
-                          const TopicSettings& settings) {
-  const ReplicaStanding standing = inspect_replica(partition, topic_id);
-  if (standing.kind != Found::intact) return standing;
+void vouch_for(const Broker& broker, Finding& found) {
+  const Partition partition = broker.directory.partition(found.id);
   const auto hint_covers = [&](Offset end) {
     const auto hint = partition.hint(partition.state());
     return hint && hint->synced.next_offset >= end;
   };
-  if (hint_covers(standing.end)) return standing;
-  succeeds(
-      [&] { PartitionWriter(PartitionAccess(partition, broker.claim, broker.log), settings).sync_all(); });
-  ReplicaStanding after = inspect_replica(partition, topic_id);
+  const Offset end = found.standing.end;
+  if (hint_covers(end)) return;
+  succeeds([&] {
+    PartitionWriter(PartitionAccess(partition, broker.claim, broker.log), *found.settings).sync_all();
+  });
+  found.standing = inspect_replica(partition, found.topic.id);
   // A follower may be at work beside this.
-  if (after.kind == Found::intact && !hint_covers(std::min(standing.end, after.end)))
-    after.kind = Found::unsure;
-  return after;
+  if (found.standing.kind == Found::intact && !hint_covers(std::min(end, found.standing.end)))
+    found.standing.kind = Found::unsure;
 }
 
-ClusterStore::TopicEdit examine_topic(const Broker& broker, const TopicRecord& topic,
-                                      const Properties& defaults, const DiskHistory& disk, Arrival& arrival) {
-  const BrokerId self = broker.config.node_id;
-  const TopicSettings settings(topic.all_settings(defaults));
-  std::map<int32_t, ReplicaCondition> conditions;
-  for (int32_t number = 0; number < std::ssize(topic.partitions); ++number) {
-    const PartitionRecord& record = topic.partitions[number];
-    if (!record.is_holder(self)) continue;
-    const TopicPartition id{topic.name, number};
-    check_is_not_ahead(broker.directory.partition(id), topic, record);
-    const ReplicaStanding standing = vouch_for(broker, broker.directory.partition(id), topic.id, settings);
-    conditions[number] = condition_of(standing, disk, settings.flush_on_ack);
-    if (conditions[number].kind != Condition::unfit) arrival.fit.insert(id);
-    if (standing.kind == Found::unsure) arrival.unsure.insert(id);
+std::vector<Finding> examine_replicas(const Broker& broker, const ClusterView& view, const DiskHistory& disk,
+                                      const std::set<TopicPartition>& known_damaged) {
+  const Properties defaults = view.defaults();
+  std::vector<Finding> findings;
+  for (const auto& [name, topic] : view.topics) {
+    const auto settings = std::make_shared<const TopicSettings>(topic->all_settings(defaults));
+    for (int32_t number = 0; number < std::ssize(topic->partitions); ++number) {
+      if (topic->partitions[number].is_holder(broker.config.node_id))
+        findings.push_back({{name, number}, *topic, settings});
+    }
+  }
+  // After a power cut, each takes a sync.
+  in_parallel(std::span(findings), [&](Finding& found) {
+    const Partition partition = broker.directory.partition(found.id);
+    check_is_not_ahead(partition, found.topic, found.topic.partitions[found.id.partition]);
+    found.standing = inspect_replica(partition, found.topic.id);
+    const bool looks_good = found.standing.kind == Found::intact || found.standing.kind == Found::unsure;
+    if (looks_good && known_damaged.contains(found.id)) found.standing.kind = Found::damaged;
+    if (found.standing.kind == Found::intact && disk.is_same_disk) vouch_for(broker, found);
+  });
+  return findings;
+}
+
+/// Gives up each claim that the disk does not bear out.
+void report_findings(const Broker& broker, const ClusterStore& store, const std::vector<Finding>& findings,
+                     const DiskHistory& disk, Arrival& arrival) {
+  TopicEdits edits;
+  for (const auto& [id, topic, settings, standing] : findings) {
+    const ReplicaCondition condition = condition_on(disk, standing, settings->flush_on_ack);
+    if (condition.kind != Condition::unfit) arrival.fit.insert(id);
     if (standing.kind == Found::damaged || standing.kind == Found::incomplete) {
       arrival.damaged.insert(id);
       broker.log(fmt::format("{} is damaged here", id));
     }
+    edits.add(topic.id, id.partition, [self = broker.config.node_id, condition](PartitionRecord& record) {
+      return rejoin(record, self, condition);
+    });
   }
-  return [self, conditions](TopicRecord& stored) {
-    bool has_changed = false;
-    for (const auto& [number, condition] : conditions) {
-      if (number < std::ssize(stored.partitions))
-        has_changed = rejoin(stored.partitions[number], self, condition) || has_changed;
-    }
-    return has_changed;
-  };
-}
-
-/// Once ZooKeeper knows of it. A doubt that stays only makes the next start more careful.
-void settle_doubt(Broker& broker, const TopicPartition& id) {
-  const Partition partition = broker.directory.partition(id);
-  succeeds([&] {
-    if (!is_in_doubt(partition)) return;
-    PartitionWriter(PartitionAccess(partition, broker.claim, broker.log), TopicSettings()).take_turn();
-    forget_doubt(partition);
-  });
+  store.edit_topics(edits.take());
 }
 
 }  // namespace
@@ -204,7 +215,28 @@ void offer_documents(const Broker& broker, const ClusterStore& store) {
   }
 }
 
-Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& view) {
+ReplicaCondition condition_of(const ReplicaStanding& standing) {
+  const LogReach reach{standing.last_epoch, standing.end};
+  switch (standing.kind) {
+    case Found::intact: return {Condition::whole, reach};
+    case Found::unsure: return {Condition::unsure, reach};
+    // However far it reaches, it is a last resort: its followers would delete what it lacks.
+    case Found::incomplete: return {Condition::unsure, LogReach()};
+    default: return {Condition::unfit};
+  }
+}
+
+void settle_doubt(const Broker& broker, const TopicPartition& id) {
+  const Partition partition = broker.directory.partition(id);
+  succeeds([&] {
+    if (!is_in_doubt(partition)) return;
+    PartitionWriter(PartitionAccess(partition, broker.claim, broker.log), TopicSettings()).take_turn();
+    forget_doubt(partition);
+  });
+}
+
+Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& view,
+               const std::set<TopicPartition>& known_damaged) {
   const LogDirectory& directory = broker.directory;
   const BrokerId self = broker.config.node_id;
   const auto before = NodeFile::read(directory);
@@ -220,18 +252,17 @@ Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& vie
   if (!disk.is_same_disk)
     broker.log(fmt::format("broker {} had another directory; this one will be filled from the others", self));
   if (!last_disk) keep_what_recovery_missed(broker, view);
-  const Properties defaults = view.defaults();
-  std::map<std::string, ClusterStore::TopicEdit> edits;
-  for (const auto& [name, topic] : view.topics)
-    edits[topic->id] = examine_topic(broker, *topic, defaults, disk, arrival);
-  store.edit_topics(std::move(edits));
+  const std::vector<Finding> findings = examine_replicas(broker, view, disk, known_damaged);
+  report_findings(broker, store, findings, disk, arrival);
   store.set_disk(self, node.disk_id);
-  for (const TopicPartition& id : arrival.unsure) settle_doubt(broker, id);
+  for (const Finding& found : findings) {
+    if (found.standing.kind == Found::unsure) settle_doubt(broker, found.id);
+  }
 
   if (node.is_importing) offer_documents(broker, store);
   for (const Topic& topic : own) import_topic(broker, store, topic, arrival);
   if (const Properties& configured = broker.config.topic_defaults;
-      !std::ranges::includes(defaults, configured)) {
+      !std::ranges::includes(view.defaults(), configured)) {
     store.edit_document(file_name::defaults, [&](const std::string& stored) {
       return edit_defaults_file(stored, {.set = configured});
     });

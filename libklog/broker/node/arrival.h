@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "libklog/cluster/model/controller.h"
 #include "libklog/cluster/zookeeper/cluster_store.h"
+#include "libklog/storage/replica/replica_standing.h"
 #include "libklog/storage/topic/node_file.h"
 
 namespace klog {
@@ -14,13 +16,21 @@ struct Arrival {
   NodeFile node;
   std::set<TopicPartition> fit = {};
   std::set<TopicPartition> damaged = {};
-  std::set<TopicPartition> unsure = {};
 };
 
 /// A registered broker's steps before it counts as live. It marks its directory as the cluster's, gives up
 /// each claim that its disk does not bear out, and the first time brings its topics and documents into the
-/// cluster. A crash or a Setback at any point is mended by calling it again.
-Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& view);
+/// cluster. A crash or a Setback at any point is mended by calling it again. It reads only the end of each
+/// log, so `known_damaged` tells it what has been found elsewhere.
+Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& view,
+               const std::set<TopicPartition>& known_damaged);
+
+/// What to tell ZooKeeper of a replica, if its disk has kept all else.
+ReplicaCondition condition_of(const ReplicaStanding& standing);
+
+/// Cuts off any doubtful tail, once ZooKeeper knows that the replica is unsure. If that fails, the doubt
+/// stays, and is reported again.
+void settle_doubt(const Broker& broker, const TopicPartition& id);
 
 /// Returns the id of the cluster that the directory is in, if any. One that cannot be this broker's is an
 /// Error.

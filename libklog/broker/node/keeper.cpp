@@ -93,12 +93,14 @@ bool Keeper::await_applied(Deadline deadline) {
 void Keeper::rejoin(const ClusterStore& store, const ClusterView& view) {
   const std::lock_guard working(work_mutex_);
   replicas_.resign_all_but({});
-  Arrival arrival = arrive(broker_, store, view);
-  replicas_.start_over(arrival.fit, std::move(arrival.damaged));
+  Arrival arrival = arrive(broker_, store, view, replicas_.damaged());
+  replicas_.start_over(arrival.fit, arrival.damaged);
   node_ = std::move(arrival.node);
   is_outdated_ = true;
   const ClusterConfig& config = broker_.config.cluster;
-  if (!scrubber_) scrubber_.emplace(broker_.directory, config.scrub_interval, config.scrub_rate, broker_.log);
+  if (!scrubber_)
+    scrubber_.emplace(broker_.directory, broker_.claim, config.scrub_interval, config.scrub_rate,
+                      broker_.log);
 }
 
 bool Keeper::has_replicator() {

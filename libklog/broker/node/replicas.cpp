@@ -2,8 +2,10 @@
 
 #include "libklog/base/in_parallel.h"
 #include "libklog/broker/broker.h"
+#include "libklog/broker/node/arrival.h"
 #include "libklog/broker/node/mirror.h"
 #include "libklog/format/file_names.h"
+#include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/replica/damage_aside.h"
 #include "libklog/storage/replica/replica_standing.h"
 
@@ -18,14 +20,19 @@ constexpr ReplicaCondition unfit{ReplicaCondition::Kind::unfit};
 
 }  // namespace
 
-void Replicas::start_over(const std::set<TopicPartition>& fit, std::set<TopicPartition> damaged) {
+void Replicas::start_over(const std::set<TopicPartition>& fit, const std::set<TopicPartition>& damaged) {
   resign_all_but({});
-  // What a scrub has found does not show at the end of a log.
-  for (const auto& [id, replica] : std::exchange(replicas_, {})) {
-    if (replica.is_damaged) damaged.insert(id);
-  }
+  replicas_.clear();
   for (const TopicPartition& id : fit) replicas_[id].was_fit = true;
   for (const TopicPartition& id : damaged) replicas_[id] = {.is_damaged = true};
+}
+
+std::set<TopicPartition> Replicas::damaged() const {
+  std::set<TopicPartition> all;
+  for (const auto& [id, replica] : replicas_) {
+    if (replica.is_damaged) all.insert(id);
+  }
+  return all;
 }
 
 std::shared_ptr<LedPartition> Replicas::find_led(const TopicPartition& id) const {
@@ -96,8 +103,8 @@ void Replicas::take_role(const ClusterView& view, Replica& replica) {
   if (!is_still_fit(replica)) return;
   if (!replica.was_fit && inspect_replica(partition, topic_id).kind == Kind::foreign)
     set_stray(broker_.directory, duty.id(), broker_.log);
-  // A report that was still owed when a session ended is gone. Cut short, the replica must not be elected.
-  if (replica.is_damaged && !leads && !record.is_new && record.is_candidate(broker_.config.node_id)) {
+  // One that only lacks its oldest records has kept a claim as a last resort. Cut short, it must have none.
+  if (replica.is_damaged && !leads && !record.is_new && record.has_claim(broker_.config.node_id)) {
     replica.failure = {duty, unfit};
     return;
   }
@@ -122,14 +129,15 @@ void Replicas::take_role(const ClusterView& view, Replica& replica) {
 bool Replicas::is_still_fit(Replica& replica) const {
   if (!replica.was_fit) return true;
   const Duty& duty = replica.duty.value();
-  const auto [kind, last_epoch, end] =
-      inspect_replica(broker_.directory.partition(duty.id()), duty.topic->topic.id);
-  if (kind == Kind::intact || kind == Kind::unsure) return true;
+  const Partition partition = broker_.directory.partition(duty.id());
+  const ReplicaStanding standing = inspect_replica(partition, duty.topic->topic.id);
+  const Kind kind = standing.kind;
+  // A follower has no hint before its first fetch, or while it cuts its log.
+  if (kind == Kind::intact || (kind == Kind::unsure && !is_in_doubt(partition))) return true;
   replica.is_damaged = kind == Kind::damaged || kind == Kind::incomplete;
-  broker_.log(fmt::format("{} is {} here", duty.id(), replica.is_damaged ? "damaged" : "gone"));
-  replica.failure = {duty, kind == Kind::incomplete
-                               ? ReplicaCondition{ReplicaCondition::Kind::unsure, {last_epoch, end}}
-                               : unfit};
+  const bool is_gone = kind == Kind::absent || kind == Kind::foreign;
+  broker_.log(fmt::format("{} is {} here", duty.id(), is_gone ? "gone" : "damaged"));
+  replica.failure = {duty, condition_of(standing)};
   return false;
 }
 
@@ -171,8 +179,10 @@ std::vector<Replicas::Failure> Replicas::failures() const {
 
 void Replicas::forgive() {
   for (auto& [id, replica] : replicas_) {
-    if (const auto failure = std::exchange(replica.failure, std::nullopt); failure && failure->condition)
-      replica = {.duty = replica.duty, .is_damaged = replica.is_damaged};
+    const auto failure = std::exchange(replica.failure, std::nullopt);
+    if (!failure || !failure->condition) continue;
+    replica = {.duty = replica.duty, .is_damaged = replica.is_damaged};
+    if (failure->condition->kind == ReplicaCondition::Kind::unsure) settle_doubt(broker_, id);
   }
 }
 

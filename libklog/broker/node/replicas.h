@@ -35,7 +35,9 @@ class Replicas {
 
   /// After a rejoin: `fit` are the replicas whose claims in ZooKeeper rest on what is on the disk, and
   /// `damaged` must be copied again.
-  void start_over(const std::set<TopicPartition>& fit, std::set<TopicPartition> damaged);
+  void start_over(const std::set<TopicPartition>& fit, const std::set<TopicPartition>& damaged);
+  /// Those that have yet to be copied again, whether or not ZooKeeper knows.
+  std::set<TopicPartition> damaged() const;
 
   /// Gives up what is not among `duties` as it is led now. It needs no disk.
   void resign_all_but(const std::vector<Duty>& duties);

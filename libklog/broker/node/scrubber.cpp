@@ -2,11 +2,14 @@
 
 #include "libklog/format/file_names.h"
 #include "libklog/storage/partition/partition_reader.h"
+#include "libklog/storage/replica/epoch_history.h"
 
 namespace klog {
 
-Scrubber::Scrubber(LogDirectory directory, Duration interval, int64_t bytes_per_second, Notify log)
+Scrubber::Scrubber(LogDirectory directory, WriteClaim claim, Duration interval, int64_t bytes_per_second,
+                   Notify log)
     : directory_(std::move(directory)),
+      claim_(std::move(claim)),
       bytes_per_second_(bytes_per_second),
       log_(std::move(log)),
       thread_([this, interval](const std::stop_token& stop) {
@@ -34,6 +37,7 @@ void Scrubber::scrub_all(const std::stop_token& stop) {
     int64_t generation = 0;
     try {
       generation = partition.state().generation;
+      succeeds([&] { mend_epoch_files(partition, claim_, log_); });
       scrub(partition, stop);
     } catch (const Error& error) {
       // A log that was cut meanwhile can look damaged.

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "libklog/storage/topic/log_directory.h"
+#include "libklog/storage/write_claim.h"
 
 namespace klog {
 
@@ -13,7 +14,7 @@ namespace klog {
 class Scrubber {
  public:
   /// The first pass begins at once, and each later one `interval` after the last has ended.
-  Scrubber(LogDirectory directory, Duration interval, int64_t bytes_per_second, Notify log);
+  Scrubber(LogDirectory directory, WriteClaim claim, Duration interval, int64_t bytes_per_second, Notify log);
 
   /// Those that it has found since the last call.
   std::set<TopicPartition> take_damaged();
@@ -24,6 +25,7 @@ class Scrubber {
   bool pause(Duration duration, const std::stop_token& stop);
 
   LogDirectory directory_;
+  const WriteClaim claim_;
   int64_t bytes_per_second_;
   Notify log_;
   int64_t unpaid_bytes_ = 0;

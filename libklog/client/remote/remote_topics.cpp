@@ -47,10 +47,18 @@ Offset ask_offset(Cluster& cluster, const TopicPartition& id, int32_t leader, Le
   return answer.offset;
 }
 
-Offset list_offset(Cluster& cluster, const TopicPartition& id, Timestamp time, Isolation isolation) {
+/// Calls `ask` with the leader and its epoch, and again after a setback.
+template <typename Ask>
+Offset ask_leader(Cluster& cluster, const TopicPartition& id, Ask ask) {
   return cluster.retrying([&] {
     const int32_t leader = cluster.leader_of(id);
-    return ask_offset(cluster, id, leader, cluster.placement(id).leader_epoch, time, isolation);
+    return ask(leader, cluster.placement(id).leader_epoch);
+  });
+}
+
+Offset list_offset(Cluster& cluster, const TopicPartition& id, Timestamp time, Isolation isolation) {
+  return ask_leader(cluster, id, [&](int32_t leader, LeaderEpoch epoch) {
+    return ask_offset(cluster, id, leader, epoch, time, isolation);
   });
 }
 
@@ -133,9 +141,7 @@ Offset find_remote_end(Cluster& cluster, const TopicPartition& id, Isolation iso
 }
 
 Offset find_remote_end_since(Cluster& cluster, const TopicPartition& id, Offset seen) {
-  return cluster.retrying([&] {
-    const int32_t leader = cluster.leader_of(id);
-    const LeaderEpoch epoch = cluster.placement(id).leader_epoch;
+  return ask_leader(cluster, id, [&](int32_t leader, LeaderEpoch epoch) {
     return ask_end_since(cluster, id, leader, epoch, Isolation::uncommitted, seen);
   });
 }

@@ -108,8 +108,7 @@ bool rejoin(PartitionRecord& record, BrokerId broker, const ReplicaCondition& co
   return record.change([&] {
     if (record.leader == broker) record.leader = no_broker;
     if (condition.kind == ReplicaCondition::Kind::whole || record.is_new) return;
-    const bool had_claim = record.is_candidate(broker) ||
-                           std::ranges::count(record.unsure, broker, &PartitionRecord::Unsure::broker) > 0;
+    const bool had_claim = record.has_claim(broker);
     record.disqualify(broker);
     if (had_claim && condition.kind == ReplicaCondition::Kind::unsure)
       record.unsure.push_back({broker, condition.reach});

@@ -37,9 +37,7 @@ std::optional<Election> plan_election(const TopicPartition& id, const PartitionR
   for (const auto& [broker, replica] : heard)
     election.lost.end = std::max(election.lost.end, replica.reach.end);
   for (const BrokerId broker : record.holders()) {
-    const bool is_unsure = std::ranges::count(record.unsure, broker, &PartitionRecord::Unsure::broker) > 0;
-    if ((record.is_candidate(broker) || is_unsure) && !heard.contains(broker))
-      election.unheard.push_back(broker);
+    if (record.has_claim(broker) && !heard.contains(broker)) election.unheard.push_back(broker);
   }
   return election;
 }

@@ -62,6 +62,10 @@ struct PartitionRecord {
   BrokerIds holders() const;
   bool is_holder(BrokerId broker) const { return has(replicas, broker) || has(target, broker); }
   bool is_candidate(BrokerId broker) const { return has(in_sync, broker) || has(eligible, broker); }
+  /// Whether an election may count on its log.
+  bool has_claim(BrokerId broker) const {
+    return is_candidate(broker) || std::ranges::count(unsure, broker, &Unsure::broker) > 0;
+  }
   bool has_enough_in_sync() const { return std::ssize(in_sync) >= min_in_sync; }
 
   /// Runs `edit`, which may use the functions below, and restores what must hold after any change. Returns

@@ -171,7 +171,7 @@ bool begin_move(PartitionRecord& record, const BrokerIds& to, int64_t throttle) 
     // One that has got in sync may be needed as a leader, so it stays until this move ends too.
     for (const BrokerId broker : record.target) {
       if (has(to, broker) || has(record.replicas, broker)) continue;
-      record.is_candidate(broker) ? record.replicas.push_back(broker) : record.disqualify(broker);
+      record.has_claim(broker) ? record.replicas.push_back(broker) : record.disqualify(broker);
     }
     record.target = to == record.replicas ? BrokerIds() : to;
     record.throttle = record.target.empty() ? 0 : throttle;

@@ -108,6 +108,7 @@ Findings check_partition_files(const Partition& partition, const BrokerMarks& ma
   check_file(fs, directory / file_name::hint, Remedy::clear_hint, parse_hint, findings);
   check_file(fs, directory / file_name::epoch_checkpoint, Remedy::set_aside, parse_epoch_checkpoint,
              findings);
+  check_file(fs, directory / file_name::epochs, Remedy::set_aside, unseal_epoch_checkpoint, findings);
   check_file(fs, directory / file_name::partition_metadata, Remedy::none, parse_partition_metadata, findings);
   unless_error(ErrorCode::damaged, [&] {
     if (!partition.state().sync_failed) return;

@@ -17,13 +17,22 @@ bool may_be_behind(const Partition& partition, const PartitionState& state,
   return !hint || !directory || !end_is_intact(*hint, *directory);
 }
 
-/// Whether the rest of the file is one whole batch, but for its length.
+/// Whether the batch is whole but for its length: it ends with the file, or where one bit less would say.
 bool has_only_a_wrong_length(SegmentScanner& scanner) {
   const int64_t size = scanner.file().info().size - scanner.position().value;
-  if (size < int64_t{batch_layout::records} || size > int64_t{max_batch_bytes}) return false;
-  const std::string rest = read_range(scanner.file(), scanner.position(), size);
-  return rest.size() >= batch_layout::records && load_big_endian<uint32_t>(&rest[batch_layout::crc]) ==
-                                                     crc32c(Bytes(rest).substr(batch_layout::attributes));
+  const std::string rest =
+      read_range(scanner.file(), scanner.position(), std::clamp<int64_t>(size, 0, max_batch_bytes));
+  if (rest.size() < batch_layout::records) return false;
+  const auto ends_at = [&](size_t end) {
+    return end >= batch_layout::records && end <= rest.size() &&
+           load_big_endian<uint32_t>(&rest[batch_layout::crc]) ==
+               crc32c(Bytes(rest).substr(0, end).substr(batch_layout::attributes));
+  };
+  const size_t length = load_big_endian<uint32_t>(&rest[batch_layout::length]);
+  for (size_t bit = 1; bit <= length; bit <<= 1) {
+    if ((length & bit) != 0 && ends_at(batch_layout::leader_epoch + length - bit)) return true;
+  }
+  return ends_at(rest.size());
 }
 
 /// Zeros, or a last batch that ends early, are what a power cut usually leaves, and damage hardly ever.
@@ -36,20 +45,6 @@ bool may_be_damage(SegmentScanner& scanner) {
   return ahead.peek().has_value();
 }
 
-bool has_doubtful_tail(const Partition& partition) {
-  const PartitionState state = partition.state();
-  const auto hint = partition.hint(state);
-  if (!may_be_behind(partition, state, hint)) return false;
-  const std::vector<Segment> segments = partition.segments();
-  const auto log = segments.empty() ? nullptr : partition.fs().try_open(segments.back().log, OpenMode::read);
-  if (!log) return false;
-  SegmentScanner scanner(*log, segments.back().base, partition.gaps_below(state));
-  if (hint && hint->synced.base == scanner.base()) scanner.seek(hint->synced.size, hint->synced.next_offset);
-  while (scanner.next()) {
-  }
-  return may_be_damage(scanner);
-}
-
 }  // namespace
 
 void note_any_doubt(const Partition& partition, const PartitionState& state,
@@ -59,9 +54,23 @@ void note_any_doubt(const Partition& partition, const PartitionState& state,
   partition.fs().sync_directory(partition.directory());
 }
 
+std::optional<Offset> find_doubtful_tail(const Partition& partition) {
+  const PartitionState state = partition.state();
+  const auto hint = partition.hint(state);
+  if (!may_be_behind(partition, state, hint)) return std::nullopt;
+  const std::vector<Segment> segments = partition.segments();
+  const auto log = segments.empty() ? nullptr : partition.fs().try_open(segments.back().log, OpenMode::read);
+  if (!log) return std::nullopt;
+  SegmentScanner scanner(*log, segments.back().base, partition.gaps_below(state));
+  if (hint && hint->synced.base == scanner.base()) scanner.seek(hint->synced.size, hint->synced.next_offset);
+  while (scanner.next()) {
+  }
+  return may_be_damage(scanner) ? std::optional(scanner.next_offset()) : std::nullopt;
+}
+
 /// In this order, as a writer makes the file before it cuts.
 bool is_in_doubt(const Partition& partition) {
-  return has_doubtful_tail(partition) || partition.fs().exists(doubt_file(partition));
+  return find_doubtful_tail(partition) || partition.fs().exists(doubt_file(partition));
 }
 
 void forget_doubt(const Partition& partition) { partition.fs().remove(doubt_file(partition)); }

@@ -13,6 +13,9 @@ namespace klog {
 void note_any_doubt(const Partition& partition, const PartitionState& state,
                     const std::optional<PartitionHint>& hint, SegmentScanner& scanner);
 
+/// Where the next writer will make such a cut. A reader that follows the index may get further.
+std::optional<Offset> find_doubtful_tail(const Partition& partition);
+
 /// Whether such a cut has been made, or the next writer will make it. It takes no lock.
 bool is_in_doubt(const Partition& partition);
 

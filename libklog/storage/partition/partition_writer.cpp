@@ -75,6 +75,13 @@ void PartitionWriter::recover(const std::optional<PartitionHint>& hint) {
   if (hint_.synced.next_offset > segment_->progress().next_offset) return begin_hint();
   if (hint_.cache_stamp == 0) return begin_hint();
   note_directory();
+  // With the new stamp, nobody would doubt a tail any more that lies beyond what the hint counts as synced.
+  if (state_.in_cluster && hint_.cache_stamp != hint->cache_stamp && hint_.synced != segment_->progress()) {
+    const int64_t generation = std::exchange(hint_.generation, -1);
+    sync_active_segment(/*with_its_name=*/hint_.synced.base != segment_->progress().base);
+    hint_.synced = segment_->progress();
+    hint_.generation = generation;
+  }
   publish_hint();
 }
 

@@ -59,6 +59,8 @@ bool set_damage_aside(const Partition& partition, const WriteClaim& claim, const
     found.fault = found.fault.value_or(fmt::format("{} is damaged", file->path()));
     view.state.role = Role::follower;
     view.state.in_cluster = fs.exists(parent_of(partition.directory()) / file_name::node);
+    // Its purges would count as reaching beyond what is committed, and its followers would begin afresh.
+    if (view.state.in_cluster) found = {.end = view.state.log_start, .fault = found.fault};
     view.state.has_transactions = found.has_transactions;
     view.state.gaps_below = view.state.purged_below =
         found.end;  // Nothing tells any more what was compacted.

@@ -1,12 +1,11 @@
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/partition/partition_access.h"
 #include "libklog/storage/partition/partition_reader.h"
 #include "libklog/storage/replica/epoch_history.h"
 
 namespace klog {
 namespace {
-
-Path path_of(const Partition& partition) { return partition.directory() / file_name::epoch_checkpoint; }
 
 /// Nothing for junk. A file without entries tells nothing either.
 std::optional<EpochHistory> parse(const std::string& text) {
@@ -63,10 +62,30 @@ EpochHistory history_from(const Partition& partition, const std::optional<std::s
   return std::move(*history);
 }
 
-std::optional<std::string> read_file(const Partition& partition) {
+std::optional<std::string> read_file(const Partition& partition, std::string_view name) {
   std::optional<std::string> file = "";
-  unless_error(ErrorCode::too_large, [&] { file = read_whole_file(partition.fs(), path_of(partition)); });
+  unless_error(ErrorCode::too_large,
+               [&] { file = read_whole_file(partition.fs(), partition.directory() / name); });
   return file;
+}
+
+/// Kafka's file has no checksum, and in a cluster one wrong digit would make replicas cut off what is
+/// committed. So there it counts only if its sealed copy does not.
+std::optional<std::string> read_checkpoint(const Partition& partition) {
+  std::optional<std::string> text;
+  if (const auto sealed = read_file(partition, file_name::epochs)) {
+    unless_error(ErrorCode::damaged, [&] {
+      if (partition.state().in_cluster) text = unseal_epoch_checkpoint(*sealed);
+    });
+  }
+  return text ? text : read_file(partition, file_name::epoch_checkpoint);
+}
+
+/// Returns false if it has that content already.
+bool update_file(const Partition& partition, std::string_view name, const std::string& content) {
+  if (read_file(partition, name) == content) return false;
+  replace_whole_file(partition.fs(), partition.directory() / name, content);
+  return true;
 }
 
 }  // namespace
@@ -76,20 +95,43 @@ EpochHistory read_epoch_history(const Partition& partition) {
 }
 
 EpochHistory read_epoch_history(const Partition& partition, Offset end) {
-  return history_from(partition, read_file(partition), end);
+  return history_from(partition, read_checkpoint(partition), end);
 }
 
 void store_epoch_start(const Partition& partition, Offset end, EpochStart next) {
-  const auto file = read_file(partition);
-  if (!file && next.epoch <= LeaderEpoch(0)) return;
+  const auto file = read_checkpoint(partition);
+  const bool in_cluster = partition.state().in_cluster;
+  if (!file && next.epoch <= LeaderEpoch(0) && !in_cluster) return;
   EpochHistory history = history_from(partition, file, end);
   history.note(next.epoch, next.start);
+  if (!file && history.entries().empty()) return;
   const std::string text = encode_epoch_checkpoint(history.entries());
-  if (text != file) {
-    replace_whole_file(partition.fs(), path_of(partition), text);
+  if (in_cluster) {
+    update_file(partition, file_name::epochs, seal_epoch_checkpoint(text));
   } else {
-    partition.fs().sync_directory(partition.directory());  // Its writer may have been killed before that.
+    partition.fs().remove(partition.directory() / file_name::epochs);
   }
+  // An earlier writer may have been killed before it synced the names.
+  if (!update_file(partition, file_name::epoch_checkpoint, text))
+    partition.fs().sync_directory(partition.directory());
+}
+
+void mend_epoch_files(const Partition& partition, const WriteClaim& claim, const Notify& notify) {
+  const auto differ = [&] {
+    const auto sealed = read_file(partition, file_name::epochs);
+    return sealed && partition.state().in_cluster &&
+           sealed != seal_epoch_checkpoint(read_file(partition, file_name::epoch_checkpoint).value_or(""));
+  };
+  if (!differ()) return;
+  PartitionAccess access(partition, claim, notify);
+  const FileLock writing = access.lock(PartitionLock::write);
+  if (!differ()) return;
+  const auto stored = parse(read_checkpoint(partition).value_or(""));
+  const EpochHistory history = stored ? *stored : read_epoch_history(partition);
+  const std::string text = encode_epoch_checkpoint(history.entries());
+  update_file(partition, file_name::epochs, seal_epoch_checkpoint(text));
+  update_file(partition, file_name::epoch_checkpoint, text);
+  notify(fmt::format("{}: its two records of leader epochs differed, and are mended", partition.directory()));
 }
 
 }  // namespace klog

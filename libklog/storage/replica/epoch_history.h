@@ -4,12 +4,14 @@
 #include <span>
 #include <vector>
 
+#include "libklog/base/error.h"
 #include "libklog/format/checkpoint.h"
 
 namespace klog {
 
 class Batch;
 class Partition;
+class WriteClaim;
 
 struct EpochEnd {
   LeaderEpoch epoch;
@@ -62,5 +64,9 @@ EpochHistory read_epoch_history(const Partition& partition, Offset end);
 /// For the holder of the write lock: makes the file true for a log that ends at `end`, and for the batch that
 /// is about to follow.
 void store_epoch_start(const Partition& partition, Offset end, EpochStart next);
+
+/// In a cluster: if the file and its sealed copy differ, the one that counts replaces the other. Only then
+/// does it take the write lock.
+void mend_epoch_files(const Partition& partition, const WriteClaim& claim, const Notify& notify);
 
 }  // namespace klog

@@ -79,6 +79,7 @@ Offset LogCut::finish(int64_t index_interval_bytes) {
     state_.log_start = state_.gaps_below = end_;
     state_.merging = {};
     fs.remove(directory / file_name::epoch_checkpoint);
+    fs.remove(directory / file_name::epochs);
     fs.remove(directory / file_name::producers);
   }
   const ActiveSegment active = recover_tail(access_, state_, std::nullopt, index_interval_bytes);
@@ -96,8 +97,7 @@ Offset LogCut::finish(int64_t index_interval_bytes) {
   state_.merged_below = std::min(state_.merged_below, end);
   state_.log_start = std::min(state_.log_start, end);
   store_next_generation();  // A reader that came during the cut must seek again too.
-  if (fs.exists(directory / file_name::epoch_checkpoint))
-    store_epoch_start(partition(), end, {LeaderEpoch(-1), end});
+  store_epoch_start(partition(), end, {LeaderEpoch(-1), end});
   succeeds([&] { cut_producer_snapshot(partition(), end, old_generation_, state_.generation); });
 
   store_hint(progress);

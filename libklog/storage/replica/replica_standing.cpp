@@ -23,9 +23,11 @@ ReplicaStanding inspect_replica(const Partition& partition, const std::string& t
   ReplicaStanding standing{.kind = damaged};
   unless_error(ErrorCode::damaged, [&] {
     const PartitionState state = partition.state();
+    // In this order, as a writer may make the cut meanwhile.
+    const Offset doubted_from = find_doubtful_tail(partition).value_or(Offset::max());
     const LogEnd end = find_log_end(partition);
-    standing.end = end.offset;
-    standing.last_epoch = read_epoch_history(partition, end.offset).last_epoch();
+    standing.end = std::min(end.offset, doubted_from);
+    standing.last_epoch = read_epoch_history(partition, standing.end).last_epoch();
     if (!state.sync_failed && !end.damaged && (state.topic_id.empty() || state.topic_id == topic_id) &&
         is_incomplete(partition)) {
       standing.kind = incomplete;

@@ -1,4 +1,4 @@
-"""Flips one bit in a node's segments, and favours the places where that is hardest to notice."""
+"""Flips one bit in a node's partitions, and favours the places where that is hardest to notice."""
 
 import contextlib
 from pathlib import Path
@@ -11,6 +11,8 @@ UNCOVERED = range(17)
 LEADER_EPOCH = range(12, 16)
 # In a compacted log, a batch that has moved within a gap cannot be told from one that belongs there.
 LOW_BYTES_OF_OFFSET = (6, 7)
+# A replica cuts its log by what these say.
+SMALL_FILES = ("leader-epoch-checkpoint", "klog.epochs", "klog.hint")
 
 
 def find_batches(segment):
@@ -32,10 +34,23 @@ def without_leader_epochs(log):
 
 
 class Flip(NamedTuple):
-    segment: Path
-    batch: int  # Its position.
-    byte: int  # In the batch.
+    file: Path
+    batch: int | None  # Its position.
+    byte: int  # In the batch, if there is one.
     bit: int
+
+    @property
+    def hits_leader_epoch(self):
+        return self.batch is not None and self.byte in LEADER_EPOCH
+
+
+def flip_anywhere(path, random):
+    with open(path, "r+b", buffering=0) as file:
+        content = file.read()
+        byte, bit = random.choice(range(len(content))), random.randrange(8)
+        file.seek(byte)
+        file.write(bytes([content[byte] ^ 1 << bit]))
+    return Flip(path, None, byte, bit)
 
 
 def flip_one_bit(directory, random):
@@ -43,6 +58,8 @@ def flip_one_bit(directory, random):
     with contextlib.suppress(FileNotFoundError, IndexError):
         partitions = [(name, path) for name in TOPICS for path in sorted(directory.glob(f"{name}-[0-9]"))]
         topic, partition = random.choice(partitions)
+        if random.random() < 0.25:
+            return flip_anywhere(partition / random.choice(SMALL_FILES), random)
         segments = sorted(path for path in partition.glob("[0-9]*.log") if path.stat().st_size)
         # There, damage looks like a write that was torn.
         is_near_end = random.random() < 0.5

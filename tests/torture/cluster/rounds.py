@@ -8,7 +8,7 @@ import time
 from functools import partial
 
 from torture.checker import expect_no_anomalies
-from torture.cluster.bit_flip import LEADER_EPOCH, without_leader_epochs
+from torture.cluster.bit_flip import without_leader_epochs
 from torture.cluster.clients import TOPICS, Clients
 from torture.history import RECORD_FORMAT, History, Reading, Record, Write, parse_places, parse_records
 from torture.rig.commits import expect_groups, expect_offsets, parse_commits
@@ -100,7 +100,7 @@ class Round:
     def await_equal_replicas(self):
         """Of `kept`, from which nothing is ever taken: byte for byte, and to their very ends."""
         # A wrong epoch stays in its file, and is put right whenever the batch is sent.
-        spoilt = {flip.segment.parent.name for flip in self.cluster.flips if flip.byte in LEADER_EPOCH}
+        spoilt = {flip.file.parent.name for flip in self.cluster.flips if flip.hits_leader_epoch}
         self.cluster.flips.clear()
 
         def bytes_of(holder, partition):

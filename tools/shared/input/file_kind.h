@@ -15,6 +15,7 @@ enum class FileKind {
   producer_snapshot,
   offset_checkpoint,
   epoch_checkpoint,
+  sealed_epochs,
   partition_metadata,
   properties,
   topic,
