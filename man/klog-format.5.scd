@@ -64,7 +64,8 @@ klog.tmp, _NAME_.tmp
 
 Lines of _NAME_=_VALUE_, replaced by rename. The number of partitions stands last,
 so that a file that was cut short is refused. klog.defaults has neither _id_ nor
-_partitions_.
+_partitions_. On a cluster's node, the first line is *# crc32c=* and 8 hex digits,
+the CRC of the rest. A file that does not match such a line is refused.
 
 ```
 version=1

@@ -228,6 +228,25 @@ setup() {
   assert_equal "$(klog-read "$URL/t")" "$(seq 100)"
 }
 
+@test "a flipped bit in a node's settings deletes nothing, and is mended" {
+  start_cluster
+  klog-topic alter "$URL" --defaults -c retention.bytes=8000001
+  create_on 1,2,3 -c retention.ms=80000001 -c segment.bytes=1K
+  seq -f record-%g 200 | tee all | klog-append "$URL/t" --batch-size 300
+  assert_replicas_agree t
+  cp n1/t.topic n1/klog.defaults .
+  for file in t.topic klog.defaults; do
+    kill -STOP "${SERVE_PID[1]}"
+    sed -i '/^retention/s/=8/=0/' "n1/$file"
+    run -3 klog-retain n1/t
+    assert_contains "$output" "no longer matches the checksum"
+    kill -CONT "${SERVE_PID[1]}"
+    wait_until cmp -s "$file" "n1/$file"
+  done
+  assert_replicas_agree t
+  assert_equal "$(klog-read "$URL/t")" "$(<all)"
+}
+
 # Leaves the records of t in the file "all", and node 1 with a hint that ends after 60 of them.
 cut_power_with_a_stale_hint() {
   seq 60 | klog-append "$URL/t"
@@ -253,6 +272,35 @@ cut_power_with_a_stale_hint() {
   start_nodes 2 3
   assert_equal "$(klog-read "$URL/t")" "$(<all)"
   assert_replicas_agree t
+}
+
+@test "a repair that takes such damage for a torn write does not make the replica sure" {
+  start_cluster
+  create_on 1,2,3
+  cut_power_with_a_stale_hint
+  flip_text n1/t-0/*.log record-80
+  klog-check n1 --repair || true
+  run -1 grep -q record-90 n1/t-0/*.log
+  start_nodes 1
+  wait_until has_all_replicators 1
+  run -4 klog-cluster elect "$URL/t" --broker 1
+  start_nodes 2 3
+  assert_replicas_agree t
+  assert_equal "$(klog-read "$URL/t")" "$(<all)"
+}
+
+@test "a recovery from the loss of ZooKeeper's data does not trust a last leader with such damage" {
+  start_cluster
+  create_on 1,2,3
+  cut_power_with_a_stale_hint
+  flip_text n1/t-0/*.log record-80
+  end KILL "${ZOOKEEPER_PID[1]}"
+  rm -r zk1/version-2
+  run_zookeeper 1
+  start_nodes 1 2 3
+  wait_until klog-cluster recover "$URL" 2>/dev/null
+  assert_replicas_agree t
+  assert_equal "$(klog-read "$URL/t")" "$(<all)"
 }
 
 @test "damage that comes between a node's return and its election costs the others nothing" {

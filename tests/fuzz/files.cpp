@@ -76,7 +76,7 @@ Parser topic_file() {
     const Topic again = without_error([&] { return parse_topic_file("t", encode_topic_file(topic)); });
     require(again.settings == topic.settings && again.partitions == topic.partitions, "settings read back");
   };
-  return {feed, {encode_topic_file(seed)}};
+  return {feed, {encode_topic_file(seed), seal_settings_file(encode_topic_file(seed))}};
 }
 
 std::string rewrite_offsets_topic_key(Bytes bytes) {

@@ -3,8 +3,10 @@
 
 #include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/repair/repair.h"
 #include "libklog/storage/replica/damage_aside.h"
 #include "libklog/storage/replica/replica_standing.h"
+#include "libklog/storage/topic/topic_file.h"
 #include "tests/support/replicas.h"
 
 // Damage to a replica that no CRC shows, or that looks like an interrupted write.
@@ -154,6 +156,10 @@ TEST(SilentDamage, IsNotFearedInAReplicaThatHasNoSealedEpochsYet) {
   MemoryFileSystem fs;
   const Node node(fs, "data");
   node.write(1, "a", 2);
+  const std::string sealed = fs.content("data/t-0/klog.epochs");
+  fs.remove("data/t-0/klog.epochs");
+  mend_epoch_files(node.partition(), node.claim(), ignore_notice);
+  EXPECT_EQ(fs.content("data/t-0/klog.epochs"), sealed);
   fs.remove("data/t-0/klog.epochs");
   node.write(5, "b", 2);
   EXPECT_EQ(unseal_epoch_checkpoint(fs.content("data/t-0/klog.epochs")), "0\n2\n1 0\n5 2\n");
@@ -170,6 +176,29 @@ TEST(SilentDamage, ToBothCopiesOfTheStateLeavesANodeNoPurgesToTellOf) {
   EXPECT_EQ(node.partition().state().purged_below, Offset(0));
   EXPECT_EQ(find_log_end(node.partition()).offset, Offset(0));
   EXPECT_THAT(node.side_files(), testing::HasSubstr(log));
+}
+
+TEST(SilentDamage, ToBothCopiesOfTheStateLeavesARepairedReplicaInItsCluster) {
+  MemoryFileSystem fs;
+  const Node node(fs, "data");
+  fs.put("data/klog.node", "");
+  node.write(1, "a", 2);
+  fs.put("data/t-0/klog.state", "junk");
+  repair_partition(node.partition(), BrokerMarks::read(fs, "data"), {}, {});
+  EXPECT_EQ(inspect_replica(node.partition(), test_topic_id).kind, ReplicaStanding::Kind::incomplete);
+}
+
+TEST(SilentDamage, ToSealedSettingsIsRefusedOrChangesNothing) {
+  const Properties settings{{"retention.ms", "86400000"}};
+  const std::string good = seal_settings_file(encode_defaults_file(settings));
+  ASSERT_EQ(parse_defaults_file(good), settings);
+  for (size_t bit = 0; bit < 8 * good.size(); ++bit) {
+    std::string bad = good;
+    bad[bit / 8] ^= static_cast<char>(1 << bit % 8);
+    Properties read = settings;
+    succeeds([&] { read = parse_defaults_file(bad); });
+    EXPECT_EQ(read, settings) << bit;
+  }
 }
 
 }  // namespace

@@ -13,9 +13,10 @@ std::optional<Inventory::Replica> look_at(const Partition& partition, const std:
   Inventory::Replica replica{.partition = partition.id().partition,
                              .is_damaged = standing.kind == Kind::damaged,
                              .reach = {standing.last_epoch, standing.end}};
+  if (standing.kind == Kind::incomplete) replica.reach = condition_of(standing).reach;
   unless_error(ErrorCode::damaged, [&] {
     const PartitionState state = partition.state();
-    replica.was_leader = state.role == Role::leader;
+    replica.was_leader = state.role == Role::leader && standing.kind == Kind::intact;
     replica.epoch = state.leader_epoch;
     replica.start = find_log_start(partition);
     replica.high_watermark = partition.committed_below(state);
@@ -31,6 +32,13 @@ Inventory::Topic look_at(const LogDirectory& directory, const Topic& topic) {
       found.replicas.push_back(*replica);
   }
   return found;
+}
+
+void mark_damaged(Inventory& inventory, const std::set<TopicPartition>& damaged) {
+  for (Inventory::Topic& topic : inventory.topics) {
+    for (Inventory::Replica& replica : topic.replicas)
+      replica.is_damaged = replica.is_damaged || damaged.contains({topic.record.name, replica.partition});
+  }
 }
 
 }  // namespace
@@ -51,6 +59,8 @@ InventoryResponse handle(Broker& broker, const Call<InventoryRequest>& /*call*/)
       if (const auto topic = broker.directory.find_topic(name); topic && topic->has_policy)
         inventory.topics.push_back(look_at(broker.directory, *topic));
     }
+    // A recovery gives one replica the only claim, and this broker would give that up as it joins.
+    if (inventory.awaits_recovery) mark_damaged(inventory, keeper.known_damage());
   }).write_to(response);
   return response;
 }

@@ -208,8 +208,9 @@ std::string check_directory_for_cluster(const Broker& broker) {
 
 void offer_documents(const Broker& broker, const ClusterStore& store) {
   for (const std::string_view name : document_names) {
-    const auto own =
+    auto own =
         read_whole_file(broker.directory.fs(), broker.directory.entry(name), OpenMode::read_through_link);
+    if (own && name == file_name::defaults) own = encode_defaults_file(broker.directory.defaults());
     if (own)
       store.edit_document(name, [&](const std::string& stored) { return stored.empty() ? *own : stored; });
   }
@@ -220,15 +221,15 @@ ReplicaCondition condition_of(const ReplicaStanding& standing) {
   switch (standing.kind) {
     case Found::intact: return {Condition::whole, reach};
     case Found::unsure: return {Condition::unsure, reach};
-    // However far it reaches, it is a last resort: its followers would delete what it lacks.
-    case Found::incomplete: return {Condition::unsure, LogReach()};
+    // Without an epoch it comes last, as it must: its followers would delete what it lacks.
+    case Found::incomplete: return {Condition::unsure, {.end = standing.end}};
     default: return {Condition::unfit};
   }
 }
 
-void settle_doubt(const Broker& broker, const TopicPartition& id) {
+bool settle_doubt(const Broker& broker, const TopicPartition& id) {
   const Partition partition = broker.directory.partition(id);
-  succeeds([&] {
+  return succeeds([&] {
     if (!is_in_doubt(partition)) return;
     PartitionWriter(PartitionAccess(partition, broker.claim, broker.log), TopicSettings()).take_turn();
     forget_doubt(partition);

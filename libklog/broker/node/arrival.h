@@ -28,9 +28,8 @@ Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& vie
 /// What to tell ZooKeeper of a replica, if its disk has kept all else.
 ReplicaCondition condition_of(const ReplicaStanding& standing);
 
-/// Cuts off any doubtful tail, once ZooKeeper knows that the replica is unsure. If that fails, the doubt
-/// stays, and is reported again.
-void settle_doubt(const Broker& broker, const TopicPartition& id);
+/// Cuts off any doubtful tail, once ZooKeeper knows that the replica is unsure. Returns false if it cannot.
+bool settle_doubt(const Broker& broker, const TopicPartition& id);
 
 /// Returns the id of the cluster that the directory is in, if any. One that cannot be this broker's is an
 /// Error.

@@ -90,10 +90,21 @@ bool Keeper::await_applied(Deadline deadline) {
   return has_applied_.wait_until(guard, deadline, [&] { return passes_.has_ended(pass); });
 }
 
+std::set<TopicPartition> Keeper::known_damage() {
+  const std::lock_guard working(work_mutex_);
+  return gather_damage();
+}
+
+std::set<TopicPartition> Keeper::gather_damage() {
+  if (scrubber_) replicas_.examine(scrubber_->take_damaged());
+  return replicas_.damaged();
+}
+
 void Keeper::rejoin(const ClusterStore& store, const ClusterView& view) {
   const std::lock_guard working(work_mutex_);
+  const std::set<TopicPartition> damaged = gather_damage();
   replicas_.resign_all_but({});
-  Arrival arrival = arrive(broker_, store, view, replicas_.damaged());
+  Arrival arrival = arrive(broker_, store, view, damaged);
   replicas_.start_over(arrival.fit, arrival.damaged);
   node_ = std::move(arrival.node);
   is_outdated_ = true;
@@ -202,6 +213,10 @@ void Keeper::report(const ClusterView& view, bool reaches_zookeeper) {
 void Keeper::update_node_file(const ClusterView& view) {
   NodeFile node = node_;
   for (const auto& [id, broker] : view.brokers) node.urls[id] = broker.peer_url();
+  if (are_files_current_ && has_passed(next_confirmation_) && !mirror_.verify(view)) {
+    are_files_current_ = false;
+    is_outdated_ = true;
+  }
   const bool confirms = are_files_current_ && has_passed(next_confirmation_);
   if (confirms) {
     // Not at the first look, which may have met ZooKeeper's nodes as someone was deleting them.

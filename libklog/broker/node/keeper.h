@@ -22,6 +22,9 @@ class Keeper final : private ClusterMember::Host {
   /// The newest view. A Setback until there is one.
   std::shared_ptr<const ServedView> view();
 
+  /// The replicas in which it has met damage, which need not show at the ends of their logs.
+  std::set<TopicPartition> known_damage();
+
   /// Returns whether this node has acted on all that its view shows now.
   bool await_applied(Deadline deadline);
   /// Hands over what it leads, as far as that can be done in a moment.
@@ -34,6 +37,7 @@ class Keeper final : private ClusterMember::Host {
   bool has_replicator() override;
   void standing_has_changed() override { doorbell_->ring(); }
 
+  std::set<TopicPartition> gather_damage();
   void keep();
   void apply(const ServedView& view);
   void report(const ClusterView& view, bool reaches_zookeeper);

@@ -4,6 +4,7 @@
 #include "libklog/format/file_names.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/topic/document.h"
+#include "libklog/storage/topic/topic_file.h"
 
 namespace klog {
 namespace {
@@ -46,12 +47,22 @@ bool Mirror::copy(const ClusterView& view) {
   return is_complete;
 }
 
+bool Mirror::verify(const ClusterView& view) {
+  documents_.clear();
+  std::erase_if(topics_, [&](const auto& entry) {
+    const auto stored = on_disk(entry.first);
+    return !stored || stored->settings != entry.second.settings;
+  });
+  return copy(view);
+}
+
 void Mirror::copy_document(const std::string& name, const std::string& content) {
   if (std::ranges::count(document_names, name) == 0 ||
       (documents_.contains(name) && documents_[name] == content))
     return;
-  if (read_whole_file(broker_.directory.fs(), broker_.directory.entry(name)) != content)
-    store_document(broker_.directory, name, content);
+  const std::string text = name == file_name::defaults ? seal_settings_file(content) : content;
+  if (read_whole_file(broker_.directory.fs(), broker_.directory.entry(name)) != text)
+    store_document(broker_.directory, name, text);
   documents_[name] = content;
 }
 
@@ -73,7 +84,12 @@ bool Mirror::copy_topic(const ClusterView& view, const TopicRecord& topic) {
     for (const int32_t number : partitions_on_disk(broker_.directory, topic.name))
       set_stray(broker_.directory, {topic.name, number}, broker_.log);
   }
-  if (!stored || !is_current(*stored)) TopicEditor(broker_.directory, broker_.log).adopt(topic.as_topic());
+  const auto adopt = [&] { TopicEditor(broker_.directory, broker_.log).adopt(topic.as_topic()); };
+  if (stored && is_current(*stored)) {
+    succeeds(adopt);  // It may lack its seal, but a full disk must not keep it from being served.
+  } else {
+    adopt();
+  }
   topics_[topic.name] = topic.as_topic();
   if (names_on_disk_) names_on_disk_->insert(topic.name);
   return true;

@@ -19,6 +19,8 @@ class Mirror {
 
   /// Each returns false if something is left for a later call.
   bool copy(const ClusterView& view);
+  /// The same, but it reads again the files that it has found right before.
+  bool verify(const ClusterView& view);
   /// Call it once nobody writes to such partitions any more.
   bool remove_unwanted(const ClusterView& view);
 

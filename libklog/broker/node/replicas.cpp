@@ -123,17 +123,21 @@ void Replicas::take_role(const ClusterView& view, Replica& replica) {
     const std::lock_guard guard(mutex_);
     led_[duty.id()] = led;
   }
-  replica = {.duty = duty, .epoch = record.epoch, .was_fit = true};
+  replica = {
+      .duty = duty, .epoch = record.epoch, .was_fit = true, .has_told_of_doubt = replica.has_told_of_doubt};
 }
 
 bool Replicas::is_still_fit(Replica& replica) const {
   if (!replica.was_fit) return true;
   const Duty& duty = replica.duty.value();
   const Partition partition = broker_.directory.partition(duty.id());
+  if (replica.has_told_of_doubt) replica.has_told_of_doubt = !settle_doubt(broker_, duty.id());
   const ReplicaStanding standing = inspect_replica(partition, duty.topic->topic.id);
   const Kind kind = standing.kind;
   // A follower has no hint before its first fetch, or while it cuts its log.
-  if (kind == Kind::intact || (kind == Kind::unsure && !is_in_doubt(partition))) return true;
+  if (kind == Kind::intact ||
+      (kind == Kind::unsure && (replica.has_told_of_doubt || !is_in_doubt(partition))))
+    return true;
   replica.is_damaged = kind == Kind::damaged || kind == Kind::incomplete;
   const bool is_gone = kind == Kind::absent || kind == Kind::foreign;
   broker_.log(fmt::format("{} is {} here", duty.id(), is_gone ? "gone" : "damaged"));
@@ -182,7 +186,9 @@ void Replicas::forgive() {
     const auto failure = std::exchange(replica.failure, std::nullopt);
     if (!failure || !failure->condition) continue;
     replica = {.duty = replica.duty, .is_damaged = replica.is_damaged};
-    if (failure->condition->kind == ReplicaCondition::Kind::unsure) settle_doubt(broker_, id);
+    if (failure->condition->kind != ReplicaCondition::Kind::unsure || replica.is_damaged) continue;
+    replica.was_fit = true;  // It keeps a claim.
+    replica.has_told_of_doubt = !settle_doubt(broker_, id);
   }
 }
 

@@ -61,6 +61,7 @@ class Replicas {
     std::optional<LeaderEpoch> epoch = {};  ///< In which it has its role.
     bool was_fit = false;                   ///< So if it is gone or damaged now, that is news.
     bool is_damaged = false;
+    bool has_told_of_doubt = false;  ///< But has not been able to settle it.
     std::optional<Failure> failure = {};
   };
 

@@ -9,8 +9,8 @@ struct Inventory {
   struct Replica {
     int32_t partition = 0;
     bool is_damaged = false;
-    bool was_leader = false;
-    LeaderEpoch epoch = {};  ///< In which it has last had a role.
+    bool was_leader = false;  ///< And it has all that it had then.
+    LeaderEpoch epoch = {};   ///< In which it has last had a role.
     LogReach reach = {};
     Offset start = {};
     Offset high_watermark = {};

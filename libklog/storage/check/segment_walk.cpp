@@ -114,8 +114,10 @@ class Walk {
 PartitionView PartitionView::of(const Partition& partition) {
   // The order matters: each thing read is at least as new as the one before it.
   PartitionView view{partition};
-  if (!unless_error(ErrorCode::damaged, [&] { view.state = partition.state(); }))
+  if (!unless_error(ErrorCode::damaged, [&] { view.state = partition.state(); })) {
     view.state = guess_state(partition);
+    view.state.in_cluster = partition.fs().exists(parent_of(partition.directory()) / file_name::node);
+  }
   view.hint = partition.hint(view.state);
   view.segments = partition.segments();
   return view;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/partition/failed_sync.h"
 #include "libklog/storage/partition/log_tail.h"
 #include "libklog/storage/segment/active_segment.h"
@@ -125,6 +126,7 @@ bool reindex_active_segment(Workshop& shop, const Segment& segment) {
   if (const auto damage = judge_tail(view.partition, view.hint, scanner)) damage->raise();
   if (!active.is_indexed()) fail(ErrorCode::io, "cannot write the indexes of {}", segment.log);
   if (File& log = active.log(); scanner.stop() != BatchCheck::good && !scanner.rest_is_zero()) {
+    note_any_doubt(view.partition, view.state, view.hint, scanner);
     shop.side_files.copy(log, segment.base, scanner.position(), FilePosition(log.info().size));
     log.truncate(scanner.position());
     sync_or_record_failure(shop.access, log);

@@ -58,7 +58,6 @@ bool set_damage_aside(const Partition& partition, const WriteClaim& claim, const
     copy_aside(fs, *file, partition.directory());
     found.fault = found.fault.value_or(fmt::format("{} is damaged", file->path()));
     view.state.role = Role::follower;
-    view.state.in_cluster = fs.exists(parent_of(partition.directory()) / file_name::node);
     // Its purges would count as reaching beyond what is committed, and its followers would begin afresh.
     if (view.state.in_cluster) found = {.end = view.state.log_start, .fault = found.fault};
     view.state.has_transactions = found.has_transactions;

@@ -119,8 +119,9 @@ void store_epoch_start(const Partition& partition, Offset end, EpochStart next) 
 void mend_epoch_files(const Partition& partition, const WriteClaim& claim, const Notify& notify) {
   const auto differ = [&] {
     const auto sealed = read_file(partition, file_name::epochs);
-    return sealed && partition.state().in_cluster &&
-           sealed != seal_epoch_checkpoint(read_file(partition, file_name::epoch_checkpoint).value_or(""));
+    const auto plain = read_file(partition, file_name::epoch_checkpoint);
+    return (sealed || plain) && partition.state().in_cluster &&
+           sealed != seal_epoch_checkpoint(plain.value_or(""));
   };
   if (!differ()) return;
   PartitionAccess access(partition, claim, notify);

@@ -132,7 +132,8 @@ void TopicEditor::adopt(const Topic& topic) {
   check_topic_name(topic.name);
   if (is_half_deleted(directory_, topic.name)) remove(topic.name);
   const Path path = directory_.topic_file(topic.name);
-  const std::string text = encode_topic_file(topic);
+  std::string text = encode_topic_file(topic);
+  if (directory_.is_cluster_node()) text = seal_settings_file(text);
   if (read_whole_file(directory_.fs(), path, OpenMode::read_through_link) != text)
     replace_whole_file(directory_.fs(), path, text);
 }

@@ -3,6 +3,7 @@
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
+#include "libklog/format/checksum.h"
 #include "libklog/format/envelope.h"
 #include "libklog/storage/topic/setting_catalog.h"
 
@@ -10,6 +11,7 @@ namespace klog {
 namespace {
 
 constexpr int64_t topic_file_version = 1;
+constexpr std::string_view seal_mark = "# crc32c=";
 
 std::string take(Properties& properties, const std::string& name) {
   auto line = properties.extract(name);
@@ -33,7 +35,15 @@ std::string_view bare_value(std::string_view value) {
   return is_quoted ? value.substr(1, value.size() - 2) : value;
 }
 
+void check_any_seal(Bytes file) {
+  if (!file.starts_with(seal_mark) || file == seal_settings_file(file.substr(file.find('\n') + 1))) return;
+  fail(ErrorCode::damaged,
+       "it is a copy of a cluster's settings, and no longer matches the checksum in its first line; "
+       "the node's klog-serve puts it right");
+}
+
 Properties parse_versioned(Bytes file) {
+  check_any_seal(file);
   Properties properties;
   for (const auto& [name, value] : parse_properties(file)) properties[to_lower(name)] = bare_value(value);
   check_format_version(take_number(properties, "version", INT64_MAX), topic_file_version);
@@ -70,5 +80,9 @@ std::string encode_defaults_file(const Properties& defaults) {
 }
 
 Properties parse_defaults_file(Bytes file) { return checked(parse_versioned(file), SettingScope::directory); }
+
+std::string seal_settings_file(Bytes text) {
+  return fmt::format("{}{:08x}\n{}", seal_mark, crc32c(text), text);
+}
 
 }  // namespace klog

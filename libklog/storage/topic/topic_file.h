@@ -15,4 +15,8 @@ Topic parse_topic_file(std::string_view name, Bytes file);
 std::string encode_defaults_file(const Properties& defaults);
 Properties parse_defaults_file(Bytes file);
 
+/// Puts a comment with a checksum before either, which makes any later change an ErrorCode::damaged. On a
+/// cluster's node, one wrong digit could make all replicas delete records.
+std::string seal_settings_file(Bytes text);
+
 }  // namespace klog

@@ -60,6 +60,8 @@ def flip_one_bit(directory, random):
         topic, partition = random.choice(partitions)
         if random.random() < 0.25:
             return flip_anywhere(partition / random.choice(SMALL_FILES), random)
+        if random.random() < 0.1:
+            return flip_anywhere(directory / f"{topic}.topic", random)
         segments = sorted(path for path in partition.glob("[0-9]*.log") if path.stat().st_size)
         # There, damage looks like a write that was torn.
         is_near_end = random.random() < 0.5
