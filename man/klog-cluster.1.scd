@@ -52,7 +52,7 @@ exits 4, unless it is forced.
 
 *--force*
 	Accept the loss. For *recover*: go on although a broker or a partition is
-	missing.
+	missing, or committed records are only on harmed replicas.
 
 ## reassign
 

@@ -349,7 +349,7 @@ to the end, for each remembered batch:
   producer epoch     i16
   time last seen     i64
   base sequence      i32
-  last offset delta  i32
+  last offset delta  i32   -1 if it only tells the next sequence
   base offset        i64
 ```
 

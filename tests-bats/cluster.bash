@@ -217,5 +217,6 @@ start_proxy() {
   local port
   port=$(free_ports 1)
   background wire zookeeper_proxy "$port" "${ZOOKEEPER#*:}" 2>proxy.log
+  # shellcheck disable=SC2034 # For the tests.
   PROXY=127.0.0.1:$port
 }

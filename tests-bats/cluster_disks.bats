@@ -303,6 +303,27 @@ cut_power_with_a_stale_hint() {
   assert_equal "$(klog-read "$URL/t")" "$(<all)"
 }
 
+@test "a recovery says what it would lose if only a replica that is behind is unharmed" {
+  start_cluster
+  create_on 1,2,3 -c segment.bytes=1K
+  seq 20 | klog-append "$URL/t"
+  assert_replicas_agree t
+  stop_node 3
+  seq 21 300 | klog-append "$URL/t" --batch-size 300
+  kill_nodes 1 2
+  rm n{1,2}/t-0/00000000000000000000.log
+  end KILL "${ZOOKEEPER_PID[1]}"
+  rm -r zk1/version-2
+  run_zookeeper 1
+  start_nodes 1 2 3
+  for id in 1 2 3; do wait_until has_said "$id" "run klog-cluster recover"; done
+  run -4 klog-cluster recover "$URL"
+  assert_contains "$output" "t-0 would lose offsets 20"
+  klog-cluster recover "$URL" --force
+  await_health
+  assert_equal "$(klog-read "$URL/t")" "$(seq 20)"
+}
+
 @test "damage that comes between a node's return and its election costs the others nothing" {
   start_cluster
   create_on 1,3

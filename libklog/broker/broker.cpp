@@ -46,7 +46,7 @@ Broker::Broker(const LogDirectory& its_directory, BrokerConfig its_config, const
       workers(log),
       feeds(directory, log),
       appenders(directory, claim, log, meter.syncs(), max_open_partitions()),
-      groups(directory, workers, log, config.groups, homes_of_groups()) {}
+      groups(directory, workers, log, config.groups, homes_of_groups(), ids_of_topics()) {}
 
 Broker::~Broker() {
   stop_.request_stop();
@@ -77,6 +77,14 @@ GroupHomes Broker::homes_of_groups() {
     if (!offsets) refuse(KafkaError::not_coordinator, "no group has been used yet");
     return catalog->lead(*offsets, offsets_partition_of(group, offsets->topic.partition_count()),
                          LeaderEpoch(-1));
+  };
+}
+
+ClusterTopicIds Broker::ids_of_topics() {
+  if (!config.is_in_cluster()) return {};
+  return [this](const std::string& name) {
+    const auto served = catalog->find(name);
+    return served ? served->topic.id : std::string();
   };
 }
 

@@ -46,6 +46,7 @@ class Broker {
 
  private:
   GroupHomes homes_of_groups();
+  ClusterTopicIds ids_of_topics();
   bool knows_broker(const std::string& public_key) const;
 
   std::unique_ptr<File> serve_lock_;

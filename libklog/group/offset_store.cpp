@@ -141,7 +141,9 @@ void OffsetStore::tidy_up() {
   StoredGroups groups;
   replay_offsets(home_, std::nullopt, groups);
   for (const auto& [name, group] : groups) {
-    if (name == group_ || !is_past_retention(directory_, group)) continue;
+    // A cluster's coordinator holds no lock for the members of a group that it has not heard from yet.
+    const bool may_be_alive = fence_ && group.metadata && !group.metadata->members.empty();
+    if (name == group_ || may_be_alive || !is_past_retention(directory_, group)) continue;
     unless_error(ErrorCode::busy, [&, &name = name] {
       OffsetStore other(directory_, name, notify_, fence_);
       GroupLockFile locks(other.home());

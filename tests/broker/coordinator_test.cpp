@@ -3,6 +3,7 @@
 #include "libklog/broker/handlers/group_handlers.h"
 #include "libklog/client/group_admin.h"
 #include "libklog/group/membership.h"
+#include "libklog/storage/topic/topic_editor.h"
 #include "tests/support/logs.h"
 
 namespace klog::test {
@@ -25,7 +26,7 @@ class Coordinator : public testing::Test {
   void start(const GroupLimits& limits = {.min_session_timeout = 1ms}) {
     stop();
     workers.emplace(ignore_notice);
-    groups.emplace(directory, *workers, ignore_notice, limits);
+    groups.emplace(directory, *workers, ignore_notice, limits, GroupHomes(), cluster_ids);
     groups->restore_members();
   }
   void stop() {
@@ -81,6 +82,7 @@ class Coordinator : public testing::Test {
 
   MemoryFileSystem fs;
   LogDirectory directory{fs, "data"};
+  ClusterTopicIds cluster_ids;
   std::optional<Workers> workers;
   std::optional<GroupCoordinator> groups;
   Caller member;
@@ -95,6 +97,27 @@ TEST_F(Coordinator, KeepsAnAcknowledgedCommitAndItsMembersThroughAPowerCut) {
   EXPECT_EQ(committed(), 2);
   EXPECT_EQ(groups->heartbeat("g", member), GroupError::none);
   EXPECT_THAT([&] { reset_on_path(0); }, fails_with(ErrorCode::busy));
+}
+
+TEST_F(Coordinator, NeitherHidesNorTakesCommitsWhileATopicsFileIsNotTheClusters) {
+  const Topic topic = TopicEditor(directory).create("u", {});
+  std::string id = topic.id;
+  cluster_ids = [&](const std::string& /*topic*/) { return id; };
+  start();
+  const auto fetch = [&] { return ask(OffsetFetchRequest{.groups = {{.group = "g"}}}).groups.at(0); };
+  ASSERT_EQ(commit(0, {}, "", {"u", 0}), KafkaError::none);
+
+  fs.rename("data/u.topic", "data/away");
+  EXPECT_EQ(fetch().error, KafkaError::coordinator_load_in_progress);
+  fs.put("data/u.topic", "# crc32c=00000000\n" + fs.content("data/away"));
+  EXPECT_EQ(fetch().error, KafkaError::coordinator_not_available);
+  EXPECT_EQ(commit(0, {}, "", {"u", 0}), KafkaError::coordinator_not_available);
+  fs.rename("data/away", "data/u.topic");
+  EXPECT_EQ(fetch().topics.size(), 1);
+
+  id = "that of a new topic of this name";
+  EXPECT_EQ(fetch().error, KafkaError::coordinator_load_in_progress);
+  EXPECT_EQ(commit(0, {}, "", {"u", 0}), KafkaError::coordinator_load_in_progress);
 }
 
 TEST_F(Coordinator, RefusesCommitsThatItCannotKeep) {

@@ -48,6 +48,19 @@ TEST_F(Producers, TheLastFiveBatchesAreKnownWithTheirOffsets) {
   EXPECT_EQ(judge({7, 0, 14}).verdict, out_of_order);
 }
 
+TEST_F(Producers, GoOnWhereATruncationHasLeftThemAndAreToldOfNoBatchThatWasNeverStored) {
+  store({7, 0, 1});
+  table.truncate(Offset(100));
+  table.truncate(Offset(90));
+  table =
+      ProducerTable::Snapshot::decode(ProducerTable::Snapshot{0, Offset(90), table}.encode()).value().table;
+  std::string lone = batch_of_values({"never stored"}, 0);
+  BatchEditor(lone).set_producer({7, 0, 0});
+  EXPECT_EQ(table.judge(Batch(lone), now).verdict, out_of_order);
+  EXPECT_EQ(judge({7, 0, 1}).verdict, fresh);
+  EXPECT_EQ(judge({7, 0, 3}).verdict, out_of_order);
+}
+
 TEST_F(Producers, AreRememberedForADay) {
   store({7, 0, 0});
   now += 24h;

@@ -167,6 +167,17 @@ TEST(PartitionWriter, StopsAllWritersAfterAFailedSync) {
   EXPECT_THAT([&] { append_each(fs, {"c"}); }, fails_with(ErrorCode::damaged, "a sync has failed"));
 }
 
+TEST(PartitionWriter, StopsLaterWritersThoughTheDiskTookNoSyncOfTheMarkEither) {
+  MemoryFileSystem fs;
+  append_each(fs, {"a"});
+  fs.intercept([](const MemoryFileSystem::Call& call) {
+    if (call.name == "sync" || call.name == "sync_directory") fail_system(EIO, "sync", call.path);
+  });
+  EXPECT_THAT([&] { append_each(fs, {"b"}); }, fails_with(ErrorCode::io));
+  fs.intercept({});
+  EXPECT_THAT([&] { open_writer(fs).sync_all(); }, fails_with(ErrorCode::damaged, "a sync has failed"));
+}
+
 TEST(PartitionWriter, StopsAllWritersAfterAFailedSyncInARecovery) {
   MemoryFileSystem fs;
   append_each(fs, {"a"});

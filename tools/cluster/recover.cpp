@@ -28,7 +28,8 @@ void print_plan(const std::vector<TopicRecord>& topics, bool json) {
 ExitStatus recover(const RecoverOptions& options) {
   ClusterAdmin admin(options.url.resolve_whole());
   const ClusterAdmin::Survey survey = admin.survey_for_recovery();
-  std::vector<TopicRecord> topics = plan_recovery(survey.inventories);
+  RecoveryLosses losses;
+  std::vector<TopicRecord> topics = plan_recovery(survey.inventories, &losses);
   if (options.dry_run || options.json) print_plan(topics, options.json);
 
   bool is_whole = survey.unreachable.empty();
@@ -41,9 +42,15 @@ ExitStatus recover(const RecoverOptions& options) {
                        missing, topic.name));
     is_whole = is_whole && missing == 0;
   }
+  for (const auto& [id, lost] : losses)
+    warn(fmt::format("{} would lose {}, which only harmed replicas have", id, lost));
   if (options.dry_run) return ExitStatus::done;
   if (!is_whole && !options.force) {
     warn("nothing was changed; start all brokers, or add --force to do without what only the others have");
+    return ExitStatus::condition_failed;
+  }
+  if (!losses.empty() && !options.force) {
+    warn("nothing was changed; restore those replicas, or add --force to accept the loss");
     return ExitStatus::condition_failed;
   }
   for (const TopicRecord& topic : topics) tell(fmt::format("recovering {}", topic.name));
@@ -57,7 +64,7 @@ void declare_recover(Command& tool) {
   Command& command = tool.subcommand("recover", "Rebuild ZooKeeper's data from the brokers' directories.");
   const auto options = std::make_shared<RecoverOptions>();
   options->url.declare(command, "Any broker. It knows where the others were.");
-  command.flag("--force", "Go on although a broker or a partition is missing.", options->force);
+  command.flag("--force", "Go on although a broker, a partition or records are missing.", options->force);
   command.flag("--dry-run", "Only print what it has found.", options->dry_run);
   declare_json(command, options->json);
   declare_verbose(command);

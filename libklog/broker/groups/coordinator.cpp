@@ -54,9 +54,10 @@ std::optional<std::set<std::string>> subscribed_topics(const GroupMetadata& grou
 }  // namespace
 
 GroupCoordinator::GroupCoordinator(LogDirectory directory, Workers& workers, Notify log, GroupLimits limits,
-                                   GroupHomes homes)
+                                   GroupHomes homes, ClusterTopicIds topic_ids)
     : limits_(limits),
       homes_(std::move(homes)),
+      topic_ids_(std::move(topic_ids)),
       surroundings_{GroupDisk(std::move(directory), std::move(log)),
                     workers,
                     {limits.initial_rebalance_delay, limits.max_members}} {}
@@ -91,6 +92,10 @@ KafkaError GroupCoordinator::attempt(const std::function<void()>& calls) {
       case ErrorCode::io:
       case ErrorCode::no_space:
       case ErrorCode::too_large: return KafkaError::coordinator_not_available;
+      // A node mends its files, or hands the group over.
+      case ErrorCode::damaged:
+      case ErrorCode::bad_input:
+        return topic_ids_ ? KafkaError::coordinator_not_available : KafkaError::unknown_server_error;
       default: return KafkaError::unknown_server_error;
     }
   }
@@ -171,10 +176,22 @@ GroupError GroupCoordinator::leave(const std::string& group, const Caller& calle
   return visit(group)->leave(caller);
 }
 
+/// An offset counts only under the id in its topic's file, which a node may have failed to bring up to date.
+void GroupCoordinator::check_topic_files(const GroupOffsets& offsets) const {
+  if (!topic_ids_) return;
+  TopicIds in_files(directory());
+  for (const auto& [id, commit] : offsets) {
+    const std::string current = topic_ids_(id.topic);
+    if (!current.empty() && current != in_files.of(id.topic))
+      fail(ErrorCode::busy, "{} is not the cluster's yet", directory().topic_file(id.topic));
+  }
+}
+
 Partitions GroupCoordinator::commit(const std::string& group, const Caller& caller,
                                     const GroupOffsets& offsets) {
   check_group_id(group);
   const Visit served = visit(group);
+  check_topic_files(offsets);
   const auto admit = [&] {
     GroupError error = served->admit_commit(caller);
     if (error == GroupError::unknown_member && !describe(group)) error = GroupError::illegal_generation;
@@ -190,6 +207,7 @@ Partitions GroupCoordinator::commit(const std::string& group, const Caller& call
 GroupOffsets GroupCoordinator::offsets(const std::string& group) {
   // A partition's new owner must see the last commit that its old owner was allowed.
   visit(group)->await_writes();
+  if (topic_ids_) check_topic_files(replay_offsets(directory(), group)[group].offsets);
   return read_group_offsets(directory(), group);
 }
 

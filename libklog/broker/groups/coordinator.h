@@ -17,7 +17,7 @@ inline KafkaError kafka_error_of(GroupError error) { return static_cast<KafkaErr
 class GroupCoordinator {
  public:
   GroupCoordinator(LogDirectory directory, Workers& workers, Notify log, GroupLimits limits,
-                   GroupHomes homes = {});
+                   GroupHomes homes = {}, ClusterTopicIds topic_ids = {});
 
   /// Outside a cluster: takes back the members that the last server left behind. In one, a group's members
   /// are taken back when its new coordinator first hears of it.
@@ -67,10 +67,12 @@ class GroupCoordinator {
   Visit visit(const Key& key);
   Key key_of(const std::string& group) const { return {group, homes_ ? homes_(group) : nullptr}; }
   void end_visit(const Key& key);
+  void check_topic_files(const GroupOffsets& offsets) const;
   void check_room(const std::string& group, int64_t more_bytes);
   GroupSummary describe_known(const std::string& group);
   GroupLimits limits_;
   GroupHomes homes_;
+  ClusterTopicIds topic_ids_;
   ServedGroup::Surroundings surroundings_;
   std::mutex mutex_;
   std::map<Key, Entry> groups_;

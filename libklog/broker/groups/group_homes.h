@@ -12,4 +12,7 @@ class LedPartition;
 /// that partition, or throws a Refusal if another broker leads it. Outside a cluster it is empty.
 using GroupHomes = std::function<std::shared_ptr<LedPartition>(const std::string& group)>;
 
+/// In a cluster, the id that it has for a topic, or an empty one. Outside a cluster the function is empty.
+using ClusterTopicIds = std::function<std::string(const std::string& topic)>;
+
 }  // namespace klog

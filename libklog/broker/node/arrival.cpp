@@ -208,11 +208,13 @@ std::string check_directory_for_cluster(const Broker& broker) {
 
 void offer_documents(const Broker& broker, const ClusterStore& store) {
   for (const std::string_view name : document_names) {
-    auto own =
+    const auto own =
         read_whole_file(broker.directory.fs(), broker.directory.entry(name), OpenMode::read_through_link);
-    if (own && name == file_name::defaults) own = encode_defaults_file(broker.directory.defaults());
-    if (own)
-      store.edit_document(name, [&](const std::string& stored) { return stored.empty() ? *own : stored; });
+    if (!own) continue;
+    store.edit_document(name, [&](const std::string& stored) {
+      if (!stored.empty()) return stored;
+      return name == file_name::defaults ? encode_defaults_file(broker.directory.defaults()) : *own;
+    });
   }
 }
 

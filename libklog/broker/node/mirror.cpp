@@ -17,6 +17,12 @@ std::vector<int32_t> partitions_on_disk(const LogDirectory& directory, const std
   return directory.find_kafka_topic(name).value_or(Topic()).partitions;
 }
 
+bool has_sealed_file(const LogDirectory& directory, const Topic& topic) {
+  std::optional<std::string> file;
+  succeeds([&] { file = read_whole_file(directory.fs(), directory.topic_file(topic.name)); });
+  return file == seal_settings_file(encode_topic_file(topic));
+}
+
 }  // namespace
 
 void set_stray(const LogDirectory& directory, const TopicPartition& id, const Notify& log) {
@@ -49,10 +55,8 @@ bool Mirror::copy(const ClusterView& view) {
 
 bool Mirror::verify(const ClusterView& view) {
   documents_.clear();
-  std::erase_if(topics_, [&](const auto& entry) {
-    const auto stored = on_disk(entry.first);
-    return !stored || stored->settings != entry.second.settings;
-  });
+  std::erase_if(topics_,
+                [&](const auto& entry) { return !has_sealed_file(broker_.directory, entry.second); });
   return copy(view);
 }
 
@@ -85,10 +89,10 @@ bool Mirror::copy_topic(const ClusterView& view, const TopicRecord& topic) {
       set_stray(broker_.directory, {topic.name, number}, broker_.log);
   }
   const auto adopt = [&] { TopicEditor(broker_.directory, broker_.log).adopt(topic.as_topic()); };
-  if (stored && is_current(*stored)) {
-    succeeds(adopt);  // It may lack its seal, but a full disk must not keep it from being served.
-  } else {
+  if (!stored || !is_current(*stored)) {
     adopt();
+  } else if (!has_sealed_file(broker_.directory, *stored)) {
+    succeeds(adopt);  // A full disk must not keep it from being served.
   }
   topics_[topic.name] = topic.as_topic();
   if (names_on_disk_) names_on_disk_->insert(topic.name);

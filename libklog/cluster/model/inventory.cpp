@@ -28,8 +28,17 @@ PartitionRecord recover_partition(std::vector<Copy> copies, BrokerId spare) {
   return record;
 }
 
+OffsetRange loss_under(BrokerId leader, const std::vector<Copy>& copies) {
+  OffsetRange lost;
+  for (const auto& [broker, replica] : copies) {
+    if (broker == leader) lost.start = replica->reach.end;
+    lost.end = std::max(lost.end, replica->high_watermark);
+  }
+  return lost;
+}
+
 /// A broker that was away may have an earlier topic of the same name, or fewer partitions and older settings.
-TopicRecord recover_topic(const std::vector<Holding>& holdings) {
+TopicRecord recover_topic(const std::vector<Holding>& holdings, RecoveryLosses* losses) {
   std::map<std::string, int> votes;
   for (const Holding& holding : holdings) ++votes[holding.topic->record.id];
   const auto freshness = [&](const Holding& holding) {
@@ -46,8 +55,11 @@ TopicRecord recover_topic(const std::vector<Holding>& holdings) {
     for (const Inventory::Replica& replica : holding.topic->replicas)
       copies.at(replica.partition).push_back({holding.broker, &replica});
   }
-  for (size_t number = 0; number < copies.size(); ++number)
+  for (size_t number = 0; number < copies.size(); ++number) {
     topic.partitions[number] = recover_partition(copies[number], holdings[number % holdings.size()].broker);
+    const OffsetRange lost = loss_under(topic.partitions[number].replicas.front(), copies[number]);
+    if (losses != nullptr && !lost.empty()) (*losses)[{topic.name, static_cast<int32_t>(number)}] = lost;
+  }
   return topic;
 }
 
@@ -62,7 +74,7 @@ const Inventory::Replica* Inventory::find(const TopicPartition& id) const {
   return nullptr;
 }
 
-std::vector<TopicRecord> plan_recovery(const std::vector<Inventory>& inventories) {
+std::vector<TopicRecord> plan_recovery(const std::vector<Inventory>& inventories, RecoveryLosses* losses) {
   std::map<std::string, std::vector<Holding>> by_name;
   for (const Inventory& inventory : inventories) {
     for (const Inventory::Topic& topic : inventory.topics)
@@ -70,7 +82,7 @@ std::vector<TopicRecord> plan_recovery(const std::vector<Inventory>& inventories
   }
   std::vector<TopicRecord> topics;
   topics.reserve(by_name.size());
-  for (const auto& [name, holdings] : by_name) topics.push_back(recover_topic(holdings));
+  for (const auto& [name, holdings] : by_name) topics.push_back(recover_topic(holdings, losses));
   return topics;
 }
 

@@ -53,9 +53,14 @@ struct Inventory {
   }
 };
 
+/// What some replica knows to be committed, and the one that is to lead lacks, since the better ones are
+/// harmed.
+using RecoveryLosses = std::map<TopicPartition, OffsetRange>;
+
 /// The topics of a cluster whose ZooKeeper has lost its data. Each partition gets the brokers that have it as
 /// its replicas, and the one that has most as its only candidate. One that nobody has begins empty, and
 /// `is_new`.
-std::vector<TopicRecord> plan_recovery(const std::vector<Inventory>& inventories);
+std::vector<TopicRecord> plan_recovery(const std::vector<Inventory>& inventories,
+                                       RecoveryLosses* losses = nullptr);
 
 }  // namespace klog

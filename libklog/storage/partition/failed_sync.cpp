@@ -6,7 +6,7 @@ void record_failed_sync(PartitionAccess& access) {
   succeeds([&] {
     PartitionState state = access.state();
     state.sync_failed = true;
-    access.store(state);
+    if (!succeeds([&] { access.store(state); }) && !access.state().sync_failed) access.store_in_cache(state);
   });
 }
 

@@ -7,7 +7,8 @@
 
 namespace klog {
 
-/// Makes all writers refuse until a repair, if the disk still takes the mark.
+/// Makes all writers refuse until a repair. If the disk does not take the mark, it lasts as long as the page
+/// cache, which is what hides the loss.
 void record_failed_sync(PartitionAccess& access);
 
 void sync_or_record_failure(PartitionAccess& access, File& log);

@@ -64,10 +64,7 @@ void PartitionAccess::store(PartitionState state) {
   ++state.revision;
   const std::string copy = state.encode();
   partition_.fs().sync_directory(partition_.directory());  // The file's name may be new.
-  // Begin with a copy that is damaged, behind or not synced, so that a good one is on the disk at every
-  // moment.
-  int64_t first = state.revision % 2;
-  if (!holds_revision(1 - first, state.revision - 1)) first = 1 - first;
+  const int64_t first = first_slot_of(state.revision);
   for (const int64_t slot : {first, 1 - first}) {
     write_copy(slot, copy);
     state_file_->sync();
@@ -84,6 +81,17 @@ void PartitionAccess::store_quickly(PartitionState state) {
   write_copy(first, copy);
   state_file_->sync();
   write_copy(1 - first, copy);
+}
+
+void PartitionAccess::store_in_cache(PartitionState state) {
+  ++state.revision;
+  write_copy(first_slot_of(state.revision), state.encode());
+}
+
+/// A copy that is damaged, behind or not synced, so that a good one is on the disk at every moment.
+int64_t PartitionAccess::first_slot_of(int64_t revision) {
+  const int64_t usual = revision % 2;
+  return holds_revision(1 - usual, revision - 1) ? usual : 1 - usual;
 }
 
 bool PartitionAccess::holds_revision(int64_t slot, int64_t revision) {

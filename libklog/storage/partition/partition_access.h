@@ -38,9 +38,12 @@ class PartitionAccess {
   void store_quickly(PartitionState state);
   /// The same without a sync, for the first state: if it is lost, the defaults take its place.
   void store_first(PartitionState state);
+  /// The same for a disk that takes no sync any more: all processes see it until the page cache is lost.
+  void store_in_cache(PartitionState state);
 
  private:
   void check_not_deleted();
+  int64_t first_slot_of(int64_t revision);
   bool holds_revision(int64_t slot, int64_t revision);
   void write_copy(int64_t slot, Bytes copy);
 

@@ -52,9 +52,8 @@ void ProducerTable::truncate(Offset end) {
   for (auto& [id, producer] : producers_) {
     const int32_t oldest = producer.batches.front().base_sequence;
     std::erase_if(producer.batches, [&](const StoredBatch& batch) { return batch.base_offset >= end; });
-    // What came before the remembered batches was acknowledged, and is not sent again. One record stands in
-    // for it, so that the sequence still has to go on from there.
-    if (producer.batches.empty() && oldest > 0) producer.batches.push_back({oldest - 1, 0, end - 1});
+    // The sequence still has to go on from there. A batch without records says so, and none is its duplicate.
+    if (producer.batches.empty() && oldest > 0) producer.batches.push_back({oldest, -1, end - 1});
   }
   std::erase_if(producers_, [](const auto& entry) { return entry.second.batches.empty(); });
 }

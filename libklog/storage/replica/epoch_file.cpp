@@ -127,12 +127,15 @@ void mend_epoch_files(const Partition& partition, const WriteClaim& claim, const
   PartitionAccess access(partition, claim, notify);
   const FileLock writing = access.lock(PartitionLock::write);
   if (!differ()) return;
+  const bool was_sealed = partition.fs().exists(partition.directory() / file_name::epochs);
   const auto stored = parse(read_checkpoint(partition).value_or(""));
   const EpochHistory history = stored ? *stored : read_epoch_history(partition);
   const std::string text = encode_epoch_checkpoint(history.entries());
   update_file(partition, file_name::epochs, seal_epoch_checkpoint(text));
   update_file(partition, file_name::epoch_checkpoint, text);
-  notify(fmt::format("{}: its two records of leader epochs differed, and are mended", partition.directory()));
+  if (was_sealed)
+    notify(
+        fmt::format("{}: its two records of leader epochs differed, and are mended", partition.directory()));
 }
 
 }  // namespace klog

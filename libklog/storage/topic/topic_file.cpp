@@ -39,7 +39,7 @@ void check_any_seal(Bytes file) {
   if (!file.starts_with(seal_mark) || file == seal_settings_file(file.substr(file.find('\n') + 1))) return;
   fail(ErrorCode::damaged,
        "it is a copy of a cluster's settings, and no longer matches the checksum in its first line; "
-       "the node's klog-serve puts it right");
+       "a node that serves replaces it, and otherwise you may check the settings and delete that line");
 }
 
 Properties parse_versioned(Bytes file) {
