@@ -39,6 +39,8 @@ TOPICS = {
 }
 
 PATIENT = ["--retry-for", "10m", "--connect-timeout", "10m", "-X", "request.timeout.ms=2000"]
+# librdkafka does not ask again for a group's offsets if its coordinator has moved just then.
+MISSED_A_MOVE = "Broker: Not coordinator"
 
 
 class Consumer:
@@ -63,8 +65,9 @@ class Consumer:
         process = self.processes[-1]
         if not process.has_ended():
             return
-        if not has_met_damage or process.popen.returncode != (1 if self.command[0] == "kcat" else 3):
-            said = self.host.processes.last_words(process)
+        said = self.host.processes.last_words(process)
+        is_excused = has_met_damage or said.rstrip().endswith(MISSED_A_MOVE)
+        if not is_excused or process.popen.returncode != (1 if self.command[0] == "kcat" else 3):
             raise Failure(f"{self.name} exited with {process.popen.returncode}:\n{said}")
         self.start()
 
