@@ -43,6 +43,7 @@ ExitStatus replicate(ReplicateOptions& options) {
   keep_buffers_for_reuse();
   Interrupt interrupt;
   interrupt.on_stop_signals(stop_patience);
+  const std::jthread trimmer = give_back_free_memory();
   const std::optional<Target> source = options.source();
   const LogDirectory directory = options.directory();
   QuietLog quiet;

@@ -48,6 +48,7 @@ ExitStatus serve(ServeOptions& options) {
   // A lock or ZooKeeper may keep a worker waiting. What is acknowledged is safe without it.
   Interrupt interrupt;
   interrupt.on_stop_signals(std::chrono::seconds(config.is_in_cluster() ? 4 : 20));
+  const std::jthread trimmer = give_back_free_memory();
   FileSystem& fs = real_file_system();
   const Target target = parse_as_log_directory(fs, options.directory);
   QuietLog quiet;

@@ -1,19 +1,14 @@
 #include <lz4frame.h>
 
-#include <memory>
-#include <new>
-
+#include "libklog/base/spares.h"
 #include "libklog/format/codecs/codecs.h"
 
 namespace klog {
 namespace {
 
-using Lz4Context = std::unique_ptr<LZ4F_dctx, decltype(&LZ4F_freeDecompressionContext)>;
-
-Lz4Context new_lz4_context() {
+LZ4F_dctx* new_lz4_context() {
   LZ4F_dctx* created = nullptr;
-  if (LZ4F_isError(LZ4F_createDecompressionContext(&created, LZ4F_VERSION)) != 0) throw std::bad_alloc();
-  return {created, LZ4F_freeDecompressionContext};
+  return LZ4F_isError(LZ4F_createDecompressionContext(&created, LZ4F_VERSION)) == 0 ? created : nullptr;
 }
 
 }  // namespace
@@ -31,23 +26,22 @@ void lz4_compress(Bytes input, int level, ByteBuffer& out) {
 }
 
 void lz4_decompress(Bytes input, InflatedOutput& out) {
-  // Only a context that has finished its frame is used again. Even after a reset, lz4 1.9.4 would hold the
-  // size that a bad frame has claimed against the next, good one.
-  thread_local Lz4Context spare(nullptr, LZ4F_freeDecompressionContext);
-  Lz4Context context = spare ? std::move(spare) : new_lz4_context();
-  while (true) {
-    const std::span<char> room = out.room();
-    size_t written = room.size();
-    size_t taken = input.size();
-    const size_t wanted =
-        LZ4F_decompress(context.get(), room.data(), &written, input.data(), &taken, nullptr);
-    if (LZ4F_isError(wanted) != 0) fail(ErrorCode::damaged, "bad lz4 data: {}", LZ4F_getErrorName(wanted));
-    out.commit(written);
-    input.remove_prefix(taken);
-    if (wanted == 0 && input.empty()) break;
-    if (written == 0 && taken == 0) fail(ErrorCode::damaged, "bad lz4 data: it ends early");
-  }
-  spare = std::move(context);
+  // A context that has failed must not be used again. Even after a reset, lz4 1.9.4 would hold the size that
+  // a bad frame has claimed against the next, good one.
+  static Spares<LZ4F_dctx, new_lz4_context, LZ4F_freeDecompressionContext> contexts;
+  contexts.lend([&](LZ4F_dctx* context) {
+    while (true) {
+      const std::span<char> room = out.room();
+      size_t written = room.size();
+      size_t taken = input.size();
+      const size_t wanted = LZ4F_decompress(context, room.data(), &written, input.data(), &taken, nullptr);
+      if (LZ4F_isError(wanted) != 0) fail(ErrorCode::damaged, "bad lz4 data: {}", LZ4F_getErrorName(wanted));
+      out.commit(written);
+      input.remove_prefix(taken);
+      if (wanted == 0 && input.empty()) return;
+      if (written == 0 && taken == 0) fail(ErrorCode::damaged, "bad lz4 data: it ends early");
+    }
+  });
 }
 
 }  // namespace klog

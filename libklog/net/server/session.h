@@ -28,6 +28,8 @@ struct ServerContext {
   RequestHandler handler = {};
   MemoryBudget incoming{limits.max_queued_bytes};
   MemoryBudget outgoing{limits.max_queued_bytes};
+  /// For bytes that pass through within one step. The server's threads take turns, so one serves them all.
+  ByteBuffer scratch = {};
 };
 
 struct Message {

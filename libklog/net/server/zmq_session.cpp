@@ -8,6 +8,7 @@
 namespace klog {
 namespace {
 
+constexpr size_t relay_bytes = 256 * kib;
 constexpr int64_t curve_seal_bytes = 33;
 /// Frames up to this size pass whatever the budget says, so that a group's heartbeats always get through.
 constexpr int64_t small_frame_bytes = 16 * kib;
@@ -21,32 +22,27 @@ constexpr Duration budget_retry_interval{10};
 /// A peer has this long to take the message that tells it that it is closed.
 constexpr Duration farewell_time{1000};
 
-std::span<char> relay_buffer() {
-  constexpr size_t relay_bytes = 256 * kib;
-  thread_local ByteBuffer buffer;
-  buffer.resize(relay_bytes);
-  return buffer.span();
-}
-
 /// Bytes stay in the kernel until they have been passed on, so a stalled relay holds none. Returns nothing at
 /// the end of the stream.
-std::optional<Bytes> peek_at(ZmqSession::Socket& socket) {
-  const std::span<char> buffer = relay_buffer();
+std::optional<Bytes> peek_at(ZmqSession::Socket& socket, ByteBuffer& buffer) {
+  buffer.resize(relay_bytes);
   const ssize_t count = ::recv(socket.native_handle(), buffer.data(), buffer.size(), MSG_PEEK | MSG_DONTWAIT);
   if (count > 0) return Bytes(buffer.data(), count);
   if (count < 0 && errno == EAGAIN) return "";
   return std::nullopt;
 }
 
-void discard_from(ZmqSession::Socket& socket, size_t count) {
-  ::recv(socket.native_handle(), relay_buffer().data(), count, MSG_TRUNC | MSG_DONTWAIT);
+/// After peek_at(). A Unix socket copies them in spite of MSG_TRUNC.
+void discard_from(ZmqSession::Socket& socket, size_t count, ByteBuffer& buffer) {
+  ::recv(socket.native_handle(), buffer.data(), count, MSG_TRUNC | MSG_DONTWAIT);
 }
 
 /// Returns how many of the bytes at the start of `from` have moved, or nothing if `to` is closed.
-std::optional<size_t> pass_on(Bytes bytes, ZmqSession::Socket& from, ZmqSession::Socket& to) {
+std::optional<size_t> pass_on(Bytes bytes, ZmqSession::Socket& from, ZmqSession::Socket& to,
+                              ByteBuffer& buffer) {
   const ssize_t count = ::send(to.native_handle(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
   if (count < 0) return errno == EAGAIN ? std::optional<size_t>(0) : std::nullopt;
-  discard_from(from, count);
+  discard_from(from, count, buffer);
   return count;
 }
 
@@ -106,7 +102,7 @@ void ZmqSession::welcome(std::string user, std::string key) {
 }
 
 void ZmqSession::carry_in() {
-  const std::optional<Bytes> arrived = peek_at(peer_end_);
+  const std::optional<Bytes> arrived = peek_at(peer_end_, context().scratch);
   if (!arrived) {
     // Its last requests may want no reply, and may still be in libzmq.
     has_left_ = true;
@@ -114,7 +110,7 @@ void ZmqSession::carry_in() {
     return wants_requests();
   }
   if (is_closed()) {
-    discard_from(peer_end_, arrived->size());
+    discard_from(peer_end_, arrived->size(), context().scratch);
   } else if (!arrived->empty()) {
     Bytes cleared;
     try {
@@ -127,7 +123,7 @@ void ZmqSession::carry_in() {
       is_paused_ = true;
       return;
     }
-    const std::optional<size_t> passed = pass_on(cleared, peer_end_, router_end_);
+    const std::optional<size_t> passed = pass_on(cleared, peer_end_, router_end_, context().scratch);
     if (!passed) return;  // carry_out() finds that out too.
     gate_.note_passed(*passed);
     note_progress();
@@ -197,9 +193,10 @@ void ZmqSession::transmit(Bytes reply) {
 }
 
 void ZmqSession::carry_out() {
-  const std::optional<Bytes> ready = peek_at(router_end_);
+  const std::optional<Bytes> ready = peek_at(router_end_, context().scratch);
   if (!ready) return hang_up();
-  const std::optional<size_t> passed = ready->empty() ? 0 : pass_on(*ready, router_end_, peer_end_);
+  const std::optional<size_t> passed =
+      ready->empty() ? 0 : pass_on(*ready, router_end_, peer_end_, context().scratch);
   if (!passed) return hang_up();
   if (*passed < ready->size()) {
     peer_end_.async_wait(Socket::wait_write, then(&ZmqSession::carry_out));
