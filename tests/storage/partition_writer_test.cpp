@@ -178,6 +178,21 @@ TEST(PartitionWriter, StopsLaterWritersThoughTheDiskTookNoSyncOfTheMarkEither) {
   EXPECT_THAT([&] { open_writer(fs).sync_all(); }, fails_with(ErrorCode::damaged, "a sync has failed"));
 }
 
+TEST(PartitionWriter, StopsLaterWritersThoughAnotherHasLeftTheStateHalfStoredDuringTheFailedSync) {
+  MemoryFileSystem fs;
+  append_each(fs, {"a"});
+  PartitionAccess other(test_partition(fs), WriteClaim(fs, "data"));
+  other.store(other.state());
+  fs.intercept([&](const MemoryFileSystem::Call& call) {
+    if (call.name != "sync") return;
+    if (call.path == segment_path(0)) other.store_in_cache(other.state());
+    fail_system(EIO, "sync", call.path);
+  });
+  EXPECT_THAT([&] { append_each(fs, {"b"}); }, fails_with(ErrorCode::io));
+  fs.intercept({});
+  EXPECT_THAT([&] { open_writer(fs).sync_all(); }, fails_with(ErrorCode::damaged, "a sync has failed"));
+}
+
 TEST(PartitionWriter, StopsAllWritersAfterAFailedSyncInARecovery) {
   MemoryFileSystem fs;
   append_each(fs, {"a"});

@@ -54,6 +54,13 @@ std::optional<FileLock> PartitionAccess::try_lock(PartitionLock which) {
   return lock;
 }
 
+FileLock PartitionAccess::lock_after_failed_sync() {
+  FileLock lock(*lock_file_, static_cast<LockSlot>(PartitionLock::write), LockMode::exclusive, notify_);
+  check_not_deleted();
+  succeeds([&] { finish_interrupted_store(*state_file_); });
+  return lock;
+}
+
 void PartitionAccess::check_not_deleted() {
   const auto named = partition_.fs().info(lock_file_->path());
   if (!named || named->id != lock_file_id_)

@@ -29,6 +29,8 @@ class PartitionAccess {
   /// Once the partition has been deleted, these are an ErrorCode::not_found.
   FileLock lock(PartitionLock which);
   std::optional<FileLock> try_lock(PartitionLock which);
+  /// The write lock, also if the disk takes no sync any more. Only to record that.
+  FileLock lock_after_failed_sync();
 
   PartitionState state() { return read_state(*state_file_); }
 

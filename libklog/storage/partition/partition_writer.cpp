@@ -303,7 +303,7 @@ void PartitionWriter::sync_sharing(std::unique_lock<std::mutex>* shared) {
   } catch (const OutOfDescriptors&) {
     throw;
   } catch (const Error&) {
-    const FileLock writing = access_.lock(PartitionLock::write);
+    const FileLock writing = access_.lock_after_failed_sync();
     mark_sync_failed();
     throw;
   }
