@@ -161,13 +161,38 @@ Inventory holding(BrokerId broker, const Inventory::Replica& replica) {
 }
 
 TEST(Recovery, TrustsTheLastLeaderBeforeALongerLog) {
-  const auto topics = plan_recovery(
+  const RecoveryPlan plan = plan_recovery(
       {holding(1, {.epoch = LeaderEpoch(2), .reach = {LeaderEpoch(2), Offset(9)}}),
        holding(2, {.was_leader = true, .epoch = LeaderEpoch(3), .reach = {LeaderEpoch(1), Offset(8)}})});
-  const std::vector<PartitionRecord>& partitions = topics.at(0).partitions;
+  const std::vector<PartitionRecord>& partitions = plan.topics.at(0).partitions;
   EXPECT_EQ(partitions.at(0).eligible, BrokerIds{2});
   EXPECT_EQ(partitions.at(0).epoch, LeaderEpoch(4));
   EXPECT_TRUE(partitions.at(1).is_new);
+}
+
+TEST(Recovery, CountsAsLostWhatHarmedReplicasHaveCommittedOverADivergedTail) {
+  const Inventory::Replica stale{.was_leader = true,
+                                 .epoch = LeaderEpoch(1),
+                                 .reach = {LeaderEpoch(1), Offset(400)},
+                                 .high_watermark = Offset(20)};
+  const auto losses_beside = [](const Inventory::Replica& chosen, const Inventory::Replica& other) {
+    return plan_recovery({holding(1, chosen), holding(2, other)}).losses;
+  };
+  const decltype(RecoveryPlan::losses) expected{{{"t", 0}, {Offset(20), Offset(300)}}};
+  Inventory::Replica harmed{
+      .epoch = LeaderEpoch(2), .reach = {.end = Offset(300)}, .high_watermark = Offset(300)};
+  EXPECT_EQ(losses_beside(stale, harmed), expected);
+  harmed.is_damaged = true;
+  harmed.reach.last_epoch = LeaderEpoch(2);
+  EXPECT_EQ(losses_beside(stale, harmed), expected);
+
+  Inventory::Replica last_leader = stale;
+  last_leader.epoch = LeaderEpoch(2);
+  EXPECT_TRUE(losses_beside(last_leader, harmed).empty());
+  Inventory::Replica follower = last_leader;
+  follower.was_leader = false;
+  follower.reach.last_epoch = LeaderEpoch(2);
+  EXPECT_TRUE(losses_beside(follower, harmed).empty());
 }
 
 TEST(Election, SaysWhatForceWouldLose) {

@@ -28,8 +28,7 @@ void print_plan(const std::vector<TopicRecord>& topics, bool json) {
 ExitStatus recover(const RecoverOptions& options) {
   ClusterAdmin admin(options.url.resolve_whole());
   const ClusterAdmin::Survey survey = admin.survey_for_recovery();
-  RecoveryLosses losses;
-  std::vector<TopicRecord> topics = plan_recovery(survey.inventories, &losses);
+  auto [topics, losses] = plan_recovery(survey.inventories);
   if (options.dry_run || options.json) print_plan(topics, options.json);
 
   bool is_whole = survey.unreachable.empty();

@@ -53,14 +53,16 @@ struct Inventory {
   }
 };
 
-/// What some replica knows to be committed, and the one that is to lead lacks, since the better ones are
-/// harmed.
-using RecoveryLosses = std::map<TopicPartition, OffsetRange>;
+/// What a cluster whose ZooKeeper has lost its data is to begin with.
+struct RecoveryPlan {
+  std::vector<TopicRecord> topics;
+  /// What some replica knows to be committed, and the one that is to lead may lack, since the better ones are
+  /// harmed.
+  std::map<TopicPartition, OffsetRange> losses;
+};
 
-/// The topics of a cluster whose ZooKeeper has lost its data. Each partition gets the brokers that have it as
-/// its replicas, and the one that has most as its only candidate. One that nobody has begins empty, and
-/// `is_new`.
-std::vector<TopicRecord> plan_recovery(const std::vector<Inventory>& inventories,
-                                       RecoveryLosses* losses = nullptr);
+/// Each partition gets the brokers that have it as its replicas, and the one that has most as its only
+/// candidate. One that nobody has begins empty, and `is_new`.
+RecoveryPlan plan_recovery(const std::vector<Inventory>& inventories);
 
 }  // namespace klog
