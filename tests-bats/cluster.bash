@@ -53,6 +53,13 @@ run_zookeeper() {
   ZOOKEEPER_PID[$1]=$!
 }
 
+# The only server comes back without its data.
+wipe_zookeeper() {
+  end KILL "${ZOOKEEPER_PID[1]}"
+  rm -r zk1/version-2
+  run_zookeeper 1
+}
+
 # start_serve ID [OPTION...]: it does not wait.
 start_serve() {
   local id=$1

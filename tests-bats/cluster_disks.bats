@@ -67,6 +67,25 @@ setup() {
   assert_equal "$(find n3 -name 'klog.aside.*')" ''
 }
 
+@test "a coordinator that meets damage among its commits hands its groups over" {
+  start_cluster
+  create_on 1,2,3
+  # So long that the first commit lies far from the log's end, which the node looks at anyway.
+  local group home leader
+  group=steady$(printf %04000d 0)
+  for part in 1 2 3; do
+    klog-append "$URL/t" <<<"$part"
+    assert_equal "$(klog-read "$URL/t" -g "$group" | uniq)" "$part"
+  done
+  assert_replicas_agree __consumer_offsets
+  home=$(grep -l steady n1/__consumer_offsets-*/*.log | cut -d / -f 2)
+  leader=$(partition_field __consumer_offsets "${home##*-}" leader)
+  flip_text "n$leader/$home"/*.log steady
+  klog-append "$URL/t" <<<4
+  assert_equal "$(klog-read "$URL/t" -g "$group" --timeout 30s | uniq)" 4
+  wait_until has_said "$leader" "$home: copying again"
+}
+
 @test "the only replica goes on without the oldest segment that an operator has removed" {
   start_zookeeper
   start_nodes 1
@@ -294,9 +313,7 @@ cut_power_with_a_stale_hint() {
   create_on 1,2,3
   cut_power_with_a_stale_hint
   flip_text n1/t-0/*.log record-80
-  end KILL "${ZOOKEEPER_PID[1]}"
-  rm -r zk1/version-2
-  run_zookeeper 1
+  wipe_zookeeper
   start_nodes 1 2 3
   wait_until klog-cluster recover "$URL" 2>/dev/null
   assert_replicas_agree t
@@ -312,9 +329,7 @@ cut_power_with_a_stale_hint() {
   seq 21 300 | klog-append "$URL/t" --batch-size 300
   kill_nodes 1 2
   rm n{1,2}/t-0/00000000000000000000.log
-  end KILL "${ZOOKEEPER_PID[1]}"
-  rm -r zk1/version-2
-  run_zookeeper 1
+  wipe_zookeeper
   start_nodes 1 2 3
   for id in 1 2 3; do wait_until has_said "$id" "run klog-cluster recover"; done
   run -4 klog-cluster recover "$URL"

@@ -6,8 +6,7 @@
 namespace klog {
 namespace {
 
-void drop_offsets_of_deleted_topics(const LogDirectory& directory, StoredGroups& groups) {
-  TopicIds ids(directory);
+void drop_offsets_of_deleted_topics(TopicIds ids, StoredGroups& groups) {
   const auto is_dead = [&](const GroupOffsets::value_type& entry) {
     const auto& [id, commit] = entry;
     return !commit.topic_id.empty() && commit.topic_id != ids.of(id.topic);
@@ -25,18 +24,22 @@ bool may_have_members(const LogDirectory& directory, std::string_view group) {
 }  // namespace
 
 const std::string& TopicIds::of(const std::string& topic) {
-  if (!ids_.contains(topic)) ids_[topic] = directory_.find_topic(topic).value_or(Topic()).id;
-  return ids_[topic];
+  if (const auto known = ids_.find(topic); known != ids_.end()) return known->second;
+  const std::string id = directory_.find_topic(topic).value_or(Topic()).id;
+  if (check_) check_(topic, id);
+  return ids_[topic] = id;
 }
 
-GroupOffsets read_group_offsets(const LogDirectory& directory, std::string_view group) {
-  StoredGroups groups = read_groups(directory, group);
+GroupOffsets read_group_offsets(const LogDirectory& directory, std::string_view group,
+                                const TopicIdCheck& check) {
+  StoredGroups groups = read_groups(directory, group, check);
   return groups.empty() ? GroupOffsets() : std::move(groups.begin()->second.offsets);
 }
 
-StoredGroups read_groups(const LogDirectory& directory, std::optional<std::string_view> only) {
+StoredGroups read_groups(const LogDirectory& directory, std::optional<std::string_view> only,
+                         const TopicIdCheck& check) {
   StoredGroups groups = replay_offsets(directory, only);
-  drop_offsets_of_deleted_topics(directory, groups);
+  drop_offsets_of_deleted_topics(TopicIds(directory, check), groups);
   std::erase_if(groups, [&](const StoredGroups::value_type& entry) {
     const auto& [name, group] = entry;
     if (group.offsets.empty()) return !group.metadata;

@@ -118,6 +118,10 @@ TEST_F(Coordinator, NeitherHidesNorTakesCommitsWhileATopicsFileIsNotTheClusters)
   id = "that of a new topic of this name";
   EXPECT_EQ(fetch().error, KafkaError::coordinator_load_in_progress);
   EXPECT_EQ(commit(0, {}, "", {"u", 0}), KafkaError::coordinator_load_in_progress);
+
+  id = topic.id;
+  const GroupOffsets read_too_early{{{"u", 0}, {{Offset(0)}, "that of an earlier topic of this name"}}};
+  EXPECT_THAT([&] { groups->commit("g", {}, read_too_early); }, fails_with(ErrorCode::busy));
 }
 
 TEST_F(Coordinator, RefusesCommitsThatItCannotKeep) {

@@ -177,21 +177,17 @@ GroupError GroupCoordinator::leave(const std::string& group, const Caller& calle
 }
 
 /// An offset counts only under the id in its topic's file, which a node may have failed to bring up to date.
-void GroupCoordinator::check_topic_files(const GroupOffsets& offsets) const {
-  if (!topic_ids_) return;
-  TopicIds in_files(directory());
-  for (const auto& [id, commit] : offsets) {
-    const std::string current = topic_ids_(id.topic);
-    if (!current.empty() && current != in_files.of(id.topic))
-      fail(ErrorCode::busy, "{} is not the cluster's yet", directory().topic_file(id.topic));
-  }
+void GroupCoordinator::check_topic_id(const std::string& topic, const std::string& in_file) const {
+  const std::string current = topic_ids_ ? topic_ids_(topic) : "";
+  if (!current.empty() && current != in_file)
+    fail(ErrorCode::busy, "{} is not the cluster's yet", directory().topic_file(topic));
 }
 
 Partitions GroupCoordinator::commit(const std::string& group, const Caller& caller,
                                     const GroupOffsets& offsets) {
   check_group_id(group);
   const Visit served = visit(group);
-  check_topic_files(offsets);
+  for (const auto& [id, commit] : offsets) check_topic_id(id.topic, commit.topic_id);
   const auto admit = [&] {
     GroupError error = served->admit_commit(caller);
     if (error == GroupError::unknown_member && !describe(group)) error = GroupError::illegal_generation;
@@ -206,9 +202,12 @@ Partitions GroupCoordinator::commit(const std::string& group, const Caller& call
 
 GroupOffsets GroupCoordinator::offsets(const std::string& group) {
   // A partition's new owner must see the last commit that its old owner was allowed.
-  visit(group)->await_writes();
-  if (topic_ids_) check_topic_files(replay_offsets(directory(), group)[group].offsets);
-  return read_group_offsets(directory(), group);
+  GroupOffsets offsets;
+  visit(group)->read([&] {
+    offsets =
+        read_group_offsets(directory(), group, std::bind_front(&GroupCoordinator::check_topic_id, this));
+  });
+  return offsets;
 }
 
 std::optional<GroupSummary> GroupCoordinator::describe(const std::string& group) {

@@ -67,7 +67,7 @@ class GroupCoordinator {
   Visit visit(const Key& key);
   Key key_of(const std::string& group) const { return {group, homes_ ? homes_(group) : nullptr}; }
   void end_visit(const Key& key);
-  void check_topic_files(const GroupOffsets& offsets) const;
+  void check_topic_id(const std::string& topic, const std::string& in_file) const;
   void check_room(const std::string& group, int64_t more_bytes);
   GroupSummary describe_known(const std::string& group);
   GroupLimits limits_;

@@ -52,7 +52,8 @@ void ServedGroup::load() {
   if (home_) home_->check_has_caught_up();
   GroupDisk::Store store = open_store();
   if (!hold_) hold_ = surroundings_.disk.hold(store);
-  const auto stored = replay_offsets(store->directory(), name_)[name_].metadata;
+  std::optional<GroupMetadata> stored;
+  hand_over_if_damaged([&] { stored = replay_offsets(store->directory(), name_)[name_].metadata; });
   if (!stored || stored->members.empty()) store->forget_if_expired();
   const Guard guard(mutex_);
   if (stored) group_.restore(*stored, now());
@@ -156,7 +157,23 @@ GroupError ServedGroup::admit_commit(const Caller& caller) {
   return group_.admit_commit(caller, now());
 }
 
-void ServedGroup::await_writes() { const Guard writing(disk_mutex_); }
+void ServedGroup::read(const std::function<void()>& read) {
+  {
+    const Guard writing(disk_mutex_);
+  }
+  hand_over_if_damaged(read);
+}
+
+/// Only for damage to the log. The node mends a topic's file, and a record that makes no sense is on all
+/// replicas.
+void ServedGroup::hand_over_if_damaged(const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const Error& error) {
+    if (home_ && error.code() != ErrorCode::busy) home_->look_for_damage();
+    throw;
+  }
+}
 
 bool ServedGroup::is_idle() {
   const Guard guard(mutex_);

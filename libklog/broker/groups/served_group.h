@@ -46,8 +46,8 @@ class ServedGroup {
   /// committed. Writes happen in the order in which they were admitted.
   void write(const std::function<void()>& admit, const std::function<void(GroupDisk::Store&)>& write);
   GroupError admit_commit(const Caller& caller);
-  /// Returns once each write that has been admitted can be read.
-  void await_writes();
+  /// Calls `read` once each write that has been admitted can be read.
+  void read(const std::function<void()>& read);
 
   bool is_idle();
   /// Nothing if it is idle.
@@ -58,6 +58,7 @@ class ServedGroup {
 
   void carry_out_effects(Guard guard);
   void note_change();
+  void hand_over_if_damaged(const std::function<void()>& read);
   void store_metadata();
   GroupDisk::Store open_store();
   void replicate(GroupDisk::Store& store);

@@ -5,6 +5,7 @@
 #include "libklog/broker/broker.h"
 #include "libklog/cluster/model/cluster_view.h"
 #include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/partition/partition_reader.h"
 #include "libklog/storage/replica/replica_standing.h"
 
 namespace klog {
@@ -193,6 +194,15 @@ void LedPartition::note_failure(const Error& error) {
   if (record.in_sync.size() == 1) return;
   broker_.log(error.what());
   refuse(not_leader_or_follower, "{}", error.what());
+}
+
+void LedPartition::look_for_damage() {
+  try {
+    for (PartitionReader reader(broker_.directory.partition(id_)); reader.next();) {
+    }
+  } catch (const Error& error) {
+    note_failure(error);
+  }
 }
 
 OffsetRange LedPartition::uncommitted() {

@@ -55,6 +55,8 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   /// The partition's files have failed a request. The keeper looks into that, and if another replica can take
   /// over, this throws the Refusal that sends the client there.
   void note_failure(const Error& error);
+  /// Reads the whole log, and calls note_failure() if it cannot.
+  void look_for_damage();
 
   /// From the high watermark to the end, as far as this leader has been told of appends. It costs no I/O.
   OffsetRange uncommitted();
