@@ -210,14 +210,16 @@ void Keeper::report(const ClusterView& view, bool reaches_zookeeper) {
   update_node_file(view);
 }
 
+bool Keeper::verify_files(const ClusterView& view) {
+  are_files_current_ = mirror_.verify(view);
+  if (!are_files_current_) is_outdated_ = true;
+  return are_files_current_;
+}
+
 void Keeper::update_node_file(const ClusterView& view) {
   NodeFile node = node_;
   for (const auto& [id, broker] : view.brokers) node.urls[id] = broker.peer_url();
-  if (are_files_current_ && has_passed(next_confirmation_) && !mirror_.verify(view)) {
-    are_files_current_ = false;
-    is_outdated_ = true;
-  }
-  const bool confirms = are_files_current_ && has_passed(next_confirmation_);
+  const bool confirms = are_files_current_ && has_passed(next_confirmation_) && verify_files(view);
   if (confirms) {
     // Not at the first look, which may have met ZooKeeper's nodes as someone was deleting them.
     const std::set<BrokerId> before = std::exchange(retired_, find_retired(view, node));

@@ -41,6 +41,7 @@ class Keeper final : private ClusterMember::Host {
   void keep();
   void apply(const ServedView& view);
   void report(const ClusterView& view, bool reaches_zookeeper);
+  bool verify_files(const ClusterView& view);
   void update_node_file(const ClusterView& view);
   void warn_of_missing_replicator(const ClusterView& view);
   std::shared_ptr<const ServedView> served(std::shared_ptr<const ClusterView> view);

@@ -16,6 +16,7 @@ PartitionState guess_state(const Partition& partition) {
   const auto bytes = read_whole_file(partition.fs(), partition.directory() / file_name::hint);
   const auto hint = PartitionHint::decode(bytes.value_or(""));
   PartitionState state;
+  state.in_cluster = partition.fs().exists(parent_of(partition.directory()) / file_name::node);
   if (hint) state.generation = hint->generation;
   return state;
 }
@@ -114,10 +115,8 @@ class Walk {
 PartitionView PartitionView::of(const Partition& partition) {
   // The order matters: each thing read is at least as new as the one before it.
   PartitionView view{partition};
-  if (!unless_error(ErrorCode::damaged, [&] { view.state = partition.state(); })) {
+  if (!unless_error(ErrorCode::damaged, [&] { view.state = partition.state(); }))
     view.state = guess_state(partition);
-    view.state.in_cluster = partition.fs().exists(parent_of(partition.directory()) / file_name::node);
-  }
   view.hint = partition.hint(view.state);
   view.segments = partition.segments();
   return view;

@@ -68,9 +68,10 @@ std::optional<Offset> find_doubtful_tail(const Partition& partition) {
   return may_be_damage(scanner) ? std::optional(scanner.next_offset()) : std::nullopt;
 }
 
-/// In this order, as a writer makes the file before it cuts.
+bool has_noted_doubt(const Partition& partition) { return partition.fs().exists(doubt_file(partition)); }
+
 bool is_in_doubt(const Partition& partition) {
-  return find_doubtful_tail(partition) || partition.fs().exists(doubt_file(partition));
+  return find_doubtful_tail(partition) || has_noted_doubt(partition);
 }
 
 void forget_doubt(const Partition& partition) { partition.fs().remove(doubt_file(partition)); }

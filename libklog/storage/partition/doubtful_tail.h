@@ -16,6 +16,9 @@ void note_any_doubt(const Partition& partition, const PartitionState& state,
 /// Where the next writer will make such a cut. A reader that follows the index may get further.
 std::optional<Offset> find_doubtful_tail(const Partition& partition);
 
+/// Whether such a cut has been made. Ask it after find_doubtful_tail(), as a writer may make it meanwhile.
+bool has_noted_doubt(const Partition& partition);
+
 /// Whether such a cut has been made, or the next writer will make it. It takes no lock.
 bool is_in_doubt(const Partition& partition);
 

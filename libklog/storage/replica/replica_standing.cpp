@@ -24,9 +24,9 @@ ReplicaStanding inspect_replica(const Partition& partition, const std::string& t
   unless_error(ErrorCode::damaged, [&] {
     const PartitionState state = partition.state();
     // In this order, as a writer may make the cut meanwhile.
-    const Offset doubted_from = find_doubtful_tail(partition).value_or(Offset::max());
+    const std::optional<Offset> doubted_from = find_doubtful_tail(partition);
     const LogEnd end = find_log_end(partition);
-    standing.end = std::min(end.offset, doubted_from);
+    standing.end = std::min(end.offset, doubted_from.value_or(Offset::max()));
     standing.last_epoch = read_epoch_history(partition, standing.end).last_epoch();
     if (!state.sync_failed && !end.damaged && (state.topic_id.empty() || state.topic_id == topic_id) &&
         is_incomplete(partition)) {
@@ -36,7 +36,7 @@ ReplicaStanding inspect_replica(const Partition& partition, const std::string& t
     } else if (state.topic_id != topic_id) {
       standing.kind = foreign;
     } else if (!state.sync_failed && !end.damaged) {
-      standing.kind = partition.hint(state) && !is_in_doubt(partition) ? intact : unsure;
+      standing.kind = partition.hint(state) && !doubted_from && !has_noted_doubt(partition) ? intact : unsure;
     }
   });
   return standing;
