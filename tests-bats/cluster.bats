@@ -71,11 +71,13 @@ holds_nothing() {
   klog-topic create "$URL/t" -c cleanup.policy=compact,delete -c retention.ms=1h -c segment.bytes=1K
   for _ in 1 2 3; do seq 100 | klog-append "$URL/t" -k key --timestamp 2h 2>/dev/null; done
   stop_node 1
-  touch -d '10 minutes ago' n1/klog.node
+  touch -d '121 seconds ago' n1/klog.node
   for tool in klog-retain klog-compact; do
     run -4 "$tool" n1
     assert_contains "$output" "has not confirmed"
   done
+  touch -d '110 seconds ago' n1/klog.node
+  klog-retain n1 --dry-run
   assert_equal "$(klog-read n1/t | wc -l)" 300
   start_nodes 1
   wait_until klog-retain n1
@@ -228,9 +230,7 @@ holds_nothing() {
   assert_contains "$output" "nothing to recover"
 
   kill_nodes 3
-  end KILL "${ZOOKEEPER_PID[1]}"
-  rm -r zk1/version-2
-  run_zookeeper 1
+  wipe_zookeeper
   for id in 1 2; do wait_until has_said "$id" "run klog-cluster recover"; done
   wait_until klog-cluster recover "$(node_url 1)" --dry-run >/dev/null 2>&1
   run -4 klog-cluster recover "$(node_url 1)"
@@ -254,9 +254,7 @@ holds_nothing() {
   klog-topic create "$URL/t" --partitions 2 --replicas 1
   seq 10 | klog-append "$URL/t"
   stop_node 2
-  end KILL "${ZOOKEEPER_PID[1]}"
-  rm -r zk1/version-2
-  run_zookeeper 1
+  wipe_zookeeper
   wait_until klog-cluster recover "$URL" --force 2>/dev/null
   await_health
   start_nodes 2

@@ -1,14 +1,16 @@
 """Usage: limits.py NAME URL N. Asks a fresh klog-serve for N of something, and prints its answer."""
 
+import contextlib
+import fcntl
 import select
 import stat
 import struct
 import sys
 import time
 
-from client import DEADLINE_SECONDS, Client, decode, expect, make_batch
+from client import DEADLINE_SECONDS, Client, decode, expect, make_batch, wait_until
 from kafka.protocol import admin, fetch, metadata
-from zeromq_peers import COMMAND, Dealer, connect, header, open_files
+from zeromq_peers import COMMAND, Dealer, connect, header, open_files, server_file
 
 API_VERSIONS = 18
 REQUEST_HEADER_BYTES = 10
@@ -160,6 +162,14 @@ def partitions(url, count):
     return Client(url).create("t", count)
 
 
+def partitions_kept_open(url, count):
+    client = Client(url)
+    client.create("t", count)
+    for partition in range(count):
+        expect(client.produce("t", make_batch([b"a"]), partition), (0, 0))
+    return len(open_files("0.log"))
+
+
 def all_partitions(url, count):
     """All but the last are in topics that are as large as can be, and take a record at their far end."""
     client, largest = Client(url), 100_000
@@ -178,6 +188,46 @@ def seconds_waited(url, count):
     began = time.monotonic()
     client.fetch("t", 0, wait_ms=count * 1000)
     return int(time.monotonic() - began) // 60 * 60
+
+
+def idle_seconds(url, count):
+    """A peer that has been served falls silent. When it is closed, rounded down to a multiple of so many."""
+    began = time.monotonic()
+    if url.startswith("kafka://"):
+        peer = Client(url)
+        expect(error_or_closed(peer), 0)
+    else:
+        peer = Dealer(url)
+        assert peer.is_served()
+    peer.socket.settimeout(None)
+    expect(peer.incoming.read(), b"")
+    return int(time.monotonic() - began) // count * count
+
+
+def blocked_requests(url, count):
+    """So many have inflated a batch of 4 MiB, and wait for a lock. Is another request answered meanwhile?"""
+    bystander, batch = Client(url), make_batch([bytes(4 << 20)], codec=4)
+    bystander.create("t")
+    expect(bystander.produce("t", batch), (0, 0))
+    clients = [Client(url) for _ in range(count)]
+    assert not any(error_or_closed(client) for client in clients)
+    with open("data/t-0/klog.lock", "r+b") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX, 1)
+        replies = [client.start_produce("t", batch) for client in clients]
+        wait_until(lambda: sum(is_asleep(task) for task in server_file("task").iterdir()) > count)
+        wait_until(lambda: all(is_asleep(task) for task in server_file("task").iterdir()))
+        bystander.send_bytes(API_VERSIONS, 0, b"")
+        # No event shows that a reply does not come.
+        is_answered = select.select([bystander.socket], [], [], 5)[0]
+    expect(sorted(reply() for reply in replies), [(0, 1 + number) for number in range(count)])
+    assert bystander.receive_bytes()
+    return 0 if is_answered else "waits"
+
+
+def is_asleep(task):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return "\nState:\tS" in (task / "status").read_text()
+    return True
 
 
 def logged_closings(url, count):

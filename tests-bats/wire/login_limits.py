@@ -1,4 +1,4 @@
-"""Usage: login_limits.py NAME URL N. As limits.py, for what a peer may do before it has logged in.
+"""Usage: login_limits.py NAME URL N. As limits.py, for the limits of logins and of access.
 
 The certificates and keys are those of security.bash.
 """
@@ -10,8 +10,9 @@ import time
 
 import zmq
 from client import DEADLINE_SECONDS, Client, expect
+from kafka.protocol.metadata import MetadataRequest
 from limits import REQUEST_HEADER_BYTES, error_or_closed
-from logins import connect, key_in, read_to_end
+from logins import connect, key_in, log_in, read_to_end
 from zeromq_peers import API_VERSIONS
 from zmq.utils.monitor import recv_monitor_message
 
@@ -78,6 +79,12 @@ def silent_seconds(url, count):
     began = time.monotonic()
     read_to_end(connect(url))
     return int(time.monotonic() - began) // count * count
+
+
+def denials(url, count):
+    """How many of so many topics she may not see."""
+    request = MetadataRequest[4]([f"t{number}" for number in range(count)], False)
+    return sum(topic[0] == 29 for topic in log_in(url, "alice", "PLAIN").call(request).topics)
 
 
 if __name__ == "__main__":

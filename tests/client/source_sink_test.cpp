@@ -191,6 +191,24 @@ TEST(SourceSink, RecoveryDoesNotReadAllThatOthersWroteSinceTheCrash) {
   EXPECT_EQ(shipped(fs).back(), "1");
 }
 
+TEST(SourceSink, AnnouncesItsRoundAgainOnceOthersHaveTakenAHundredThousandOffsets) {
+  const auto saves_beside = [](int64_t offsets) {
+    MemoryFileSystem fs;
+    start_with(fs, "1\n");
+    int saves = 0;
+    fs.intercept([&](const Call& call) {
+      if (call.name != "rename" || saves++ > 0) return;
+      std::string batch = make_batch({{0, {}, "x"}, {offsets - 1, {}, "y"}});
+      open_writer(fs).append(batch);
+    });
+    ship(fs);
+    EXPECT_EQ(shipped(fs), Strings({"k:0", "x", "y", "1"}));
+    return saves;
+  };
+  EXPECT_EQ(saves_beside(99'999), saves_beside(2));
+  EXPECT_EQ(saves_beside(100'000), saves_beside(2) + 1);
+}
+
 TEST(SourceSink, FindsItsBatchesThoughAnotherWriterRanFarAheadOfThem) {
   MemoryFileSystem fs;
   start_with(fs, "1\n");

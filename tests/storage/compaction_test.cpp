@@ -126,6 +126,16 @@ TEST(NumberSet, RemembersNumbersOutsideItsWindow) {
     ASSERT_EQ(set.contains(number), number < 1000 && (number % 7 == 0 || number % 11 == 0)) << number;
 }
 
+TEST(NumberSet, NeedsTheDiskOnlyBeyondEightMebibytes) {
+  MemoryFileSystem fs;
+  fs.put("data/file", "");
+  fs.intercept([](const MemoryFileSystem::Call& call) { fail_system(ENOSPC, "write", call.path); });
+  NumberSet set(fs, "data");
+  set.add(8 * 8 * mib - 1);
+  EXPECT_TRUE(set.contains(8 * 8 * mib - 1));
+  EXPECT_THAT([&] { set.add(8 * 8 * mib); }, fails_with(ErrorCode::no_space));
+}
+
 TEST(Compaction, KeepsTheNewestOfEachKeyAndAllWithoutOneInAnyNumberOfPasses) {
   for (const int64_t memory_bytes : {4 * kib, mib}) {
     MemoryFileSystem fs;

@@ -135,6 +135,16 @@ TEST_F(Repair, SplitsASegmentThatNoIndexCanSpan) {
   EXPECT_EQ(fs.content(segment_path(far)), batch_of_values({"far"}, far));
 }
 
+TEST_F(Repair, SplitsFromTheFirstOffsetThatNoIndexCanHold) {
+  for (const int64_t last : {int64_t{INT32_MAX}, int64_t{INT32_MAX} + 1}) {
+    MemoryFileSystem disk;
+    disk.put(segment_path(0), batch_of_values({"near"}) + batch_of_values({"far"}, last));
+    repair(disk);
+    EXPECT_EQ(disk.exists(segment_path(last)), last > INT32_MAX);
+    EXPECT_THAT(offsets_in(disk), ElementsAre(0, last));
+  }
+}
+
 TEST_F(Repair, WorksInPiecesWhenTheDiskHasNoRoomForACopy) {
   fill_disk_around_damage(fs);
   repair(fs);

@@ -62,6 +62,11 @@ TEST(RetentionPlan, SizeGetsPastAFutureTimestampAndAgeGoesOn) {
               ElementsAre(over_size, too_old, within_limits));
 }
 
+TEST(RetentionPlan, AllowsAClockToBeAnHourAhead) {
+  EXPECT_EQ(plan_of({now_ms + 3'600'000, young}, by_age).verdict(0), within_limits);
+  EXPECT_EQ(plan_of({now_ms + 3'600'001, young}, by_age).verdict(0), future);
+}
+
 TEST(RetentionPlan, UnreadRecordsStayUnlessTheyAreTrimmed) {
   const RetentionLimits limits{.max_age = by_age.max_age, .max_bytes = 0, .keep_from = Offset(19)};
   EXPECT_THAT(verdicts_of(plan_of({old, old, old}, limits)), ElementsAre(too_old, unread, behind_survivor));

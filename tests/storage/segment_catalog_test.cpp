@@ -76,9 +76,10 @@ TEST(SegmentCatalog, DoesNotOutliveALogThatIsBegunAnew) {
 TEST(SegmentCatalog, ForgetsDeletedSegments) {
   MemoryFileSystem fs;
   fs.put(segment_path(1020), "");
-  for (int64_t base = 0; base < 1024; ++base)
+  for (int64_t base = 0; base < 1024; ++base) {
     SegmentCatalog::add(test_partition(fs), {0, {Offset(base), Offset(base + 1)}, from_epoch_ms(base)});
-  EXPECT_EQ(fs.content(catalog_path).size(), 5 * CatalogEntry::size);
+    ASSERT_EQ(fs.content(catalog_path).size() / CatalogEntry::size, base < 1023 ? base + 1 : 5);
+  }
   EXPECT_EQ(SegmentCatalog(test_partition(fs), 0).skip_older(Offset(0), from_epoch_ms(1022)), Offset(1022));
 }
 

@@ -10,14 +10,8 @@ SHARE = 0
 def run(trial):
     for _ in range(trial.count):
         report = trial.call(
-            *[
-                "bats",
-                "--tap",
-                "--print-output-on-failure",
-                "--filter-tags",
-                "heavy",
-                "tests-bats/limits.bats",
-            ],
+            *["bats", "--tap", "--print-output-on-failure", "--filter-tags", "heavy"],
+            *["tests-bats/limits_tools.bats", "tests-bats/limits_servers.bats"],
             env={"KLOG_TEST_BIN": trial.bin, "TMPDIR": trial.work},
         )
         passed = [line for line in report.splitlines() if line.startswith("ok ")]

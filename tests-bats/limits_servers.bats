@@ -1,28 +1,12 @@
 #!/usr/bin/env bats
-# The stated limits, at their value and one past it, with 1 GiB of memory for each process and a cap on time.
-# Only `scripts/torture limits` runs the tests with the tag "heavy".
-#
-# docs/development.md lists the limits that are tried in other ways.
+# The stated limits of servers and clusters, at their value and one past it.
 
 load support
 load topics
 load server
 load cluster
 load security
-
-# shellcheck disable=SC2034 # BATS reads it.
-BATS_TEST_TIMEOUT=600
-
-setup() {
-  enter_test
-  ulimit -S -d $((1 << 20))
-}
-
-# tool_takes LIMIT STATUS PART FUNCTION: the function succeeds with LIMIT, and with one more is refused like this.
-tool_takes() {
-  "$4" "$1"
-  assert_refused "$2" "$3" "$4" $(($1 + 1))
-}
+load limits
 
 # server_answers URL_VARIABLE WHAT N:ANSWER... [-- OPTION...]: WHAT is SCRIPT.FUNCTION, of a script in wire/. Each N
 # gets a new server, which must live through it.
@@ -37,10 +21,6 @@ server_answers() {
   done
 }
 
-letters() {
-  head -c "$1" /dev/zero | tr '\0' "${2-x}"
-}
-
 # The groups that the server's metrics name.
 lagging_groups() {
   curl --silent --fail --noproxy '*' "$(grep -o 'http://.*/metrics' server.ready)" |
@@ -49,109 +29,6 @@ lagging_groups() {
 
 need_files() {
   ulimit -n "$1" 2>/dev/null || skip "needs ulimit -n $1"
-}
-
-@test "a batch has 1,048,588 bytes by default" {
-  batch_of() { letters $(($1 - 72)) | klog-append data/t; }
-  tool_takes 1048588 1 'over the limit of 1048588' batch_of
-  assert_equal "$(wc -c <"$(segment data/t-0)")" 1048588
-}
-
-# bats test_tags=heavy
-@test "a batch has at most 128 MiB, as stored and as inflated" {
-  for codec in none zstd; do
-    batch_of() { letters $(($1 - 74)) | klog-append "data/$codec" -z "$codec" -c max.message.bytes=1G; }
-    tool_takes $((128 << 20)) 1 "over klog's limit of 128.0 MiB" batch_of
-    assert_read $(((128 << 20) - 74)) "data/$codec" -F %S
-  done
-  klog-check data
-}
-
-@test "a segment may be set to just under 2 GiB" {
-  segment_of() { klog-topic create "data/t$1x" -c "segment.bytes=$1"; }
-  tool_takes 2147483647 2 segment.bytes segment_of
-}
-
-# bats test_tags=heavy
-@test "a segment rolls before 2 GiB" {
-  klog-append data/t -c segment.bytes=2147483647 --sync never < <(yes "$(letters 99999)" | head -n 21600)
-  local sizes
-  mapfile -t sizes < <(stat -c %s data/t-0/*.log)
-  ((${#sizes[@]} == 2 && sizes[0] < 1 << 31 && sizes[0] > (1 << 31) - (2 << 20)))
-  assert_equal "$(klog-read data/t --from 21400 -F '%o\n')" "$(seq 21400 21599)"
-  klog-check data
-}
-
-# bats test_tags=heavy
-@test "a topic has 100,000 partitions" {
-  topic_of() { klog-topic create "data/t$1x" --partitions "$1"; }
-  tool_takes 100000 2 '1 to 100000 partitions' topic_of
-  klog-append data/t100000x -p 99999 <<<last
-  assert_read last data
-  start_server
-  assert_read last "$ZMQ_URL/t100000x" -p 99999
-}
-
-@test "a topic's name has 249 characters" {
-  topic_name() { klog-append "data/$(letters "$1")" <<<a; }
-  tool_takes 249 2 249 topic_name
-}
-
-@test "a JSON line has 1,000 levels" {
-  levels() { klog-append data/t --key-field /id <<<"{\"id\":1,\"a\":$(letters $(($1 - 1)) '[')$(letters $(($1 - 1)) ']')}"; }
-  tool_takes 1000 1 'bad JSON' levels
-}
-
-@test "zstd has 22 levels" {
-  level() { klog-append data/t -z "zstd:$1" <<<a; }
-  tool_takes 22 2 22 level
-}
-
-@test "a source's name has 4,096 bytes" {
-  echo a >lines
-  source_name() { klog-append data/t --source "$(letters "$1")" lines; }
-  tool_takes 4096 2 name source_name
-}
-
-@test "a file's name spells out 200 characters of a source's" {
-  echo a >lines
-  for count in 200 201; do klog-append data/t --source "$(letters "$count")" lines; done
-  [[ -f data/t-0/klog.source.$(letters 200) ]]
-  assert_matches "$(ls data/t-0)" 'klog\.source\.x{200}~[0-9a-f]+'
-}
-
-@test "a group's name has 32,767 bytes, on a path and on a URL" {
-  klog-append data/t <<<a
-  start_server
-  for place in data:x "$KAFKA_URL:y"; do
-    group_name() { klog-read "${place%:*}/t" -g "$(letters "$1" "${place##*:}")"; }
-    tool_takes 32767 2 "group's name" group_name
-    assert_equal "$(group_name 32767)" ''
-  done
-}
-
-@test "a worker's command gets a key of 64 KiB in a variable" {
-  for bytes in 65536 65537; do klog-append data/t -k "$(letters "$bytes")" <<<a; done
-  # shellcheck disable=SC2016
-  assert_equal "$(klog-group run data/t g -- sh -c 'echo "${#KLOG_KEY}"' | xargs)" '65536 0'
-}
-
-# bats test_tags=heavy
-@test "a worker's command prints 256 MiB" {
-  klog-append data/t <<<a
-  printing() { klog-group run data/t "g$1" --output data/out -- sh -c "yes $(letters 1023) | head -c $1"; }
-  tool_takes $((256 << 20)) 1 256 printing
-  assert_equal "$(ends data/out)" $((256 << 10))
-}
-
-# bats test_tags=heavy
-@test "a worker's pause doubles up to 5 minutes" {
-  klog-append data/t <<<a
-  for seconds in 149 151; do
-    background klog-group run data/t "g$seconds" --retries 2 --backoff "${seconds}s" -- false 2>"$seconds.log"
-  done
-  KLOG_TEST_DEADLINE_SECONDS=300 wait_until has_lines 151.log 2
-  assert_equal "$(grep -ohP 'trying again in \K.*' 149.log 151.log | xargs)" '2m29s 4m58s 2m31s 5m'
 }
 
 @test "the access lists have 900 KiB" {
@@ -279,6 +156,27 @@ need_files() {
   (($(awk '/^VmHWM/ { print $2 }' "/proc/$SERVER_PID/status") < 192 << 10))
 }
 
+# bats test_tags=heavy
+@test "a connection may be idle for 10 minutes" {
+  start_server
+  background wire limits idle_seconds "$ZMQ_URL" 5 >seconds
+  assert_equal "$(wire limits idle_seconds "$KAFKA_URL" 5)" 600
+  assert_exit $! 0
+  assert_equal "$(<seconds)" 600
+}
+
+@test "1 GiB leaves room for 512 threads, which hold no buffers while they wait" {
+  need_files 4096
+  server_answers KAFKA_URL limits.blocked_requests 511:0 512:waits
+}
+
+# bats test_tags=heavy
+@test "requests have 4,096 threads, however much memory there is" {
+  need_files 20000
+  ulimit -S -d $((9 << 20))
+  server_answers KAFKA_URL limits.blocked_requests 4095:0 4096:waits
+}
+
 @test "a request has 250,000 array elements" {
   server_answers KAFKA_URL limits.array_elements 250000:0 250001:closed
 }
@@ -307,6 +205,17 @@ need_files() {
 @test "20,000 files leave room for 2,808 connections of ZeroMQ" {
   need_files 20000
   server_answers ZMQ_URL limits.connections 2809:closed
+}
+
+@test "1,024 files keep 62 partitions open for writing" {
+  need_files 1024
+  server_answers KAFKA_URL limits.partitions_kept_open 62:62 63:62
+}
+
+# bats test_tags=heavy
+@test "at most 2,048 partitions are open for writing" {
+  need_files 40000
+  server_answers KAFKA_URL limits.partitions_kept_open 2048:2048 2049:2048
 }
 
 @test "clients create max.partitions" {
@@ -343,6 +252,19 @@ need_files() {
 @test "the log has 100 lines of one kind in a minute" {
   server_answers KAFKA_URL limits.logged_closings 101:0
   assert_equal "$(grep -c 'it announced a request' server.log)" 100
+}
+
+@test "the log has 100 denials of one user in a minute" {
+  configure_security
+  for count in 100 101; do
+    rm -rf data server.log alice.*
+    add_user data alice
+    start_server data --config server.conf
+    assert_equal "$(wire login_limits denials "$KAFKA_URL" "$count")" "$count"
+    stop_server
+    assert_equal "$(grep -c "^[^\"]*denied 'alice'" server.log)" 100
+    assert_equal "$(grep -c 'left out 1 more' server.log)" $((count - 100))
+  done
 }
 
 @test "a session lasts from 6 s to 30 min" {
