@@ -144,7 +144,7 @@ void ServedGroup::write(const std::function<void()>& admit,
   {
     GroupDisk::Store store = open_store();
     if (!hold_) hold_ = surroundings_.disk.hold(store);
-    write(store);
+    hand_over_if_damaged([&] { write(store); });
     writing.unlock();  // So that one sync serves all members.
     replicate(store);
     written = store->written_below();
@@ -166,9 +166,9 @@ void ServedGroup::read(const std::function<void()>& read) {
 
 /// Only for damage to the log. The node mends a topic's file, and a record that makes no sense is on all
 /// replicas.
-void ServedGroup::hand_over_if_damaged(const std::function<void()>& read) {
+void ServedGroup::hand_over_if_damaged(const std::function<void()>& work) {
   try {
-    read();
+    work();
   } catch (const Error& error) {
     if (home_ && error.code() != ErrorCode::busy) home_->look_for_damage();
     throw;

@@ -58,7 +58,7 @@ class ServedGroup {
 
   void carry_out_effects(Guard guard);
   void note_change();
-  void hand_over_if_damaged(const std::function<void()>& read);
+  void hand_over_if_damaged(const std::function<void()>& work);
   void store_metadata();
   GroupDisk::Store open_store();
   void replicate(GroupDisk::Store& store);
