@@ -177,6 +177,15 @@ need_files() {
   server_answers KAFKA_URL limits.blocked_requests 4095:0 4096:waits
 }
 
+@test "a server gives back the memory of a burst" {
+  start_server
+  heap_kib() { awk '/^RssAnon/ { print $2 }' "/proc/$SERVER_PID/status"; }
+  for url in "$KAFKA_URL" "$ZMQ_URL"; do assert_equal "$(wire limits request_bytes "$url" $((12 << 20)))" 0; done
+  (($(awk '/^VmHWM/ { print $2 }' "/proc/$SERVER_PID/status") > 24 << 10))
+  is_small() { (($(heap_kib) < 6 << 10)); }
+  wait_until is_small
+}
+
 @test "a request has 250,000 array elements" {
   server_answers KAFKA_URL limits.array_elements 250000:0 250001:closed
 }

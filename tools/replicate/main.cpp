@@ -1,8 +1,8 @@
-#include "libklog/base/allocator.h"
 #include "libklog/cluster/follower/node_follower.h"
 #include "libklog/net/metrics/metrics_server.h"
 #include "tools/replicate/lag_reporter.h"
 #include "tools/replicate/options.h"
+#include "tools/shared/cli/allocator.h"
 #include "tools/shared/cli/each_partition.h"
 #include "tools/shared/cli/interrupt.h"
 #include "tools/shared/cli/quiet_log.h"
@@ -40,10 +40,9 @@ void show_copy(const CopyMeter& meter, MetricsPage& page) {
 }
 
 ExitStatus replicate(ReplicateOptions& options) {
-  keep_buffers_for_reuse();
+  const std::jthread trimmer = keep_buffers_for_reuse();
   Interrupt interrupt;
   interrupt.on_stop_signals(stop_patience);
-  const std::jthread trimmer = give_back_free_memory();
   const std::optional<Target> source = options.source();
   const LogDirectory directory = options.directory();
   QuietLog quiet;

@@ -1,6 +1,5 @@
 #include <csignal>
 
-#include "libklog/base/allocator.h"
 #include "libklog/broker/broker.h"
 #include "libklog/broker/maintenance.h"
 #include "libklog/broker/metrics/broker_page.h"
@@ -9,6 +8,7 @@
 #include "libklog/client/target.h"
 #include "tools/serve/options.h"
 #include "tools/serve/weak_spots.h"
+#include "tools/shared/cli/allocator.h"
 #include "tools/shared/cli/interrupt.h"
 #include "tools/shared/cli/quiet_log.h"
 #include "tools/shared/cli/readiness.h"
@@ -43,12 +43,11 @@ Addresses listen(Server& server, const SecurityConfig& security, const std::vect
 }
 
 ExitStatus serve(ServeOptions& options) {
-  keep_buffers_for_reuse();
+  const std::jthread trimmer = keep_buffers_for_reuse();
   const BrokerConfig config = options.resolve();
   // A lock or ZooKeeper may keep a worker waiting. What is acknowledged is safe without it.
   Interrupt interrupt;
   interrupt.on_stop_signals(std::chrono::seconds(config.is_in_cluster() ? 4 : 20));
-  const std::jthread trimmer = give_back_free_memory();
   FileSystem& fs = real_file_system();
   const Target target = parse_as_log_directory(fs, options.directory);
   QuietLog quiet;
