@@ -44,7 +44,13 @@ def members(url, count):
     client = Client(url)
     first = start_join(client, "g")().member_id
     waiting = [start_join(Client(url), "g") for _ in range(count - 2)]
-    wait_until(lambda: len(client.call(admin.DescribeGroupsRequest[0](["g"])).groups[0][-1]) == count - 1)
+
+    def joined():
+        return len(client.call(admin.DescribeGroupsRequest[0](["g"])).groups[0][-1])
+
+    # All together may take a busy machine longer than one wait allows.
+    while (so_far := joined()) < count - 1:
+        wait_until(lambda before=so_far: joined() > before)
     error = join(client, "g")
     expect(len(start_join(client, "g", member=first)().members), count - 1)
     expect({reply().error_code for reply in waiting}, {0})
