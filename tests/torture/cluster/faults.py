@@ -81,12 +81,13 @@ def lose_zookeeper(cluster, _clients, random):
     names = random.sample(ZOOKEEPERS, random.randint(1, 3))
     is_killed = random.random() < 0.4
     yield "loss of ZooKeeper", f"{names} {'killed' if is_killed else 'stopped'}", set(names)
-    servers = [cluster.zookeepers[name] for name in names]
+    servers = [cluster.ensemble.servers[name] for name in names]
     for server in servers:
         if is_killed:
             server.process.end()
         else:
             server.process.send(signal.SIGSTOP)
+            cluster.ensemble.was_stopped = True
     yield
     for server in servers:
         if is_killed:
@@ -129,10 +130,10 @@ def cut_power_of_all(cluster, _clients, random):
     yield "power cut on all nodes", f"and {zookeepers}", {*NODES, *zookeepers}
     with without_power(cluster, NODES):
         for name in zookeepers:
-            cluster.zookeepers[name].process.end()
+            cluster.ensemble.servers[name].process.end()
         yield
         for name in zookeepers:
-            cluster.zookeepers[name].start()
+            cluster.ensemble.servers[name].start()
 
 
 def flip(cluster, clients, random):

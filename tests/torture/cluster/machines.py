@@ -3,6 +3,7 @@
 import json
 import signal
 
+from torture.cluster.ensemble import Ensemble
 from torture.history import RECORD_FORMAT, Reading, parse_records
 from torture.rig.processes import wait_until, whole_lines
 from torture.trial import Failure
@@ -33,35 +34,10 @@ done
 """
 
 
-class ZooKeeper:
-    def __init__(self, host, ensemble):
-        self.host = host
-        self.process = None
-        data = host.processes.work / host.name
-        data.mkdir()
-        (data / "myid").write_text(f"{ensemble.index(host) + 1}\n")
-        # Its disk never loses power, so it need not sync.
-        lines = ["tickTime=200", "initLimit=25", "syncLimit=6", "forceSync=no", "preAllocSize=1024"]
-        lines += [f"dataDir={data}", "clientPort=2181", "admin.enableServer=false", "maxClientCnxns=0"]
-        lines += [f"server.{number}={one.address}:2888:3888" for number, one in enumerate(ensemble, start=1)]
-        self.config = data / "zoo.cfg"
-        self.config.write_text("\n".join(lines) + "\n")
-
-    def start(self):
-        self.process = self.host.start(
-            self.host.name,
-            *["java", "-Xmx96m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"],
-            *["-Dzookeeper.jmx.log4j.disable=true", "-Dzookeeper.cnxTimeout=1000"],
-            "-Dzookeeper.fastleader.maxNotificationInterval=1000",
-            *["-cp", "/usr/share/java/zookeeper.jar", "org.apache.zookeeper.server.quorum.QuorumPeerMain"],
-            self.config,
-        )
-
-
 class Node:
     PROGRAMS = ("serve", "replicate", "cron")
 
-    def __init__(self, host, disk, zookeepers):
+    def __init__(self, host, disk, ensemble):
         self.host = host
         self.name = host.name
         self.id = NODES.index(host.name) + 1
@@ -85,7 +61,7 @@ class Node:
                     self.ready_file,
                 ],
                 *["--listen", self.url, "--listen", f"kafka://{self.kafka_address}"],
-                *["--zookeeper", ",".join(f"{one.address}:2181" for one in zookeepers) + "/klog"],
+                *["--zookeeper", f"{ensemble.address}/klog"],
                 *[f"--setting={setting}" for setting in NODE_SETTINGS],
             ],
             "replicate": ["klog-replicate", self.directory],
@@ -129,9 +105,8 @@ class Cluster:
     def __init__(self, network, disks):
         self.network = network
         self.processes = network.processes
-        ensemble = [network.hosts[name] for name in ZOOKEEPERS]
-        self.zookeepers = {host.name: ZooKeeper(host, ensemble) for host in ensemble}
-        self.nodes = {name: Node(network.hosts[name], disks[name], ensemble) for name in NODES}
+        self.ensemble = Ensemble(network, ZOOKEEPERS)
+        self.nodes = {name: Node(network.hosts[name], disks[name], self.ensemble) for name in NODES}
         self.url = "tcp://" + ",".join(node.url.removeprefix("tcp://") for node in self.nodes.values())
         self.brokers = ",".join(node.kafka_address for node in self.nodes.values())
         self.complaint = ""
@@ -140,8 +115,7 @@ class Cluster:
 
     def start(self):
         """Without cron."""
-        for zookeeper in self.zookeepers.values():
-            zookeeper.start()
+        self.ensemble.start()
         for node in self.nodes.values():
             node.start(["serve", "replicate"])
 
@@ -166,6 +140,7 @@ class Cluster:
         )
 
     def await_health(self):
+        self.ensemble.restart_if_hung()
         wait_until(self.is_healthy, lambda: f"the cluster to recover: {self.complaint}")
 
     def await_whole_disks(self):

@@ -65,6 +65,7 @@ class Nemesis:
         if A_DISK in taken:
             self.cluster.await_whole_disks()
         if waits_for_clients:
+            self.cluster.ensemble.restart_if_hung()
             clients.await_progress()
         self.cluster.processes.expect_none_has_died()
         clients.restart_consumers()

@@ -27,6 +27,7 @@ def run(trial):
         nemesis = Nemesis(trial, cluster)
         for number in itertools.count(1):
             Round(trial, cluster, number).run(nemesis)
+            trial.tried["restarts of a ZooKeeper that hung"] = cluster.ensemble.hangs
             trial.say(f"nothing wrong after {nemesis.struck} faults and {trial.elapsed():.0f} s")
             if not trial.goes_on(nemesis.struck):
                 Round(trial, cluster, number + 1).create_topics()
