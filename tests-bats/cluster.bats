@@ -171,6 +171,7 @@ holds_nothing() {
   run -4 klog-cluster status "$URL" --check --brokers 4 --wait 100ms
   klog-topic create "$URL/t" --replicas 1
   klog-cluster reassign "$URL/t" --to 1,2
+  wait_until partition_is t 0 leader 1
   for command in "reassign $URL/t --to 3" "drain $URL 2" "elect $URL/t -p 0 --broker 2"; do
     read -ra words <<<"$command"
     assert_equal "$(klog-cluster "${words[@]}" --dry-run --json | jq -c '[.topic, .partition]')" '["t",0]'
