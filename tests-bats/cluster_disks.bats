@@ -48,25 +48,6 @@ setup() {
   [[ -n $(find n1 -name 'klog.aside.*') ]]
 }
 
-@test "records that vanish under a running broker or in a repair are copied again, and cost the others nothing" {
-  start_cluster
-  create_on 1,2,3 -c segment.bytes=2K
-  for part in 0 1 2 3 4; do seq -f "record-$part-%g" 100 | klog-append "$URL/t"; done
-  klog-read "$URL/t" >all
-  local first=n1/t-0/00000000000000000000.log
-  repair() { stop_node 1 && flip_text "$first" record-0-50 && { klog-check n1 --repair || true; } && start_nodes 1; }
-  wipe() { rm -r n1/* && { wait "${SERVE_PID[1]}" || true; } && end KILL "${REPLICATE_PID[1]}" && start_nodes 1; }
-  is_whole() { klog-read "$1/t" 2>/dev/null | cmp -s - all; }
-  for harm in "rm -rf n1/t-0" "rm $first" "rm -rf n2/t-0" repair wipe; do
-    await_health
-    wait_until partition_is t 0 leader 1
-    $harm
-    assert_equal "$(klog-read "$URL/t")" "$(<all)"
-    for id in 1 2 3; do wait_until is_whole "n$id"; done
-  done
-  assert_equal "$(find n3 -name 'klog.aside.*')" ''
-}
-
 @test "a coordinator that meets damage among its commits hands its groups over" {
   start_cluster
   create_on 1,2,3
@@ -84,16 +65,6 @@ setup() {
   klog-append "$URL/t" <<<4
   assert_equal "$(klog-read "$URL/t" -g "$group" --timeout 30s | uniq)" 4
   wait_until has_said "$leader" "$home: copying again"
-}
-
-@test "the only replica goes on without the oldest segment that an operator has removed" {
-  start_zookeeper
-  start_nodes 1
-  klog-topic create "$URL/t" -c segment.bytes=1K
-  for first in 1 51 101 151; do seq "$first" $((first + 49)) | klog-append "$URL/t" --batch-size 1000; done
-  rm n1/t-0/00000000000000000000.log
-  assert_equal "$(klog-read "$URL/t")" "$(klog-read n1/t)"
-  assert_equal "$(klog-append "$URL/t" --print-offsets <<<next)" $'0\t200'
 }
 
 @test "a leader whose disk is full hands the partition over" {

@@ -387,14 +387,17 @@ TEST(DamageAside, LeavesAFollowerThatCanCopyAgain) {
       {[](auto& fs) { fs.put(segment_path(6), ""); }, 6},
       {[](auto& fs) { fs.remove(segment_path(3)); }, 0},
       {[](auto& fs) { fs.remove(segment_path(6)); }, 3},
-      {[](auto& fs) { fs.put("data/t-0/klog.state", "junk"); }, 8},
+      {[](auto& fs) { fs.put("data/t-0/klog.state", "junk"); }, 0},
+      {[](auto& fs) { fs.remove("data/t-0/klog.state"); }, 0},
   };
   for (const auto& [damage, end] : faults) {
     MemoryFileSystem fs;
     make_damaged_follower(fs, damage);
     EXPECT_TRUE(set_aside(fs));
     EXPECT_EQ(find_log_end(follower(fs).partition()).offset, Offset(end));
+    follower(fs).assign(Role::follower, 10);
     EXPECT_FALSE(set_aside(fs));
+    EXPECT_EQ(follower(fs).partition().state().gaps_below, Offset(0));
     follow(fs, 10);
     expect_equal_logs(fs);
   }

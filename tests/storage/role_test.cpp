@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/partition/visible_reader.h"
 #include "libklog/storage/replica/replica_standing.h"
 #include "libklog/storage/retention/retention.h"
@@ -136,6 +137,37 @@ TEST(PromotionFaults, NeverTakeARoleBack) {
                          }
                          Node(fs, "data").assign(Role::leader, 9);
                        }});
+}
+
+TEST(Role, IsRefusedIfTheStateThatItRestsOnHasGone) {
+  MemoryFileSystem fs;
+  const Node node(fs, "data");
+  node.write(1, "a", 2);
+  const auto lead = [&] {
+    assign_role(node.partition(), node.claim(),
+                {.topic_id = test_topic_id, .epoch = LeaderEpoch(2), .in_cluster = true, .needs_state = true},
+                ignore_notice);
+  };
+  lead();
+  EXPECT_FALSE(has_orphaned_segments(node.partition()));
+  fs.remove("data/t-0/klog.state");
+  EXPECT_FALSE(unless_error(ErrorCode::not_found, lead));
+  EXPECT_TRUE(has_orphaned_segments(node.partition()));
+}
+
+TEST(Role, LeavesAReplicaInDoubtOnlyOnceItsHintHasGone) {
+  MemoryFileSystem fs;
+  const Node node(fs, "data");
+  node.assign(Role::follower, 0);
+  EXPECT_FALSE(is_in_doubt(node.partition()));
+  node.write(1, "a", 2);
+  EXPECT_FALSE(is_in_doubt(node.partition()));
+  fs.remove("data/t-0/klog.hint");
+  EXPECT_TRUE(is_in_doubt(node.partition()));
+  node.write(2, "b", 1);  // A writer makes a new hint, which says nothing of what was there before.
+  EXPECT_EQ(inspect_replica(node.partition(), test_topic_id).kind, Kind::unsure);
+  forget_doubt(node.partition());
+  EXPECT_EQ(inspect_replica(node.partition(), test_topic_id).kind, Kind::intact);
 }
 
 TEST(Role, ALongLeaderIsCutToFit) {

@@ -84,8 +84,10 @@ class FetchPass {
     answer.last_stable = extent.stable;
     answer.high_watermark = extent.high_watermark;
     const Offset end = call_.request.only_committed ? extent.stable : extent.high_watermark;
-    if (asked.offset < end || extent.is_damaged)
-      answer.records = read(*feed, led, {asked.offset, end}, asked.max_bytes);
+    if (asked.offset >= end && !extent.is_damaged) return;
+    const Records records = read(*feed, led, {asked.offset, end}, asked.max_bytes);
+    if (led != nullptr) led->check_has_state();
+    answer.records = records;
   }
 
   /// The first batch of a response goes whole, over any limit, or its consumer would be stuck.

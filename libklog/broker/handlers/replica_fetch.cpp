@@ -77,7 +77,7 @@ class ReplicaPass {
     if (is_up_to_date(asked, extent, extent.high_watermark)) return;
     // Or a power cut here could leave the copy ahead of its source.
     make_durable_below(extent.high_watermark, feed.partition(), broker_.claim, broker_.log);
-    send(led, asked, search_and_read(feed, asked, extent.high_watermark), answer);
+    send(led, asked, search_and_read(led, feed, asked, extent.high_watermark), answer);
     answer.high_watermark = extent.high_watermark;
   }
 
@@ -100,7 +100,7 @@ class ReplicaPass {
     auto news = agrees ? read_on_for_replica(feed.partition(), feed.bookmarks(), feed.extent(), asked.end,
                                              room_for(asked))
                        : std::nullopt;
-    send(&led, asked, news ? std::move(*news) : search_and_read(feed, asked, Offset::max()), answer);
+    send(&led, asked, news ? std::move(*news) : search_and_read(&led, feed, asked, Offset::max()), answer);
     if (agrees && answer.diverging_end >= Offset(0))
       fail(ErrorCode::damaged, "{} is not as it was when this broker began to lead it",
            feed.partition().directory());
@@ -111,8 +111,10 @@ class ReplicaPass {
     return std::clamp<int64_t>(room_, 0, std::max(asked.max_bytes, 0));
   }
 
-  ReplicaNews search_and_read(LogFeed& feed, const Asked& asked, Offset below) const {
-    return read_for_replica(feed.partition(), position_of(asked), below, room_for(asked));
+  ReplicaNews search_and_read(LedPartition* led, LogFeed& feed, const Asked& asked, Offset below) const {
+    ReplicaNews news = read_for_replica(feed.partition(), position_of(asked), below, room_for(asked));
+    if (led != nullptr) led->check_has_state();
+    return news;
   }
 
   void send(LedPartition* led, const Asked& asked, ReplicaNews found, Answer& answer) {

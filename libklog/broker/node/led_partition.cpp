@@ -4,6 +4,7 @@
 
 #include "libklog/broker/broker.h"
 #include "libklog/cluster/model/cluster_view.h"
+#include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/partition/partition_reader.h"
 #include "libklog/storage/replica/replica_standing.h"
@@ -149,12 +150,20 @@ void LedPartition::check_log_is_whole() {
   Guard guard(mutex_);
   const Offset end = leadership_.end();
   guard.unlock();
+  check_has_state();
   const Partition partition = broker_.directory.partition(id_);
-  if (partition.state().topic_id == fence_.topic_id && !is_incomplete(partition) &&
-      find_log_end(partition).offset >= end)
-    return;
-  note_failure(Error(ErrorCode::not_found, fmt::format("{} has lost records", partition.directory())));
-  refuse(not_leader_or_follower, "{} has lost records on its leader", id_);
+  if (has_lost_hint(partition)) refuse_for_loss("its hint");
+  if (is_incomplete(partition) || find_log_end(partition).offset < end) refuse_for_loss("records");
+}
+
+void LedPartition::check_has_state() {
+  if (broker_.directory.partition(id_).state().topic_id != fence_.topic_id) refuse_for_loss("its state");
+}
+
+void LedPartition::refuse_for_loss(std::string_view what) {
+  const Path directory = broker_.directory.partition(id_).directory();
+  note_failure(Error(ErrorCode::not_found, fmt::format("{} has lost {}", directory, what)));
+  refuse(not_leader_or_follower, "{} has lost {} on its leader", id_, what);
 }
 
 std::optional<EpochEnd> LedPartition::hear_from(BrokerId follower,

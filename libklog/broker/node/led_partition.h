@@ -47,6 +47,9 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   /// Refuses, and has the keeper look, if records have gone from under this leader. Call it before telling
   /// anybody that the log begins later or ends earlier than they think.
   void check_log_is_whole();
+  /// The same if the state has gone, without which a reader passes over missing segments and the high
+  /// watermark. Call it after a read, before anybody gets the records.
+  void check_has_state();
   const EpochHistory& history() const { return history_; }
   /// Takes a follower's fetch as its acknowledgement. If its log differs from this one, it returns where
   /// instead.
@@ -82,6 +85,7 @@ class LedPartition : public std::enable_shared_from_this<LedPartition> {
   };
 
   std::optional<Outcome> obstacle(bool needs_replicas) const;
+  [[noreturn]] void refuse_for_loss(std::string_view what);
   void publish_watermark();
   void answer(Guard guard, const Outcome& outcome, const std::function<bool(Offset, const Waiter&)>& is_due);
   void answer_the_hopeless(Guard guard);

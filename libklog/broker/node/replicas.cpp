@@ -103,6 +103,7 @@ void Replicas::take_role(const ClusterView& view, Replica& replica) {
   if (!is_still_fit(replica)) return;
   if (!replica.was_fit && inspect_replica(partition, topic_id).kind == Kind::foreign)
     set_stray(broker_.directory, duty.id(), broker_.log);
+  if (!leads && !replica.was_fit && has_orphaned_segments(partition)) replica.is_damaged = true;
   // One that only lacks its oldest records has kept a claim as a last resort. Cut short, it must have none.
   if (replica.is_damaged && !leads && !record.is_new && record.has_claim(broker_.config.node_id)) {
     replica.failure = {duty, unfit};
@@ -115,7 +116,8 @@ void Replicas::take_role(const ClusterView& view, Replica& replica) {
   const auto leader = view.brokers.find(record.leader);
   assign_role(partition, broker_.claim,
               {topic_id, leads ? Role::leader : Role::follower, record.epoch,
-               leader == view.brokers.end() ? "" : leader->second.peer_url(), /*in_cluster=*/true},
+               leader == view.brokers.end() ? "" : leader->second.peer_url(), /*in_cluster=*/true,
+               /*needs_state=*/replica.was_fit || (!leads && !partition.segments().empty())},
               broker_.log);
   if (leads) {
     const auto led = std::make_shared<LedPartition>(broker_, duty.topic, duty.partition, keeper_);

@@ -9,6 +9,12 @@ namespace klog {
 namespace {
 
 Path doubt_file(const Partition& partition) { return partition.directory() / file_name::doubt; }
+Path hint_file(const Partition& partition) { return partition.directory() / file_name::hint; }
+
+void note_doubt(const Partition& partition) {
+  partition.fs().open(doubt_file(partition), OpenMode::create);
+  partition.fs().sync_directory(partition.directory());
+}
 
 bool may_be_behind(const Partition& partition, const PartitionState& state,
                    const std::optional<PartitionHint>& hint) {
@@ -49,9 +55,19 @@ bool may_be_damage(SegmentScanner& scanner) {
 
 void note_any_doubt(const Partition& partition, const PartitionState& state,
                     const std::optional<PartitionHint>& hint, SegmentScanner& scanner) {
-  if (!may_be_behind(partition, state, hint) || !may_be_damage(scanner)) return;
-  partition.fs().open(doubt_file(partition), OpenMode::create);
-  partition.fs().sync_directory(partition.directory());
+  if (may_be_behind(partition, state, hint) && may_be_damage(scanner)) note_doubt(partition);
+}
+
+bool has_lost_hint(const Partition& partition) {
+  if (partition.fs().exists(hint_file(partition))) return false;
+  bool in_cluster = false;
+  unless_error(ErrorCode::damaged, [&] { in_cluster = partition.state().in_cluster; });
+  return in_cluster;
+}
+
+std::unique_ptr<File> open_hint(const Partition& partition) {
+  if (has_lost_hint(partition)) note_doubt(partition);
+  return partition.fs().open(hint_file(partition), OpenMode::create);
 }
 
 std::optional<Offset> find_doubtful_tail(const Partition& partition) {
@@ -71,7 +87,7 @@ std::optional<Offset> find_doubtful_tail(const Partition& partition) {
 bool has_noted_doubt(const Partition& partition) { return partition.fs().exists(doubt_file(partition)); }
 
 bool is_in_doubt(const Partition& partition) {
-  return find_doubtful_tail(partition) || has_noted_doubt(partition);
+  return has_lost_hint(partition) || find_doubtful_tail(partition) || has_noted_doubt(partition);
 }
 
 void forget_doubt(const Partition& partition) { partition.fs().remove(doubt_file(partition)); }

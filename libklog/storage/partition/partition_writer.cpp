@@ -3,6 +3,7 @@
 #include "libklog/base/out_of_descriptors.h"
 #include "libklog/base/scope_exit.h"
 #include "libklog/format/checksum.h"
+#include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/partition/failed_sync.h"
 #include "libklog/storage/partition/segment_catalog.h"
 #include "libklog/storage/partition/tail_recovery.h"
@@ -11,9 +12,7 @@
 namespace klog {
 
 PartitionWriter::PartitionWriter(PartitionAccess access, const TopicSettings& settings)
-    : access_(std::move(access)),
-      settings_(settings),
-      hint_file_(partition().fs().open(partition().directory() / file_name::hint, OpenMode::create)) {}
+    : access_(std::move(access)), settings_(settings), hint_file_(open_hint(partition())) {}
 
 void PartitionWriter::lead_under(std::optional<Fence> fence) {
   // Nobody is owed a sync of what was appended under another fence, and a truncation may have removed it.

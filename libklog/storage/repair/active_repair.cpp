@@ -11,12 +11,8 @@
 namespace klog {
 namespace {
 
-std::unique_ptr<File> open_hint(const Workshop& shop) {
-  return shop.fs().open(shop.partition().directory() / file_name::hint, OpenMode::create);
-}
-
 void store_hint(const Workshop& shop, const PartitionHint& hint) {
-  const auto file = open_hint(shop);
+  const auto file = open_hint(shop.partition());
   PartitionHint unstamped = hint;
   unstamped.cache_stamp = 0;  // Tells a writer that it may not have been synced.
   file->write(FilePosition(0), unstamped.encode());
@@ -142,7 +138,7 @@ void rewrite_state(Workshop& shop) {
 }
 
 void clear_hint(Workshop& shop) {
-  const auto file = open_hint(shop);
+  const auto file = open_hint(shop.partition());
   shop.side_files.copy(file->path());
   const FileLock writing = shop.access.lock(PartitionLock::write);
   if (PartitionHint::decode(read_range(*file, FilePosition(0), PartitionHint::max_bytes))) return;

@@ -13,17 +13,12 @@ namespace {
 struct Survey {
   size_t intact = 0;  ///< So many segments, from the first on.
   Offset end;         ///< Of those.
-  bool has_transactions = false;
   std::optional<std::string> fault = {};
 };
 
 Survey survey(const PartitionView& view) {
   Survey found{.end = view.segments.empty() ? view.state.log_start : view.segments.front().base};
   const SegmentVisitor visitor{
-      .good =
-          [&](const GoodBatch& good) {
-            found.has_transactions = found.has_transactions || good.batch.is_transactional();
-          },
       .damaged = [&](const Damage& damage) { found.fault = found.fault.value_or(damage.describe()); }};
   if (view.segments.empty()) {
     if (const auto damage = judge_empty(view.partition, view.hint)) found.fault = damage->describe();
@@ -56,17 +51,15 @@ bool set_damage_aside(const Partition& partition, const WriteClaim& claim, const
   if (!has_state) {
     const auto file = fs.open(partition.directory() / file_name::state, OpenMode::read);
     copy_aside(fs, *file, partition.directory());
-    found.fault = found.fault.value_or(fmt::format("{} is damaged", file->path()));
+    // Nothing tells any more what was compacted, so no segment can stay.
+    found = {.end = view.state.log_start, .fault = fmt::format("{} is damaged", file->path())};
     view.state.role = Role::follower;
-    // Its purges would count as reaching beyond what is committed, and its followers would begin afresh.
-    if (view.state.in_cluster) found = {.end = view.state.log_start, .fault = found.fault};
-    view.state.has_transactions = found.has_transactions;
-    view.state.gaps_below = view.state.purged_below =
-        found.end;  // Nothing tells any more what was compacted.
+    view.state.has_transactions = false;
+    view.state.gaps_below = view.state.purged_below = found.end;
     view.state.draw_purge_id();
-  }
-  if (has_state && is_incomplete(partition))
+  } else if (is_incomplete(partition) || has_orphaned_segments(partition)) {
     found = {.end = view.state.log_start, .fault = fmt::format("{} has lost records", partition.directory())};
+  }
   if (!found.fault) return false;
 
   if (found.end <= view.state.log_start) found.intact = 0;

@@ -18,6 +18,12 @@ bool is_incomplete(const Partition& partition) {
          (!segments.empty() && segments.front().base > state.log_start && !may_be_amid_cut);
 }
 
+bool has_orphaned_segments(const Partition& partition) {
+  bool has_id = false;
+  unless_error(ErrorCode::damaged, [&] { has_id = !partition.state().topic_id.empty(); });
+  return !has_id && !partition.segments().empty();
+}
+
 ReplicaStanding inspect_replica(const Partition& partition, const std::string& topic_id) {
   using enum ReplicaStanding::Kind;
   ReplicaStanding standing{.kind = damaged};

@@ -28,6 +28,10 @@ struct ReplicaStanding {
 /// accepts that loss.
 bool is_incomplete(const Partition& partition);
 
+/// Whether there are segments, but no topic id. Nothing tells then if one between them is missing, or what
+/// was deleted, so a cluster's follower cannot build on them.
+bool has_orphaned_segments(const Partition& partition);
+
 /// It reads only the end of the log, takes no lock, and does not throw for damage.
 ReplicaStanding inspect_replica(const Partition& partition, const std::string& topic_id);
 

@@ -1,5 +1,6 @@
 #include "libklog/storage/replica/role.h"
 
+#include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/partition/partition_access.h"
 
 namespace klog {
@@ -23,6 +24,8 @@ void assign_role(const Partition& partition, const WriteClaim& claim, const Role
   PartitionAccess access(partition, claim, notify);
   const FileLock writing = access.lock(PartitionLock::write);
   const PartitionState before = access.state();
+  if (assignment.needs_state && before.revision == 0)
+    fail(ErrorCode::not_found, "{} has lost its {}", partition.directory(), file_name::state);
   if (!before.topic_id.empty() && before.topic_id != assignment.topic_id) {
     throw Fenced(fmt::format("{} belongs to the topic with the id {}, not {}", partition.directory(),
                              before.topic_id, assignment.topic_id));
@@ -42,6 +45,7 @@ void assign_role(const Partition& partition, const WriteClaim& claim, const Role
     const std::vector<Segment> segments = partition.segments();
     if (!segments.empty()) state.log_start = std::max(state.log_start, segments.front().base);
   }
+  if (state.in_cluster && !before.in_cluster) open_hint(partition);  // From now on, its absence is a loss.
   if (state != before) access.store_quickly(state);
 }
 

@@ -15,6 +15,8 @@ struct RoleAssignment {
   LeaderEpoch epoch = {};
   std::string leader = {};
   bool in_cluster = false;
+  /// The caller has judged the log by its state, so it is an ErrorCode::not_found if that has gone since.
+  bool needs_state = false;
 };
 
 /// Durably, under the write lock. Creates the directory if it is missing, stores nothing if all is so

@@ -35,13 +35,13 @@ class ZooKeeper:
 
 
 class Ensemble:
-    def __init__(self, network, names):
+    def __init__(self, network, names, tried):
         hosts = [network.hosts[name] for name in names]
         self.hub = network.hub
         self.servers = {host.name: ZooKeeper(host, hosts) for host in hosts}
         self.address = ",".join(f"{host.address}:2181" for host in hosts)
         self.was_stopped = False
-        self.hangs = 0
+        self.tried = tried
 
     def start(self):
         for server in self.servers.values():
@@ -65,7 +65,7 @@ class Ensemble:
         if self.was_stopped and not self.grants_a_session():
             self.hub.processes.note("ZooKeeper hangs, and is restarted")
             self.hub.processes.expect_none_has_died()
-            self.hangs += 1
+            self.tried["restarts of a ZooKeeper that hung"] += 1
             for server in self.servers.values():
                 server.process.end()
             self.start()

@@ -172,6 +172,23 @@ def wipe(cluster, _clients, random):
         yield
 
 
+def remove_files(cluster, clients, random):
+    """Only of the plain topic: a segment that is missing from a compacted log looks like a gap."""
+    node = cluster.nodes[random.choice(NODES)]
+    partition = f"kept-{random.randrange(TOPICS['kept'].partitions)}"
+    chooser = Random(random.random())
+    yield "removed files", f"{node.name} {partition}", {node.name, A_DISK}
+    clients.may_meet_damage = node.has_lost_files = True
+    share = chooser.choice([0.1, 0.4, 0.9])
+    files = [path for path in sorted(node.directory.glob(f"{partition}/*")) if chooser.random() < share]
+    chooser.shuffle(files)
+    cluster.processes.note(f"removing {' '.join(path.name for path in files)}")
+    for path in files:
+        path.unlink(missing_ok=True)
+    yield
+    return None if files else MISSED
+
+
 def reassign(cluster, _clients, random):
     topic = random.choice(sorted(TOPICS))
     partition = random.randrange(TOPICS[topic].partitions)
@@ -209,6 +226,7 @@ WEIGHTS = {
     cut_power_of_all: 1,
     flip: 2,
     wipe: 1,
+    remove_files: 2,
     reassign: 2,
     lose_member: 1,
 }

@@ -48,6 +48,7 @@ class Node:
         self.ready_file = host.processes.work / f"{self.name}.ready"
         self.local_reads = host.processes.work / f"{self.name}.read"
         self.local_reads.mkdir()
+        self.has_lost_files = False  # In this round.
         self.running = {}
         self.commands = {
             "serve": [
@@ -93,19 +94,20 @@ class Node:
             raise Failure(f"{server.name} left with {status}:\n{self.host.processes.last_words(server)}")
 
     def take_local_readings(self):
-        """Cron must not be running."""
+        """Cron must not be running. Without a partition's state, it knows of no high watermark."""
         readings = []
         for path in sorted(self.local_reads.iterdir()):
             readings.append(Reading(f"{self.name}'s cron", parse_records(whole_lines(path))))
             path.unlink()
-        return readings
+        has_lost_files, self.has_lost_files = self.has_lost_files, False
+        return [] if has_lost_files else readings
 
 
 class Cluster:
-    def __init__(self, network, disks):
+    def __init__(self, network, disks, tried):
         self.network = network
         self.processes = network.processes
-        self.ensemble = Ensemble(network, ZOOKEEPERS)
+        self.ensemble = Ensemble(network, ZOOKEEPERS, tried)
         self.nodes = {name: Node(network.hosts[name], disks[name], self.ensemble) for name in NODES}
         self.url = "tcp://" + ",".join(node.url.removeprefix("tcp://") for node in self.nodes.values())
         self.brokers = ",".join(node.kafka_address for node in self.nodes.values())

@@ -21,13 +21,13 @@ def run(trial):
         processes = stack.enter_context(Processes(trial))
         enter_private_mounts(processes)
         network = stack.enter_context(Network(processes, [*NODES, *ZOOKEEPERS, CLIENTS]))
-        cluster = Cluster(network, {name: stack.enter_context(Disk(processes, name, 128)) for name in NODES})
+        disks = {name: stack.enter_context(Disk(processes, name, 128)) for name in NODES}
+        cluster = Cluster(network, disks, trial.tried)
         cluster.start()
         cluster.await_health()
         nemesis = Nemesis(trial, cluster)
         for number in itertools.count(1):
             Round(trial, cluster, number).run(nemesis)
-            trial.tried["restarts of a ZooKeeper that hung"] = cluster.ensemble.hangs
             trial.say(f"nothing wrong after {nemesis.struck} faults and {trial.elapsed():.0f} s")
             if not trial.goes_on(nemesis.struck):
                 Round(trial, cluster, number + 1).create_topics()

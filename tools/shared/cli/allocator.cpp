@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <future>
+#include <new>
 
 #include "libklog/base/units.h"
 
@@ -15,7 +16,7 @@ constexpr std::chrono::seconds trim_interval{10};
 
 /// Only when a block of this size is freed does glibc look at the top of the calling thread's arena.
 void free_a_large_block() {
-  void* volatile const block = ::operator new(64 * kib);
+  void* volatile const block = ::operator new(64 * kib, std::nothrow);
   ::operator delete(block);
 }
 
