@@ -160,7 +160,7 @@ klog.lock
 
 klog.doubt
 	Empty. In a cluster: what a writer has cut off after a power cut may have been
-	damage, and *klog-serve* has yet to tell ZooKeeper.
+	damage, or klog.hint was missing, and *klog-serve* has yet to tell ZooKeeper.
 
 klog.aside._BASE_._POSITION_._N_
 	A side file: bytes that were cut out of a segment at _POSITION_, unchanged.
@@ -283,7 +283,8 @@ empty file stands for the defaults.
 
 With it, opening a partition costs the same whatever its size. It is rewritten
 after each append, and synced only when it is first made. It is checked against
-the log, and a missing or torn one costs a scan of the last segment.
+the log, and a missing or torn one costs a scan of the last segment. A cluster's
+replica has the file from its first role on, empty at first; see klog.doubt.
 
 *generation* i64
 	The hint is void unless this is the state's.

@@ -118,6 +118,19 @@ assert_nothing_is_lost() {
   assert_equal "$(find n3 -name 'klog.aside.*')" ''
 }
 
+@test "a leader that has lost its hint and all its segments gives out no offset again" {
+  start_filled_cluster
+  # Their fetches would make the leader look at its files before the producer comes.
+  end KILL "${REPLICATE_PID[2]}" "${REPLICATE_PID[3]}"
+  wait_until partition_is t 0 isr '[1]'
+  remove_at_once 1 n1/t-0/{klog.hint,klog.lock,*.log}
+  assert_equal "$(echo next | tee -a all | klog-append "$URL/t" --acks 1 --print-offsets)" $'0\t500'
+  start_replicator 2
+  start_replicator 3
+  await_health
+  assert_nothing_is_lost
+}
+
 @test "the only replica goes on without its hint" {
   start_zookeeper
   start_nodes 1

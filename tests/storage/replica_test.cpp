@@ -389,6 +389,11 @@ TEST(DamageAside, LeavesAFollowerThatCanCopyAgain) {
       {[](auto& fs) { fs.remove(segment_path(6)); }, 3},
       {[](auto& fs) { fs.put("data/t-0/klog.state", "junk"); }, 0},
       {[](auto& fs) { fs.remove("data/t-0/klog.state"); }, 0},
+      {[](auto& fs) {
+         fs.remove(segment_path(0));
+         fs.put("data/t-0/klog.hint", "");
+       },
+       0},
   };
   for (const auto& [damage, end] : faults) {
     MemoryFileSystem fs;

@@ -164,9 +164,13 @@ TEST(Role, LeavesAReplicaInDoubtOnlyOnceItsHintHasGone) {
   EXPECT_FALSE(is_in_doubt(node.partition()));
   fs.remove("data/t-0/klog.hint");
   EXPECT_TRUE(is_in_doubt(node.partition()));
-  node.write(2, "b", 1);  // A writer makes a new hint, which says nothing of what was there before.
+  // A writer makes a new hint, which says nothing of what was there before.
+  PartitionWriter leader = node.lead(1);
+  EXPECT_THROW(append(leader, {"b"}), Fenced);
+  EXPECT_THROW(append(leader, {"b"}), Fenced);
   EXPECT_EQ(inspect_replica(node.partition(), test_topic_id).kind, Kind::unsure);
   forget_doubt(node.partition());
+  append(leader, {"b"});
   EXPECT_EQ(inspect_replica(node.partition(), test_topic_id).kind, Kind::intact);
 }
 

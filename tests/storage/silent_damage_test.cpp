@@ -104,7 +104,7 @@ TEST(SilentDamage, ToALeaderEpochGoesNoFurther) {
     node.write(epoch, "a", 1);
     const std::string written = fs.content(segment_path(0));
     flip_byte(fs, segment_path(0), batch_layout::leader_epoch + 1);
-    fs.remove("data/t-0/klog.hint");
+    fs.put("data/t-0/klog.hint", "");
     if (epoch == 0) {
       fs.remove("data/t-0/klog.epochs");
       fs.remove("data/t-0/leader-epoch-checkpoint");

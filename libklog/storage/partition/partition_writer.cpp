@@ -34,9 +34,18 @@ PartitionWriter::Turn PartitionWriter::take_turn() {
     hint_ = *hint;
     segment_->adopt(hint_.end);
   } else {
+    may_be_in_doubt_ = state_.in_cluster;
     recover(hint);
   }
+  if (may_be_in_doubt_ && fence_ && role_ == Role::leader) check_not_in_doubt();
   return turn;
+}
+
+/// A leader would give out offsets again that it has lost, and its followers would not notice.
+void PartitionWriter::check_not_in_doubt() {
+  if (has_noted_doubt(partition()))
+    throw Fenced(fmt::format("{} may have lost its last records", partition().directory()));
+  may_be_in_doubt_ = false;
 }
 
 void PartitionWriter::load_state() {

@@ -100,6 +100,7 @@ class PartitionWriter {
   void skip_to(Offset offset);
   void note_epoch(LeaderEpoch epoch, Offset start);
   void check_fence() const;
+  void check_not_in_doubt();
   void set_high_watermark(Offset offset);
   void store_state(const PartitionState& state);
   bool must_roll_before(const Batch& batch, const SegmentProgress& progress) const;
@@ -119,6 +120,7 @@ class PartitionWriter {
   std::optional<Fence> fence_;
   Role role_ = Role::leader;
   std::optional<LeaderEpoch> noted_epoch_;  ///< The epoch checkpoint is known to end with it.
+  bool may_be_in_doubt_ = false;            ///< Since the last recovery, nobody has looked for klog.doubt.
   bool sync_failed_ = false;                ///< Remembered here too, as a failing disk may not take the mark.
 };
 

@@ -3,7 +3,6 @@
 #include "libklog/storage/check/segment_walk.h"
 #include "libklog/storage/partition/log_tail.h"
 #include "libklog/storage/replica/log_cut.h"
-#include "libklog/storage/replica/replica_standing.h"
 #include "libklog/storage/segment/side_file.h"
 #include "libklog/storage/topic/topic_settings.h"
 
@@ -36,6 +35,11 @@ Survey survey(const PartitionView& view) {
   return found;
 }
 
+/// Under the locks, so no cut is under way.
+bool lacks_oldest_records(const PartitionView& view) {
+  return !view.segments.empty() && view.segments.front().base > view.state.log_start;
+}
+
 }  // namespace
 
 bool set_damage_aside(const Partition& partition, const WriteClaim& claim, const Notify& notify) {
@@ -57,7 +61,7 @@ bool set_damage_aside(const Partition& partition, const WriteClaim& claim, const
     view.state.has_transactions = false;
     view.state.gaps_below = view.state.purged_below = found.end;
     view.state.draw_purge_id();
-  } else if (is_incomplete(partition) || has_orphaned_segments(partition)) {
+  } else if (view.state.topic_id.empty() || lacks_oldest_records(view)) {
     found = {.end = view.state.log_start, .fault = fmt::format("{} has lost records", partition.directory())};
   }
   if (!found.fault) return false;

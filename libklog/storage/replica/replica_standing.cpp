@@ -13,7 +13,8 @@ bool is_incomplete(const Partition& partition) {
   const PartitionState state = partition.state();
   if (!state.in_cluster) return false;
   const bool may_be_amid_cut =
-      state.role == Role::follower && (state.generation != generation || !partition.hint(state));
+      state.role == Role::follower &&
+      (state.generation != generation || (!partition.hint(state) && !has_lost_hint(partition)));
   return state.topic_id.empty() ||
          (!segments.empty() && segments.front().base > state.log_start && !may_be_amid_cut);
 }
