@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A cluster at work: placement, clients, administration and bad input. cluster_faults and cluster_disks break things.
+# A cluster at work: placement, clients, administration and bad input. The other cluster_ files break things.
 # shellcheck disable=SC2034 # cluster.bash reads the options.
 
 load support

@@ -237,6 +237,16 @@ setup() {
   assert_equal "$(klog-read "$URL/t")" "$(<all)"
 }
 
+@test "a directory whose log ends in a torn write joins a cluster" {
+  seq 100 | klog-append lone/t
+  printf '%0200d' 7 >>lone/t-0/00000000000000000000.log
+  cp -r lone n1 # Its hint is of another directory then, as if from before a reboot.
+  start_zookeeper
+  start_nodes 1
+  klog-append "$URL/t" <<<101
+  assert_equal "$(klog-read "$URL/t")" "$(seq 101)"
+}
+
 # Leaves the records of t in the file "all", and node 1 with a hint that ends after 60 of them.
 cut_power_with_a_stale_hint() {
   seq 60 | klog-append "$URL/t"

@@ -77,7 +77,7 @@ assert_nothing_is_lost() {
 
 @test "a replica that has lost its state and a segment is copied again before it leads" {
   start_filled_cluster
-  rm n2/t-0/klog.state "$(segment_of 2 200)"
+  remove_at_once 2 n2/t-0/klog.state "$(segment_of 2 200)"
   wait_until is_whole n2
   stop_node 1
   rm n1/t-0/klog.state "$(segment_of 1 200)"
@@ -90,7 +90,7 @@ assert_nothing_is_lost() {
 
 @test "a leader that has lost its state and a segment passes the hole on to no reader" {
   start_filled_cluster
-  rm n1/t-0/klog.state "$(segment_of 1 200)"
+  remove_at_once 1 n1/t-0/klog.state "$(segment_of 1 200)"
   assert_equal "$(timeout 60 kcat -b "$BROKERS" -C -t t -p 0 -o 0 -e -q)" "$(<all)"
   assert_nothing_is_lost
 }
@@ -100,7 +100,7 @@ assert_nothing_is_lost() {
   create_on 1,2,3 -c segment.bytes=2K
   end KILL "${REPLICATE_PID[3]}"
   fill_topic
-  rm n1/t-0/klog.state "$(segment_of 1 200)"
+  remove_at_once 1 n1/t-0/klog.state "$(segment_of 1 200)"
   start_replicator 3
   assert_nothing_is_lost
 }
@@ -123,12 +123,41 @@ assert_nothing_is_lost() {
   # Their fetches would make the leader look at its files before the producer comes.
   end KILL "${REPLICATE_PID[2]}" "${REPLICATE_PID[3]}"
   wait_until partition_is t 0 isr '[1]'
-  remove_at_once 1 n1/t-0/{klog.hint,klog.lock,*.log}
+  end KILL "${REPLICATE_PID[1]}" # Or it could come back to lead just as another takes the record.
+  rm n1/t-0/{klog.hint,klog.lock,*.log}
   assert_equal "$(echo next | tee -a all | klog-append "$URL/t" --acks 1 --print-offsets)" $'0\t500'
-  start_replicator 2
-  start_replicator 3
+  for id in 1 2 3; do start_replicator "$id"; done
   await_health
   assert_nothing_is_lost
+}
+
+@test "a leader that has lost its hint tells no reader of an earlier end" {
+  start_cluster
+  create_on 1,2,3 -c cleanup.policy=compact
+  seq -f 'k%g:v' 10 | klog-append "$URL/t" -K :
+  for remake in true "klog-compact n1/t --roll"; do
+    assert_replicas_agree t
+    wait_until partition_is t 0 leader 1
+    rm n1/t-0/klog.hint
+    $remake || true
+    assert_equal "$(timeout 60 kcat -b "$BROKERS" -C -t t -p 0 -o 0 -e -q | wc -l)" 10
+  done
+}
+
+@test "a coordinator that has lost its log does not say that a group has no offsets" {
+  start_cluster
+  create_on 1,2,3
+  seq 10 | klog-append "$URL/t"
+  klog-read "$URL/t" -g steady >/dev/null
+  assert_replicas_agree __consumer_offsets
+  local home leader offsets
+  offsets=$(klog-group export "$URL" steady)
+  home=$(grep -l steady n1/__consumer_offsets-*/*.log | cut -d / -f 2)
+  end KILL "${REPLICATE_PID[@]}"
+  wait_until has_all_replicators 0
+  leader=$(partition_field __consumer_offsets "${home##*-}" leader)
+  rm "n$leader/$home"/{klog.hint,*.log}
+  assert_equal "$(klog-group export "$URL" steady)" "$offsets"
 }
 
 @test "the only replica goes on without its hint" {
@@ -173,6 +202,8 @@ assert_nothing_is_lost() {
     echo "removing ${files[*]}"
     rm -f "${files[@]}"
     assert_nothing_is_lost
+    await_health
+    wait_until partition_is t 0 leader 1
     seq -f "round-$round-%g" 3 | tee -a all | klog-append "$URL/t"
     assert_replicas_agree t
     wait_until partition_is t 0 leader 1

@@ -211,8 +211,10 @@ GroupOffsets GroupCoordinator::offsets(const std::string& group) {
 }
 
 std::optional<GroupSummary> GroupCoordinator::describe(const std::string& group) {
-  if (auto summary = visit(group)->summary()) return summary;
-  GroupSummaries stored = summarize_stored_groups(directory(), group);
+  const Visit served = visit(group);
+  if (auto summary = served->summary()) return summary;
+  GroupSummaries stored;
+  served->read_whole_log([&] { stored = summarize_stored_groups(directory(), group); });
   return stored.empty() ? std::nullopt : std::optional(std::move(stored.begin()->second));
 }
 

@@ -53,7 +53,7 @@ void ServedGroup::load() {
   GroupDisk::Store store = open_store();
   if (!hold_) hold_ = surroundings_.disk.hold(store);
   std::optional<GroupMetadata> stored;
-  hand_over_if_damaged([&] { stored = replay_offsets(store->directory(), name_)[name_].metadata; });
+  read_whole_log([&] { stored = replay_offsets(store->directory(), name_)[name_].metadata; });
   if (!stored || stored->members.empty()) store->forget_if_expired();
   const Guard guard(mutex_);
   if (stored) group_.restore(*stored, now());
@@ -161,7 +161,12 @@ void ServedGroup::read(const std::function<void()>& read) {
   {
     const Guard writing(disk_mutex_);
   }
+  read_whole_log(read);
+}
+
+void ServedGroup::read_whole_log(const std::function<void()>& read) {
   hand_over_if_damaged(read);
+  if (home_) guarded(home_, [&] { home_->check_log_is_whole(); });
 }
 
 /// Only for damage to the log. The node mends a topic's file, and a record that makes no sense is on all

@@ -48,6 +48,9 @@ class ServedGroup {
   GroupError admit_commit(const Caller& caller);
   /// Calls `read` once each write that has been admitted can be read.
   void read(const std::function<void()>& read);
+  /// Calls it at once. In a cluster, both then refuse if the log has lost its end: such a log reads well, and
+  /// tells of old commits or of none.
+  void read_whole_log(const std::function<void()>& read);
 
   bool is_idle();
   /// Nothing if it is idle.

@@ -74,12 +74,14 @@ class FetchPass {
                   const FetchRequest::Partition& asked, FetchResponse::Partition& answer) {
     feed->listen(listener_);
 
+    const Offset committed = led != nullptr ? led->uncommitted().start : Offset(0);
     LogExtent extent = feed->extent();
     if (asked.offset < extent.start || asked.offset > extent.end) extent = find_extent(feed->partition());
     if (asked.offset < extent.start || asked.offset > extent.end) {
       if (led != nullptr) led->check_log_is_whole();
       refuse(offset_out_of_range, "no offset {}", asked.offset);
     }
+    if (led != nullptr && extent.high_watermark < committed) led->check_log_is_whole();
     answer.log_start = extent.start;
     answer.last_stable = extent.stable;
     answer.high_watermark = extent.high_watermark;

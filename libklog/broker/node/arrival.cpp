@@ -64,6 +64,7 @@ PartitionRecord import_partition(Broker& broker, const Topic& topic, int32_t num
   const LeaderEpoch epoch =
       std::max(inspect_replica(partition, topic.id).last_epoch + 1, partition.state().leader_epoch);
   assign_role(partition, broker.claim, {topic.id, Role::leader, epoch, "", /*in_cluster=*/true}, broker.log);
+  settle_doubt(broker, partition.id());  // There is no other replica that might know better.
   PartitionWriter writer(PartitionAccess(partition, broker.claim, broker.log), TopicSettings());
   writer.lead_under(Fence{topic.id, epoch});
   const Offset end = writer.sync_all();

@@ -147,12 +147,11 @@ void LedPartition::check_has_caught_up() {
 }
 
 void LedPartition::check_log_is_whole() {
-  Guard guard(mutex_);
-  const Offset end = leadership_.end();
-  guard.unlock();
+  const auto [watermark, end] = uncommitted();
   check_has_state();
   const Partition partition = broker_.directory.partition(id_);
-  if (has_lost_hint(partition)) refuse_for_loss("its hint");
+  if (partition.committed_below(partition.state()) < watermark && is_in_doubt(partition))
+    refuse_for_loss("its hint");
   if (is_incomplete(partition) || find_log_end(partition).offset < end) refuse_for_loss("records");
 }
 
