@@ -130,6 +130,7 @@ holds_nothing() {
   seq 11 20 | klog-append "$URL/t"
   has_no_lag() { klog-group describe "$URL" my-group --max-lag 0 >/dev/null 2>&1; }
   wait_until has_no_lag
+  assert_replicas_agree __consumer_offsets
   kill_nodes "$(partition_field __consumer_offsets 12 leader)"
   seq 21 30 | klog-append "$URL/t"
   wait_until has_no_lag

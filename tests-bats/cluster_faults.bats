@@ -142,19 +142,23 @@ setup() {
 @test "a group keeps its place under a leader whose high watermark stands behind it" {
   start_cluster
   create_on 1,2,3 -c min.insync.replicas=3
-  seq 100 | klog-append "$URL/t"
+  klog-append "$URL/t" <<<1
+  has_first() { [[ $(klog-read "n$1/t") == 1 ]]; }
+  for id in 1 2 3; do wait_until has_first "$id" && cp "n$id/t-0/klog.hint" "old-hint-$id"; done
+  seq 2 100 | klog-append "$URL/t"
   assert_equal "$(klog-read "$URL/t" -g g)" "$(seq 100)"
   assert_replicas_agree t
   kill_nodes 1 2 3
-  rm n?/t-0/klog.hint # The high watermark is in there, and nobody syncs it.
+  # The high watermark is in there, and nobody syncs it.
+  for id in 1 2 3; do cp "old-hint-$id" "n$id/t-0/klog.hint"; done
   start_nodes 1 2
   wait_until partition_is t 0 state '"below-minimum"'
-  assert_equal "$(klog-read "$URL/t")" ""
+  assert_equal "$(klog-read "$URL/t")" 1
   assert_equal "$(klog-read "$URL/t" -g g 2>&1)" ""
   start_nodes 3
   assert_replicas_agree t
   echo 101 | klog-append "$URL/t"
-  assert_equal "$(klog-read "$URL/t" -g g)" 101
+  assert_equal "$(klog-read "$URL/t" -g g | uniq)" 101 # It comes again if the coordinator moves back just then.
 }
 
 @test "a replica that was away does not keep a key that the leader has deleted" {
