@@ -165,7 +165,8 @@ TEST(Role, LeavesAReplicaInDoubtOnlyOnceItsHintHasGone) {
   fs.remove("data/t-0/klog.hint");
   EXPECT_TRUE(is_in_doubt(node.partition()));
   // A writer makes a new hint, which says nothing of what was there before.
-  PartitionWriter leader = node.lead(1);
+  PartitionWriter leader(PartitionAccess(node.partition(), node.claim()), node.settings());
+  leader.lead_under(Fence{test_topic_id, LeaderEpoch(1)});
   EXPECT_THROW(append(leader, {"b"}), Fenced);
   EXPECT_THROW(append(leader, {"b"}), Fenced);
   EXPECT_EQ(inspect_replica(node.partition(), test_topic_id).kind, Kind::unsure);

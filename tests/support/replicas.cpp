@@ -3,6 +3,7 @@
 #include "libklog/storage/compaction/compaction.h"
 #include "libklog/storage/fs/sorted_entries.h"
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/replica/role.h"
 #include "libklog/storage/topic/topic_editor.h"
 
@@ -32,6 +33,10 @@ void Node::assign(Role role, int32_t epoch) const {
 PartitionWriter Node::lead(int32_t epoch) const {
   assign(Role::leader, epoch);
   PartitionWriter writer(PartitionAccess(partition_, claim()), settings_);
+  if (is_in_doubt(partition_)) {
+    writer.take_turn();
+    forget_doubt(partition_);
+  }
   writer.lead_under(Fence{test_topic_id, LeaderEpoch(epoch)});
   return writer;
 }
