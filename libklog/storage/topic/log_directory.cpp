@@ -106,9 +106,7 @@ int32_t LogDirectory::default_partition_count() const {
 }
 
 TopicSettings LogDirectory::settings_of(const Topic& topic) const {
-  Properties settings = topic.settings;
-  if (topic.has_policy) settings.merge(defaults());
-  return TopicSettings(settings);
+  return TopicSettings(topic.settings, topic.has_policy ? defaults() : Properties());
 }
 
 }  // namespace klog

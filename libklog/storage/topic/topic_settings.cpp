@@ -5,7 +5,13 @@
 
 namespace klog {
 
-TopicSettings::TopicSettings(const Properties& given) {
+TopicSettings::TopicSettings(const Properties& own, const Properties& defaults) {
+  Properties given = own;
+  given.insert(defaults.begin(), defaults.end());
+  const auto origin = [&](std::string_view name) {
+    if (own.contains(name)) return SettingOrigin::topic;
+    return defaults.contains(name) ? SettingOrigin::directory : SettingOrigin::built_in;
+  };
   const auto text = [&](std::string_view name) -> std::string_view {
     const auto found = given.find(name);
     return found == given.end() ? find_setting(name).default_value : found->second;
@@ -31,6 +37,8 @@ TopicSettings::TopicSettings(const Properties& given) {
   deletes = text("cleanup.policy").find("delete") != std::string_view::npos;
   if (const int64_t ms = number("retention.ms"); ms >= 0) retention = Duration(ms);
   if (const int64_t bytes = number("retention.bytes"); bytes >= 0) retention_bytes = bytes;
+  retention_origin = origin("retention.ms");
+  retention_bytes_origin = origin("retention.bytes");
 
   compacts = text("cleanup.policy").find("compact") != std::string_view::npos;
   delete_retention = Duration(number("delete.retention.ms"));

@@ -9,10 +9,25 @@
 
 namespace klog {
 
+/// Where the value of a topic's setting comes from.
+enum class SettingOrigin {
+  topic,      ///< Somebody has set it on the topic, here or at the source that a standby follows.
+  directory,  ///< Somebody has set it as a default of the log directory.
+  /// The topic is or was a copy that keeps old records, and nobody has set this limit there. It has no limit.
+  held_back,
+  built_in,  ///< Nobody has chosen it.
+};
+
+/// Whether somebody has chosen the value for this topic or for its directory.
+constexpr bool is_chosen(SettingOrigin origin) {
+  return origin == SettingOrigin::topic || origin == SettingOrigin::directory;
+}
+
 /// The settings that klog acts on, with their types. setting_catalog.h has all their names and defaults.
 struct TopicSettings {
-  /// What `given` leaves out takes the built-in default. Its values have passed normalize_setting().
-  explicit TopicSettings(const Properties& given = {});
+  /// A setting that is in neither the topic's `own` nor its directory's `defaults` takes the built-in
+  /// default. The values have passed normalize_setting().
+  explicit TopicSettings(const Properties& own = {}, const Properties& defaults = {});
 
   // Writing.
   int64_t segment_bytes;
@@ -31,6 +46,8 @@ struct TopicSettings {
   bool deletes;
   std::optional<Duration> retention;
   std::optional<int64_t> retention_bytes;
+  SettingOrigin retention_origin;
+  SettingOrigin retention_bytes_origin;
 
   // Compaction, if `compacts`.
   bool compacts;
