@@ -21,7 +21,7 @@ and reconnects by itself.
 A copy can be read, served and copied in turn. It refuses writers until
 *klog-cluster promote* has run on it.
 
-The copy's log start follows the source's. If the source has dropped records
+The copy keeps what the source deletes by retention or trim. If the source has dropped records
 that the copy lacks, their range is named on standard error. A topic that the
 source deletes stays. A compacted partition is copied afresh if the source may
 have dropped tombstones that the copy has not seen.
@@ -52,8 +52,11 @@ On SIGTERM, SIGINT or SIGHUP it syncs and exits.
 	Copy at most so many bytes a second, such as _20M_, all partitions together.
 
 *--keep-old*
-	Keep the records that the source's retention or a trim deletes, except in
-	compacted topics.
+	Keep the records that the source's retention or a trim deletes. This is the
+	default.
+
+*--no-keep-old*
+	Let the copy's log start follow the source's: a standby.
 
 *--demote*
 	Make a topic that takes writes a copy again, as after a failover. It must

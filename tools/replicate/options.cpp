@@ -41,8 +41,12 @@ void ReplicateOptions::declare(Command& command) {
   command.flag("--groups", "Bring the offsets that groups have committed too.", copy.groups);
   command.option("--throttle", "RATE", "Copy at most so many bytes a second, such as 20M.",
                  store(copy.throttle, parse_rate));
-  command.flag("--keep-old", "Keep the records that the source's retention or a trim deletes.",
-               copy.keeps_old);
+  command.flag("--keep-old", "Keep what the source's retention or a trim deletes. This is the default.",
+               keep_old);
+  command
+      .flag("--no-keep-old", "Delete what the source's retention or a trim deletes: a standby.",
+            [this] { copy.keeps_old = false; })
+      .excludes({"--keep-old"});
   command.flag("--demote", "Make a topic that takes writes a copy again, if it has the source's id.",
                copy.demote);
   command.option("--report", "DURATION", "Print each partition's lag this often, and at the end.",
@@ -57,14 +61,14 @@ klog-serve.
 
 Examples:
   klog-replicate data backup --once --groups
-  klog-replicate kafka://broker:9092/orders standby --report 10s
+  klog-replicate kafka://broker:9092/orders standby --no-keep-old
   klog-replicate node1
 )";
 }
 
 std::optional<Target> ReplicateOptions::source() const {
   if (arguments.size() == 1) {
-    if (topics || copy.once || copy.groups || copy.throttle || copy.keeps_old || copy.demote ||
+    if (topics || copy.once || copy.groups || copy.throttle || keep_old || !copy.keeps_old || copy.demote ||
         is_url(arguments[0]))
       fail(ErrorCode::invalid_argument, "a copy needs both a SOURCE and a DIR");
     return std::nullopt;

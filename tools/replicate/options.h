@@ -20,6 +20,7 @@ struct ReplicateOptions {
   std::optional<TopicPattern> topics;
   UrlOptions urls;
   CopyOptions copy;
+  bool keep_old = false;  ///< --keep-old was given, which only spells out the default.
   std::optional<Duration> report;
   bool json = false;
   std::optional<Endpoint> metrics;

@@ -12,7 +12,7 @@ namespace klog {
 struct CopyOptions {
   bool once = false;                     ///< End when the copy holds what the source had at the beginning.
   bool groups = false;                   ///< Bring the committed offsets too.
-  bool keeps_old = false;                ///< Keep the records that the source deletes by retention or trim.
+  bool keeps_old = true;                 ///< Keep the records that the source deletes by retention or trim.
   bool demote = false;                   ///< Take over a topic that takes writes, if it has the source's id.
   std::optional<int64_t> throttle = {};  ///< Bytes a second.
   int interrupt = -1;
