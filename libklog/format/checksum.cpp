@@ -1,6 +1,7 @@
 #include "libklog/format/checksum.h"
 
 #include <isa-l/crc.h>
+#include <xxhash.h>
 
 namespace klog {
 
@@ -13,5 +14,7 @@ uint32_t crc32c(Bytes bytes) {
 uint32_t crc32_ieee(Bytes bytes) {
   return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
 }
+
+uint64_t xxh3(Bytes bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 }  // namespace klog

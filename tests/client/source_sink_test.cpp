@@ -1,5 +1,6 @@
 #include <cerrno>
 
+#include "libklog/client/source/checkpoint_erasure.h"
 #include "libklog/format/envelope.h"
 #include "tests/client/shipping.h"
 #include "tests/support/faults.h"
@@ -273,12 +274,39 @@ TEST(SourceSink, TakesARoundWhoseCutWasTornForNone) {
   EXPECT_THAT(shipped(fs), ElementsAre("k:0", "1"));
 }
 
+TEST(SourceSink, ErasureReachesAnInterruptedRoundAtEveryFault) {
+  const Shipment keyed{.flags = {"-K", ":"}, .batch_bytes = 100};
+  const auto erase = [](MemoryFileSystem& fs) {
+    return erase_from_checkpoints(LogDirectory(fs, "data").partition({"t", 0}),
+                                  {.now = {}, .erase = {"bob"}});
+  };
+  try_every_fault({
+      .prepare =
+          [&](auto& fs) {
+            start_with(fs, "a:1\nbob:secret\na:2\nbob:secret, in a batch of its own\na:3\n", keyed);
+            ship_until(fs, "write", "00.log", Loss::nothing, keyed);
+          },
+      .work =
+          [&](auto& fs) {
+            for (const std::string& place : erase(fs)) fail(ErrorCode::io, "{}", place);
+          },
+      .check =
+          [&](auto& fs) {
+            EXPECT_THAT(erase(fs), IsEmpty());
+            for (const std::string& name : fs.names("data/t-0"))
+              EXPECT_THAT(fs.content("data/t-0/" + name), testing::Not(HasSubstr("secret"))) << name;
+            EXPECT_THAT(ship(fs, keyed), IsEmpty());
+            EXPECT_THAT(shipped(fs), ElementsAre("0", "1", "2", "3"));
+          },
+  });
+}
+
 TEST(SourceSink, RefusesADamagedOrNewerCheckpoint) {
   MemoryFileSystem fs;
   start_with(fs, "1\n");
   flip_byte(fs, checkpoint_path, 20);
   EXPECT_THAT([&] { ship(fs); }, fails_with(ErrorCode::damaged, "klog.source.app"));
-  fs.put(checkpoint_path, Envelope{"KLGI", 2}.wrap("new"));
+  fs.put(checkpoint_path, Envelope{"KLGI", 3}.wrap("new"));
   EXPECT_THAT([&] { ship(fs); }, fails_with(ErrorCode::unsupported, "newer klog"));
   EXPECT_THAT(shipped(fs), ElementsAre("k:0"));
 }

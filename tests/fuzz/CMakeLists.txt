@@ -23,6 +23,7 @@ set(parsers
     libklog/client/record_rules.cpp
     libklog/client/source/checkpoint.cpp
     libklog/client/source/checkpoint_file.cpp
+    libklog/client/source/fingerprint.cpp
     libklog/client/splitter.cpp
     libklog/client/target.cpp
     libklog/cluster/follower/following.cpp

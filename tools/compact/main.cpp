@@ -1,4 +1,5 @@
 #include "libklog/base/escape.h"
+#include "libklog/client/source/checkpoint_erasure.h"
 #include "libklog/storage/compaction/compaction.h"
 #include "libklog/storage/compaction/remaining_copies.h"
 #include "libklog/storage/topic/node_file.h"
@@ -98,13 +99,15 @@ class Run {
       if (stage != shown) label = fmt::format("{}: {}", partition.id(), shown = stage);
       bar_.update(label, done, total);
     };
+    std::vector<std::string> places;
+    if (erases() && !options_.dry_run) places = erase_from_checkpoints(partition, compaction);
     const CompactionPlan plan =
         (options_.dry_run ? plan_compaction : compact_partition)(partition, settings, compaction);
     if (options_.dry_run || options_.json) report_.add(partition, plan);
     if (!options_.dry_run) tell(summarize(partition, plan));
     if (!erases()) return ExitStatus::done;
 
-    std::vector<std::string> places = find_remaining_copies(partition, compaction);
+    std::ranges::move(find_remaining_copies(partition, compaction), std::back_inserter(places));
     for (const std::string& damage : plan.damage)
       places.push_back("a damaged segment may hold the key: " + damage);
     return name_copies(places);

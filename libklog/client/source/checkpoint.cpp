@@ -7,7 +7,7 @@
 namespace klog {
 namespace {
 
-constexpr Envelope checkpoint_envelope{"KLGI", 1};
+constexpr Envelope checkpoint_envelope{"KLGI", 2};
 constexpr Envelope round_envelope{"KLGB", 1};
 
 void put_string(ByteBuffer& out, Bytes bytes) {
@@ -24,7 +24,8 @@ void put_bookmark(ByteBuffer& out, const Bookmark& bookmark) {
   out.put<int64_t>(bookmark.id.born.time_since_epoch().count());
   out.put<int64_t>(bookmark.modified.time_since_epoch().count());
   out.put<int64_t>(bookmark.taken.length.value);
-  put_string(out, bookmark.taken.head);
+  out.put<uint64_t>(bookmark.taken.head_hash);
+  out.put<uint16_t>(bookmark.taken.first_line_hash);
   out.put<uint32_t>(bookmark.taken.tail_crc);
   out.put<int64_t>(bookmark.items);
   out.put<int8_t>(static_cast<int8_t>(bookmark.state));
@@ -32,11 +33,18 @@ void put_bookmark(ByteBuffer& out, const Bookmark& bookmark) {
     out.put<int8_t>(flag ? 1 : 0);
 }
 
-Bookmark get_bookmark(ByteReader& reader) {
+Fingerprint get_fingerprint(ByteReader& reader, int16_t version) {
+  const FilePosition length(reader.get<int64_t>());
+  if (version > 1) return {length, reader.get<uint64_t>(), reader.get<uint16_t>(), reader.get<uint32_t>()};
+  const std::string head = get_string(reader);
+  return Fingerprint::of(length, head, reader.get<uint32_t>());
+}
+
+Bookmark get_bookmark(ByteReader& reader, int16_t version) {
   return {
       .id = {.inode = reader.get<uint64_t>(), .born = get_time(reader)},
       .modified = get_time(reader),
-      .taken = {FilePosition(reader.get<int64_t>()), get_string(reader), reader.get<uint32_t>()},
+      .taken = get_fingerprint(reader, version),
       .items = reader.get<int64_t>(),
       .state = static_cast<Bookmark::State>(reader.get<int8_t>()),
       .is_live = reader.get<int8_t>() != 0,
@@ -73,14 +81,17 @@ std::string SourceCheckpoint::encode() const {
 }
 
 SourceCheckpoint take_source_checkpoint(Bytes& bytes) {
+  const Bytes frame = bytes;
   ByteReader reader = take_payload(checkpoint_envelope, bytes);
+  const auto version = ByteReader(frame.substr(checkpoint_envelope.mark.size())).get<int16_t>();
   SourceCheckpoint checkpoint{get_string(reader), get_string(reader), reader.get<int64_t>()};
   for (auto left = reader.get<uint32_t>(); left > 0; --left) {
     const auto partition = reader.get<int32_t>();
     checkpoint.next_sequences[partition] = reader.get<int32_t>();
   }
   checkpoint.position.file_name = get_string(reader);
-  while (!reader.empty()) checkpoint.position.bookmarks.push_back(get_bookmark(reader));
+  while (!reader.empty()) checkpoint.position.bookmarks.push_back(get_bookmark(reader, version));
+  checkpoint.is_outdated = version < checkpoint_envelope.version;
   return checkpoint;
 }
 

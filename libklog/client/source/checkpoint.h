@@ -59,6 +59,8 @@ struct SourceCheckpoint {
   int64_t producer_id = 0;
   std::map<int32_t, int32_t> next_sequences = {};  ///< By partition.
   SourcePosition position = {};
+  /// It was read in version 1, which holds each file's first bytes instead of their hash.
+  bool is_outdated = false;
 
   std::string encode() const;
 };

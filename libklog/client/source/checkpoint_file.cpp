@@ -11,7 +11,6 @@
 namespace klog {
 namespace {
 
-constexpr LockSlot running_slot = 0;
 constexpr LockSlot following_slot = 1;
 /// A follower that was killed a moment ago holds its locks until its last sync has returned.
 constexpr Duration time_to_die{3000};
@@ -40,7 +39,7 @@ CheckpointFile::CheckpointFile(FileSystem& fs, const Path& directory, std::strin
                                const Notify& notify)
     : fs_(&fs),
       path_(directory / checkpoint_name(name)),
-      lock_file_(fs.open(with_ending(".lock"), OpenMode::lock)),
+      lock_file_(fs.open(lock_path(path_), OpenMode::lock)),
       running_(take_lock(name, follows, notify)) {}
 
 FileLock CheckpointFile::take_lock(std::string_view name, bool follows, const Notify& notify) {
@@ -79,7 +78,7 @@ void CheckpointFile::save(const SourceCheckpoint& checkpoint, const Round& round
   std::string content = checkpoint.encode();
   round_start_ = FilePosition(std::ssize(content));
   if (!round.shares.empty()) content += round.encode();
-  const Path temporary = with_ending(".tmp");
+  const Path temporary = temporary_path(path_);
   try {
     saved_ = replace_whole_file(*fs_, path_, content, temporary);
   } catch (const Error&) {

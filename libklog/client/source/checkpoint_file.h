@@ -11,6 +11,12 @@ namespace klog {
 class CheckpointFile {
  public:
   static constexpr size_t max_name_bytes = 4 * kib;
+  /// Whoever holds this slot of the lock file may change the source's files.
+  static constexpr LockSlot running_slot = 0;
+
+  // The two files beside the checkpoint at `path`.
+  static Path lock_path(const Path& path) { return path.native() + ".lock"; }
+  static Path temporary_path(const Path& path) { return path.native() + ".tmp"; }
 
   /// An empty name, or one over the limit, is an ErrorCode::invalid_argument.
   static void check_name(std::string_view name);
@@ -34,7 +40,6 @@ class CheckpointFile {
   std::optional<int64_t> steps(const Round& round);
 
  private:
-  Path with_ending(std::string_view ending) const { return path_.native() + std::string(ending); }
   FileLock take_lock(std::string_view name, bool follows, const Notify& notify);
   void refuse_follower(std::string_view name, const Notify& notify);
   void check_not_deleted();

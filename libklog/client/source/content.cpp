@@ -30,11 +30,12 @@ FilePosition Content::length() {
 }
 
 Fingerprint Content::fingerprint(FilePosition length) {
-  return {length, head().substr(0, length.value), crc32c(tail(length))};
+  const std::string start = head();
+  return Fingerprint::of(length, start, crc32c(tail(length)));
 }
 
 bool Content::begins_with(const Fingerprint& known) {
-  return head().starts_with(known.head) && crc32c(tail(known.length)) == known.tail_crc;
+  return known.has_head(head()) && crc32c(tail(known.length)) == known.tail_crc;
 }
 
 void Content::inflate_up_to(FilePosition position) {

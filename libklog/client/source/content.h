@@ -4,22 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "libklog/client/source/fingerprint.h"
 #include "libklog/format/gzip_stream.h"
 #include "libklog/storage/fs/file_system.h"
 
 namespace klog {
-
-/// Recognizes the first `length` bytes of a file by how they begin and end, wherever they were copied to.
-struct Fingerprint {
-  static constexpr int64_t head_bytes = 512;
-  static constexpr int64_t tail_bytes = 4 * kib;
-
-  FilePosition length = {};
-  std::string head = {};  ///< Not hashed, so that it also recognizes a copy that is shorter.
-  uint32_t tail_crc = 0;
-
-  bool operator==(const Fingerprint&) const = default;
-};
 
 /// What was written to a file, which may have been packed by gzip since. Then it is read fastest forwards.
 class Content {

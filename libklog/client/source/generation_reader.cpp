@@ -21,9 +21,9 @@ GenerationReader::GenerationReader(Content content, const Bookmark& from, const 
       taken_(from.taken),
       items_(from.items),
       end_(taken_.length),
-      head_(taken_.head),
+      head_(content_.head().substr(0, end_.value)),
       recent_(content_.tail(end_)),
-      was_changed_(!content_.is_gzip() && crc32c(recent_) != taken_.tail_crc),
+      was_changed_(!content_.is_gzip() && (!taken_.has_head(head_) || crc32c(recent_) != taken_.tail_crc)),
       text_in_file_(end_) {
   if (framing.kind != Framing::Kind::lines || (end_ > FilePosition(0) && !begin_text(head_))) mark_ = Bytes();
 }
@@ -90,7 +90,7 @@ bool GenerationReader::advance(Bookmark& bookmark) {
       text_in_file_ +
       size_before_decoding(text_.view().substr(0, boundary.position - text_in_splitter_), *mark_);
   const Bytes before = Bytes(recent_).substr(0, recent_.size() - (end_ - position));
-  bookmark.taken = taken_ = {position, head_.substr(0, position.value), crc32c(tail_of(before))};
+  bookmark.taken = taken_ = Fingerprint::of(position, head_, crc32c(tail_of(before)));
   bookmark.items = items_ = boundary.count;
   return true;
 }

@@ -42,7 +42,8 @@ size_t count_stored_batches(const Partition& partition, Offset end, const Share&
   int64_t room = traces.removed;
   int64_t doubtful_records = 0;
   for (; possible < share.batches.size(); ++possible) {
-    const int64_t records = *Batch(share.batches[possible]).record_count();
+    const Batch batch(share.batches[possible]);
+    const int64_t records = batch.next_offset() - batch.base_offset();  // Erased ones keep their offsets.
     const int64_t own_steps = steps ? *steps - steps_per_batch * static_cast<int64_t>(possible) : 1;
     if (own_steps <= 0 || records > room) break;
     room -= records;

@@ -41,7 +41,7 @@ SourceSink::SourceSink(FileSystem& fs, const Target& target, const SinkOptions& 
 
 void SourceSink::recover() {
   Round round = std::exchange(interrupted_, {});
-  if (round.shares.empty()) return;
+  if (round.shares.empty() && !checkpoint_.is_outdated) return;
   refresh();  // Partitions may have been added during the wait for the lock.
   std::optional<int64_t> steps = file_.steps(round);
   for (Share& share : round.shares) {

@@ -53,8 +53,7 @@ class Surveyor {
   }
   std::string head(const Sibling& file) { return look_into(file, std::mem_fn(&Content::head)); }
   bool begins_with(const Sibling& file, const Fingerprint& known) {
-    return known.head.empty() ||
-           look_into(file, [&](Content& content) { return content.begins_with(known); });
+    return known.empty() || look_into(file, [&](Content& content) { return content.begins_with(known); });
   }
 
   bool is_same_file(Bookmark& bookmark, const Sibling& file) {
@@ -66,7 +65,7 @@ class Surveyor {
   bool may_be_copy(const Bookmark& bookmark, const Sibling& file) const {
     using std::chrono::floor;
     using std::chrono::seconds;
-    if (bookmark.is_gone || bookmark.taken.head.empty()) return false;
+    if (bookmark.is_gone || bookmark.taken.empty()) return false;
     // A compressed file is in its last form. It is mostly deleted next, and a newer one may look like it.
     if (bookmark.is_packed && floor<seconds>(bookmark.modified) != floor<seconds>(file.info.modified))
       return false;
@@ -82,7 +81,7 @@ class Surveyor {
   bool is_early_copy(Bookmark& bookmark, const Sibling& file) {
     if (file.kind != Kind::rotated || !may_be_copy(bookmark, file)) return false;
     const std::string start = head(file);
-    if (start.empty() || !bookmark.taken.head.starts_with(start)) return false;
+    if (start.empty() || !bookmark.taken.may_begin_with(start)) return false;
     Fingerprint copied = whole(file);
     if (copied.length >= bookmark.taken.length) return false;
     bookmark.taken = std::move(copied);
@@ -145,10 +144,10 @@ class Surveyor {
         std::ranges::any_of(unclaimed_, [](const Sibling& file) { return file.packing != Packing::none; });
     for (auto& [bookmark, file, reader] : result_.generations) {
       // One of which nothing was taken cannot be recognized once it is compressed, and then counts as new.
-      const bool is_explained = bookmark.taken.head.empty() && has_new_packed;
+      const bool is_explained = bookmark.taken.empty() && has_new_packed;
       // Without the live file, all may be away only for a while.
       if (file || bookmark.is_gone || (!live_ && !is_explained)) continue;
-      if (reader && (!reader->is_intact() || (bookmark.taken.head.empty() && has_new_copy(*reader))))
+      if (reader && (!reader->is_intact() || (bookmark.taken.empty() && has_new_copy(*reader))))
         reader.reset();
       const bool was_live = std::exchange(bookmark.is_live, false);
       if (!bookmark.is_packed && (reader || bookmark.state != State::open)) ++maybe_packed_;
@@ -167,9 +166,9 @@ class Surveyor {
     const std::vector<Generation>& known = result_.generations;
     const auto is_survivor = [](const Generation& one) { return one.file && !one.file->is_live(); };
     const auto is_rotated = [](const Sibling& file) { return !file.is_live(); };
-    if (known.size() < 2 || !known.back().bookmark.taken.head.empty()) return;
+    if (known.size() < 2 || !known.back().bookmark.taken.empty()) return;
     const Bookmark& previous = known[known.size() - 2].bookmark;
-    if (previous.is_gone || previous.taken.head.empty()) return;
+    if (previous.is_gone || previous.taken.empty()) return;
     if (std::ranges::any_of(known, is_survivor) || std::ranges::count_if(unclaimed_, is_rotated) < 2) return;
     result_.warnings.push_back(
         fmt::format("rotation has deleted all earlier files of {} that klog knew; lines may have been missed",
