@@ -120,7 +120,7 @@ ByteBuffer read_text(const std::string& path, const std::string& name) {
 }  // namespace
 
 std::string offsets_csv_line(const TopicPartition& id, Offset offset) {
-  return fmt::format("{},{},{}\n", id.topic, id.partition, offset);
+  return fmt::format("{},{},{}\n", printable(id.topic), id.partition, offset);
 }
 
 std::vector<OffsetsCsvRow> read_offsets_csv(const std::string& path) {

@@ -1,3 +1,4 @@
+#include "libklog/base/escape.h"
 #include "libklog/base/text.h"
 #include "libklog/client/cut_short.h"
 #include "libklog/client/group_scan.h"
@@ -8,13 +9,16 @@
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/cli/tool.h"
 #include "tools/shared/output/output.h"
+#include "tools/shared/output/terminal.h"
 
 namespace klog {
 namespace {
 
 class Printer final : public RecordSink {
  public:
-  explicit Printer(const RecordFormat& format) : format_(format) {}
+  explicit Printer(RecordFormat format) : format_(std::move(format)) {
+    if (stdout_is_terminal()) format_.escape_for_terminal();
+  }
 
   void take(const TopicPartition& id, std::span<const Record> records) override {
     format_.append(id, records, output_.buffer());
@@ -22,7 +26,7 @@ class Printer final : public RecordSink {
     count_ += std::ssize(records);
   }
   void take(const Batch& batch) override {
-    output_.write(batch.bytes());
+    stdout_is_terminal() ? output_.write(printable(batch.bytes())) : output_.write(batch.bytes());
     if (!batch.is_control()) count_ += batch.record_count().value_or(1);
   }
   void flush() override { output_.flush(); }
@@ -30,7 +34,7 @@ class Printer final : public RecordSink {
   int64_t count() const { return count_; }
 
  private:
-  const RecordFormat& format_;
+  RecordFormat format_;
   Output output_;
   int64_t count_ = 0;
 };

@@ -74,7 +74,8 @@ void print_heading(const Topic& topic, bool is_withheld, const std::vector<Shown
     output.write("  No klog settings: its policy is not known.\n");
   }
   for (const ShownSetting& shown : settings) {
-    output.write(fmt::format("  {:<50} ({}{})\n", fmt::format("{}={}", shown.setting->name, shown.value),
+    output.write(fmt::format("  {:<50} ({}{})\n",
+                             fmt::format("{}={}", shown.setting->name, printable(shown.value)),
                              for_people(shown), shown.origin));
   }
   output.write("\n");

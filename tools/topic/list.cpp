@@ -1,3 +1,4 @@
+#include "libklog/base/escape.h"
 #include "libklog/client/admin.h"
 #include "tools/shared/cli/common_options.h"
 #include "tools/shared/cli/each_partition.h"
@@ -20,7 +21,8 @@ ExitStatus list(const ListOptions& options) {
   ExitStatus status = ExitStatus::done;
   const auto failed = [&](const Error& error) { status = worst_of(status, complain(error)); };
   for (const Topic& topic : admin->readable_topics(failed)) {
-    options.json ? report.add({topic.name, topic.partitions.size()}) : output.write(topic.name + "\n");
+    options.json ? report.add({topic.name, topic.partitions.size()})
+                 : output.write(printable(topic.name) + "\n");
   }
   report.finish();
   return status;

@@ -14,6 +14,7 @@
 #include "tools/shared/cli/help.h"
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/cli/parse.h"
+#include "tools/shared/cli/secrets.h"
 #include "tools/shared/output/output.h"
 
 namespace klog {
@@ -93,6 +94,8 @@ ExitStatus run(const Command& command, const std::vector<std::string>& words) {
 }  // namespace
 
 int run_tool(std::string_view name, int argc, char** argv, const std::function<void(Command&)>& describe) {
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  wipe_secrets({argv + 1, argv + argc});
   prepare_process();
   set_program_name(name);
   Command command{std::string(name), ""};
@@ -100,7 +103,7 @@ int run_tool(std::string_view name, int argc, char** argv, const std::function<v
     if (name == fmt::format("klog-{}", tool.name)) command.summary = tool.summary;
   }
   describe(command);
-  return static_cast<int>(run(command, {argv + 1, argv + argc}));
+  return static_cast<int>(run(command, words));
 }
 
 ExitStatus exit_status_of(const Error& error) {

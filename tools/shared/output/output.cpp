@@ -7,11 +7,13 @@
 
 #include "libklog/base/error.h"
 #include "tools/shared/output/progress_bar.h"
+#include "tools/shared/output/terminal.h"
 
 namespace klog {
 
 void Output::flush() {
   ProgressBar::erase();
+  if (stdout_is_terminal()) buffer_ = with_high_controls_escaped(buffer_.view());
   Bytes rest = buffer_.view();
   buffer_.clear();  // After a failure, what is left must not be written a second time.
   while (!rest.empty()) {

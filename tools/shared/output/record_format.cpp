@@ -1,8 +1,11 @@
 #include "tools/shared/output/record_format.h"
 
+#include <array>
+
 #include "libklog/base/escape.h"
 #include "tools/shared/cli/common_options.h"
 #include "tools/shared/output/json_writer.h"
+#include "tools/shared/output/terminal.h"
 
 namespace klog {
 namespace {
@@ -62,11 +65,23 @@ std::vector<RecordFormat::Piece> RecordFormat::parse_tokens(const std::string& f
 }
 
 void RecordFormat::append(const TopicPartition& id, std::span<const Record> records, ByteBuffer& out) const {
-  if (style_ == Style::delimited && delimiter_.size() == 1 && !key_delimiter_ && null_text_.empty()) {
+  if (style_ == Style::delimited && delimiter_.size() == 1 && !key_delimiter_ && null_text_.empty() &&
+      !is_for_terminal_) {
     return append_plain_lines(records, out);
   }
   if (style_ == Style::json) return append_json_lines(id, records, out);
   for (const Record& record : records) append(id, record, out);
+}
+
+void RecordFormat::append_data(const NullableBytes& data, ByteBuffer& out) const {
+  if (data && is_for_terminal_) return append_for_terminal(*data, out);
+  out.append(data.value_or(null_text_));
+}
+
+void RecordFormat::append_binary_size(int64_t size, ByteBuffer& out) const {
+  std::array<char, sizeof(int32_t)> bytes{};
+  store_big_endian(bytes.data(), static_cast<int32_t>(size));
+  append_data(Bytes(bytes.data(), bytes.size()), out);
 }
 
 /// The default format, which has to keep up with cat.
@@ -84,10 +99,10 @@ void RecordFormat::append_plain_lines(std::span<const Record> records, ByteBuffe
 
 void RecordFormat::append_key_and_value(const Record& record, ByteBuffer& out) const {
   if (key_delimiter_) {
-    out.append(record.key.value_or(null_text_));
+    append_data(record.key, out);
     out.append(*key_delimiter_);
   }
-  out.append(record.value.value_or(null_text_));
+  append_data(record.value, out);
 }
 
 void RecordFormat::append(const TopicPartition& id, const Record& record, ByteBuffer& out) const {
@@ -104,25 +119,25 @@ void RecordFormat::append(const TopicPartition& id, const Record& record, ByteBu
 }
 
 void RecordFormat::append_length_prefixed(const Record& record, ByteBuffer& out) const {
-  const size_t start = out.size() + sizeof(int32_t);
-  out.put<int32_t>(-1);
-  if (!record.value && !key_delimiter_ && null_text_.empty()) return;
+  if (!record.value && !key_delimiter_ && null_text_.empty()) return append_binary_size(-1, out);
+  int64_t size = std::ssize(record.value.value_or(null_text_));
+  if (key_delimiter_) size += std::ssize(record.key.value_or(null_text_)) + std::ssize(*key_delimiter_);
+  append_binary_size(size, out);
   append_key_and_value(record, out);
-  store_big_endian(out.data() + start - sizeof(int32_t), static_cast<int32_t>(out.size() - start));
 }
 
 void RecordFormat::append_field(char token, const TopicPartition& id, const Record& record,
                                 ByteBuffer& out) const {
   switch (token) {
-    case 't': return out.append(id.topic);
+    case 't': return append_data(id.topic, out);
     case 'p': return append_decimal(id.partition, out);
     case 'o': return append_decimal(record.offset.value, out);
     case 'T': return append_decimal(epoch_ms(record.timestamp), out);
-    case 'k': return out.append(record.key.value_or(null_text_));
+    case 'k': return append_data(record.key, out);
     case 'K': return append_decimal(size_or_minus_one(record.key), out);
-    case 's': return out.append(record.value.value_or(null_text_));
+    case 's': return append_data(record.value, out);
     case 'S': return append_decimal(size_or_minus_one(record.value), out);
-    case 'R': return out.put<int32_t>(static_cast<int32_t>(size_or_minus_one(record.value)));
+    case 'R': return append_binary_size(size_or_minus_one(record.value), out);
     case 'h': return append_headers(record.headers, out);
     case '%': return out.append('%');
     default: return;
@@ -133,9 +148,9 @@ void RecordFormat::append_headers(const Headers& headers, ByteBuffer& out) const
   bool is_first = true;
   headers.for_each([&](const Header& header) {
     if (!std::exchange(is_first, false)) out.append(',');
-    out.append(header.key);
+    append_data(header.key, out);
     out.append('=');
-    out.append(header.value.value_or(null_text_));
+    append_data(header.value, out);
   });
 }
 

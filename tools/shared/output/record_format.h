@@ -17,6 +17,10 @@ class RecordFormat {
   /// Adds -K, -D, -0, --length-prefixed, -F, --json and --null.
   void declare(Command& command);
 
+  /// From now on, control characters in records become escapes. Those of the options, such as the colours in
+  /// a format, stay.
+  void escape_for_terminal() { is_for_terminal_ = true; }
+
   void append(const TopicPartition& id, std::span<const Record> records, ByteBuffer& out) const;
   void append(const TopicPartition& id, const Record& record, ByteBuffer& out) const;
 
@@ -31,6 +35,8 @@ class RecordFormat {
 
   static std::vector<Piece> parse_tokens(const std::string& format);
 
+  void append_data(const NullableBytes& data, ByteBuffer& out) const;
+  void append_binary_size(int64_t size, ByteBuffer& out) const;
   void append_plain_lines(std::span<const Record> records, ByteBuffer& out) const;
   void append_key_and_value(const Record& record, ByteBuffer& out) const;
   void append_length_prefixed(const Record& record, ByteBuffer& out) const;
@@ -41,6 +47,7 @@ class RecordFormat {
   std::string delimiter_ = "\n";
   std::optional<std::string> key_delimiter_;
   std::string null_text_;
+  bool is_for_terminal_ = false;
   std::vector<Piece> pieces_;
 };
 
