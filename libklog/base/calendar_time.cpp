@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <ctime>
 #include <span>
 #include <string>
 
+#include "libklog/base/local_time.h"
 #include "libklog/base/text.h"
 
 namespace klog {
@@ -24,26 +24,52 @@ class TimeScanner {
  public:
   explicit TimeScanner(std::string_view text) : rest_(text) {}
 
-  bool at_end() const { return rest_.empty(); }
+  std::optional<Timestamp> scan(ClockChange reading) {
+    const auto day = date();
+    const auto time = time_of_day();
+    auto offset = zone();
+    const std::string_view abbreviation = offset ? "" : word();
+    if (!day || !time) return std::nullopt;
+    if (!day->year) skip(" ");
+    const auto whole_date = make_date(day->year ? day->year : number(4, 4), day->month, day->day);
+    if (!whole_date || !rest_.empty()) return std::nullopt;
+    const Timestamp clock_face = chrono::sys_days(*whole_date) + *time;
+    if (!abbreviation.empty()) offset = local_offset_named(abbreviation, clock_face);
+    if (offset) return clock_face - *offset;
+    return abbreviation.empty() ? std::optional(from_local_time(clock_face, reading)) : std::nullopt;
+  }
 
-  std::optional<chrono::year_month_day> date() {
+ private:
+  struct DateParts {
+    std::optional<int> year;  ///< date(1) and Java put it last: Sat Jan 31 13:00:00 CET 2026.
+    std::optional<int> month;
+    std::optional<int> day;
+  };
+
+  std::optional<DateParts> date() {
     if (name(weekday_names)) skip(", ");
     if (const auto month = name(month_names)) {  // Jan 31, 2026
       skip(". ");
       const auto day = number(1, 2);
+      const std::string_view before_year = rest_;
       skip(", ");
-      return make_date(number(4, 4), month, day);
+      const auto year = number(4, 4);
+      if (!year) rest_ = before_year;
+      return DateParts{year, month, day};
     }
     const std::string_view digits = take_digits(rest_);
     const auto first = parse_integer<int>(digits);
-    if (digits.size() == 8) return make_date(*first / 10000, *first / 100 % 100, *first % 100);  // 20260131
+    if (digits.size() == 8) return DateParts{*first / 10000, *first / 100 % 100, *first % 100};  // 20260131
     if (!take_one_of("-/. ")) return std::nullopt;
     if (digits.size() == 4) {  // 2026-01-31
       const auto month = number(1, 2);
-      return take_one_of("-/.") ? make_date(first, month, number(1, 2)) : std::nullopt;
+      if (!take_one_of("-/.")) return std::nullopt;
+      return DateParts{first, month, number(1, 2)};
     }
     const auto month = name(month_names);  // 31 Jan 2026
-    return take_one_of("-/ ") ? make_date(number(4, 4), month, first) : std::nullopt;
+    const auto year = take_one_of("-/ ") ? number(4, 4) : std::nullopt;
+    if (!year) return std::nullopt;
+    return DateParts{year, month, first};
   }
 
   /// Midnight if the date stands alone.
@@ -59,16 +85,17 @@ class TimeScanner {
     if (const bool afternoon = take_prefix(rest_, "pm"); afternoon || take_prefix(rest_, "am")) {
       if (*hour > 12) return std::nullopt;
       hour = *hour % 12 + (afternoon ? 12 : 0);
+      skip(" ");
     }
     return chrono::hours(*hour) + chrono::minutes(*minute) + chrono::seconds(*second) + fraction;
   }
 
   /// Ahead of UTC by so much. If there is no zone, or a bad one, it takes nothing.
-  std::optional<chrono::minutes> zone() {
+  std::optional<chrono::seconds> zone() {
     const std::string_view before = rest_;
     skip(" ");
     const bool named = take_prefix(rest_, "z") || take_prefix(rest_, "utc") || take_prefix(rest_, "gmt");
-    std::optional<chrono::minutes> offset;
+    std::optional<chrono::seconds> offset;
     if (const bool west = rest_.starts_with('-'); take_one_of("+-")) {
       const auto hours = number(1, 2);
       const auto minutes = take_prefix(rest_, ":") ? number(2, 2) : number(2, 2).value_or(0);
@@ -82,12 +109,17 @@ class TimeScanner {
     } else if (rest_.starts_with('[') && rest_.ends_with(']')) {
       rest_ = {};  // Java adds the zone's name after its offset, and so does Go.
     } else if (take_prefix(rest_, " ")) {
-      skip("abcdefghijklmnopqrstuvwxyz");
+      if (word().empty() && take_one_of("+-")) take_digits(rest_);
     }
     return offset;
   }
 
- private:
+  std::string_view word() {
+    const std::string_view before = rest_;
+    skip("abcdefghijklmnopqrstuvwxyz");
+    return before.substr(0, before.size() - rest_.size());
+  }
+
   static std::optional<chrono::year_month_day> make_date(std::optional<int> year, std::optional<int> month,
                                                          std::optional<int> day) {
     if (!year || !month || !day || *day > 31) return std::nullopt;
@@ -128,32 +160,11 @@ class TimeScanner {
   std::string_view rest_;
 };
 
-/// `clock_face` is what a clock on the wall shows, as if it were UTC.
-Timestamp from_local_time(Timestamp clock_face) {
-  const auto minute = chrono::floor<chrono::minutes>(clock_face);
-  // mktime looks at the zone's file on every call, and neighbouring log lines share their minute.
-  thread_local std::optional<std::pair<Timestamp, Timestamp>> last;
-  if (!last || last->first != minute) {
-    const std::time_t seconds = epoch_ms(minute) / 1000;
-    std::tm parts{};
-    gmtime_r(&seconds, &parts);
-    parts.tm_isdst = -1;
-    last.emplace(minute, from_epoch_ms(std::mktime(&parts) * 1000));
-  }
-  return last->second + (clock_face - minute);
-}
-
 }  // namespace
 
-std::optional<Timestamp> parse_calendar_time(std::string_view text) {
+std::optional<Timestamp> parse_calendar_time(std::string_view text, ClockChange reading) {
   const std::string lower = to_lower(text);
-  TimeScanner scanner(lower);
-  const auto date = scanner.date();
-  const auto time_of_day = scanner.time_of_day();
-  const auto zone = scanner.zone();
-  if (!date || !time_of_day || !scanner.at_end()) return std::nullopt;
-  const Timestamp clock_face = chrono::sys_days(*date) + *time_of_day;
-  return zone ? clock_face - *zone : from_local_time(clock_face);
+  return TimeScanner(lower).scan(reading);
 }
 
 Duration fraction_of_second(std::string_view digits) {

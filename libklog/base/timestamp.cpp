@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "libklog/base/calendar_time.h"
+#include "libklog/base/compact_date.h"
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
@@ -24,31 +25,44 @@ std::optional<Timestamp> parse_epoch(std::string_view text) {
   return from_epoch_ms(*parse_integer<int64_t>(whole));
 }
 
-/// JSON writers print large numbers like 1.7e9.
-std::optional<Timestamp> parse_epoch_with_exponent(std::string_view text) {
-  const auto real = parse_real(text);
-  return real ? parse_epoch(fmt::format("{:.3f}", *real)) : std::nullopt;
+/// JSON writers print large numbers like 1.7e9. Any other text comes back as it is.
+std::string without_exponent(std::string_view text) {
+  const auto real = text.find_first_of("eE") != std::string_view::npos ? parse_real(text) : std::nullopt;
+  return real ? fmt::format("{:.3f}", *real) : std::string(text);
 }
 
-/// 20240131 and 20240131120000 are dates to people, and early 1970 as epoch times.
-bool looks_like_packed_date(std::string_view text) {
-  if ((text.size() != 8 && text.size() != 12 && text.size() != 14) || !parse_integer<uint64_t>(text))
-    return false;
-  return (text.starts_with("19") || text.starts_with("20")) && parse_calendar_time(text.substr(0, 8));
+/// 20260131 and 2026013112 are dates to people. One real epoch time in a hundred also spells a date, so a
+/// number counts as an epoch time whenever that puts it between 2001 and a year from now.
+bool may_be_compact_date(std::string_view number, Timestamp as_epoch) {
+  constexpr Timestamp first_with_ten_digits = from_epoch_ms(1'000'000'000'000);
+  const Timestamp horizon = wall_clock() + std::chrono::years(1);
+  if (as_epoch >= first_with_ten_digits && as_epoch <= horizon) return false;
+  const std::chrono::year_month_day last_day(std::chrono::floor<std::chrono::days>(horizon));
+  return spells_compact_date(take_digits(number), static_cast<int>(last_day.year()));
+}
+
+/// Nothing unless `number` is an epoch time.
+std::optional<Timestamp> parse_epoch_field(std::string_view number) {
+  const auto time = parse_epoch(number);
+  if (time && may_be_compact_date(number, *time)) {
+    fail(ErrorCode::bad_input, "{} could be a date or an epoch time; write it like 2026-01-31T12:00:00Z",
+         quote(number));
+  }
+  return time;
 }
 
 }  // namespace
 
 Timestamp wall_clock() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 
-Timestamp parse_time_argument(std::string_view text, Timestamp now) {
+Timestamp parse_time_argument(std::string_view text, Timestamp now, ClockChange reading) {
   std::string_view rest = trim(text);
   if (to_lower(rest) == "now") return now;
   if (take_prefix(rest, "@")) {
     const auto ms = rest.size() > 10 ? parse_integer<int64_t>(rest) : std::nullopt;
     if (ms && *ms >= 0) return from_epoch_ms(*ms);
     if (const auto time = parse_epoch(rest)) return *time;
-  } else if (const auto time = parse_calendar_time(rest)) {
+  } else if (const auto time = parse_calendar_time(rest, reading)) {
     return *time;
   } else {
     if (rest.ends_with(" ago")) rest.remove_suffix(4);
@@ -63,13 +77,9 @@ Timestamp parse_time_argument(std::string_view text, Timestamp now) {
 
 Timestamp parse_time_field(std::string_view text) {
   text = trim(text);
-  if (looks_like_packed_date(text)) {
-    fail(ErrorCode::bad_input, "{} could be a date or an epoch time; write the date like 2026-01-31",
-         quote(text));
-  }
-  auto time = parse_epoch(text);
-  if (!time) time = parse_calendar_time(text);
-  if (!time) time = parse_epoch_with_exponent(text);
+  auto time = parse_epoch_field(text);
+  if (!time) time = parse_calendar_time(text, ClockChange::moment);
+  if (!time) time = parse_epoch_field(without_exponent(text));
   if (!time) {
     fail(ErrorCode::bad_input, "{} is not a time; write it like 2026-01-31T12:00:00Z, or as an epoch time",
          quote(text));

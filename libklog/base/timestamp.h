@@ -19,12 +19,21 @@ constexpr Timestamp no_timestamp = from_epoch_ms(-1);
 
 Timestamp wall_clock();
 
+/// How to read a local time that occurs twice, or not at all, because the clocks change.
+enum class ClockChange {
+  moment,       ///< The earlier of two. A skipped time counts as if the clocks had not changed yet.
+  range_start,  ///< The earlier of two. A skipped time is the moment of the change.
+  range_end,    ///< The later of two. A skipped time is the moment of the change.
+};
+
 /// A time on a command line: a date with an optional time and zone (local without one), "now", a duration
 /// before `now`, or @ and an epoch time. Anything else is an ErrorCode::invalid_argument.
-Timestamp parse_time_argument(std::string_view text, Timestamp now);
+Timestamp parse_time_argument(std::string_view text, Timestamp now,
+                              ClockChange reading = ClockChange::range_start);
 
 /// A time in someone's data: a date as above, or an epoch time whose digits tell its unit, from seconds to
-/// nanoseconds. Anything else, and a time before 1970, is an ErrorCode::bad_input.
+/// nanoseconds. Anything else, such as a date without separators, and a time before 1970, is an
+/// ErrorCode::bad_input.
 Timestamp parse_time_field(std::string_view text);
 
 /// RFC 3339 in UTC, with milliseconds; "-" for no_timestamp.

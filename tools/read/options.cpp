@@ -65,7 +65,7 @@ void ReadOptions::declare(Command& command) {
                  "Only records of this time or later: 2026-01-31T12:00, 2h (ago), @1769860800.",
                  store(selection.filter.since, parse_time));
   command.option("--until", "TIME", "Only records before this time.",
-                 store(selection.filter.until, parse_time));
+                 store(selection.filter.until, parse_end_time));
   command.option("--tail", "N", "Only the last N records of each partition.",
                  store(selection.tail, parse_count));
   command.option("-n,--count", "N", "Stop after N records in all.", store(selection.count, parse_count));

@@ -1,6 +1,7 @@
 #include "tools/serve/options.h"
 
 #include "libklog/base/escape.h"
+#include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "tools/shared/cli/common_options.h"
@@ -50,10 +51,6 @@ bool set_as_written(BrokerConfig& config, const std::string& name, const std::st
   }
 }
 
-std::string nearest_setting(std::string_view name) {
-  return std::string(nearest(name, BrokerConfig::names()));
-}
-
 Properties read_config_file(const Path& path) {
   const auto file = read_whole_file(real_file_system(), path, OpenMode::read_through_link);
   if (!file) fail_system(ENOENT, "open", path);
@@ -95,8 +92,8 @@ void ServeOptions::declare(Command& command) {
                 auto [name, value] = parse_assignment(assignment);
                 BrokerConfig trial;
                 if (!SecurityConfig::is_setting(name) && !set_as_written(trial, name, value))
-                  fail(ErrorCode::invalid_argument, "{} is not a setting of klog-serve; did you mean {}?",
-                       quote(name), nearest_setting(name));
+                  fail(ErrorCode::invalid_argument, "{} is not a setting of klog-serve{}", quote(name),
+                       did_you_mean(near_miss(name, BrokerConfig::names())));
                 settings[name] = value;
               })
       .repeatable()

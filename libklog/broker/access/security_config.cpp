@@ -6,6 +6,7 @@
 
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
+#include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/protocol/access_rule.h"
 
@@ -105,9 +106,9 @@ void refuse_unknown(const Properties& settings) {
   for (const SecuritySetting& setting : known) names.push_back(setting.name);
   for (const auto& [name, value] : settings) {
     if (!is_about_security(name)) continue;
-    fail(ErrorCode::invalid_argument,
-         "{} is not one of klog's settings of security; remove it, or did you mean {}?", quote(name),
-         nearest(name.substr(0, 100), names));
+    const auto guess = near_miss(name, names);
+    fail(ErrorCode::invalid_argument, "{} is not one of klog's settings of security{}", quote(name),
+         guess ? did_you_mean(guess) : "; klog cannot honour it, so remove it if you can do without");
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "libklog/base/escape.h"
+#include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/client/delivery.h"
 
@@ -217,8 +218,9 @@ void Cluster::fail_no_topic(const std::string& name) {
   const std::vector<Topic> all = ask(std::nullopt);
   std::vector<std::string_view> names;
   for (const Topic& topic : all) names.push_back(topic.name);
+  const auto guess = near_miss(name, names);
   fail(ErrorCode::not_found, "there is no topic {} in {}{}", name, name_,
-       names.empty() ? "" : fmt::format("; the nearest is {}", nearest(name, names)));
+       guess ? fmt::format("; the nearest is {}", *guess) : "");
 }
 
 std::vector<Topic> Cluster::topics(const Target& target) {

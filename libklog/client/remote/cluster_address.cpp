@@ -5,6 +5,7 @@
 
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
+#include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/storage/topic/setting_catalog.h"
 
@@ -55,8 +56,8 @@ void ClientOptions::set(std::string_view name, std::string_view value) {
     const std::string_view word = name.substr(0, std::min<size_t>(name.find_first_of(" \t:"), 100));
     if (succeeds([&] { find_setting(word); }))
       fail(ErrorCode::invalid_argument, "{} is a topic's setting, not the client's; give it with -c", word);
-    fail(ErrorCode::invalid_argument, "{} is not one of the client's settings; did you mean {}?", quote(word),
-         nearest(word, names()));
+    fail(ErrorCode::invalid_argument, "{} is not one of the client's settings{}", quote(word),
+         did_you_mean(near_miss(word, names())));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/topic/deletion_mark.h"
@@ -90,9 +91,9 @@ Topic LogDirectory::topic(std::string_view name) const {
   if (!fs_->exists(path_))
     fail(ErrorCode::not_found, "there is no topic {}: the directory {} does not exist", name, path_);
   const std::vector<std::string> names = topic_names();
-  if (names.empty()) fail(ErrorCode::not_found, "there is no topic {} in {}", name, path_);
-  fail(ErrorCode::not_found, "there is no topic {} in {}; the nearest is {}", name, path_,
-       nearest(name, names));
+  const auto guess = near_miss(name, names);
+  fail(ErrorCode::not_found, "there is no topic {} in {}{}", name, path_,
+       guess ? fmt::format("; the nearest is {}", *guess) : "");
 }
 
 Properties LogDirectory::defaults() const {

@@ -6,6 +6,7 @@
 
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
+#include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/base/units.h"
 
@@ -129,8 +130,8 @@ const Setting& find_setting(std::string_view name) {
   take_prefix(stem, "log.");
   const std::string meant =
       stem.ends_with(".hours") ? fmt::format("{}.ms", stem.substr(0, stem.rfind('.'))) : std::string(stem);
-  fail(ErrorCode::invalid_argument, "{} is not a setting; did you mean {}?", quote(name),
-       nearest(meant, names));
+  fail(ErrorCode::invalid_argument, "{} is not a setting{}", quote(name),
+       did_you_mean(near_miss(meant, names)));
 }
 
 std::string normalize_setting(std::string_view name, std::string_view value, SettingScope scope) {

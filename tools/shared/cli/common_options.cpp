@@ -25,6 +25,10 @@ int32_t parse_partition_number(const std::string& text) { return parse_natural<i
 Offset parse_offset(const std::string& text) { return Offset(parse_count(text)); }
 Timestamp parse_time(const std::string& text) { return parse_time_argument(text, wall_clock()); }
 
+Timestamp parse_end_time(const std::string& text) {
+  return parse_time_argument(text, wall_clock(), ClockChange::range_end);
+}
+
 std::string parse_separator(const std::string& text) {
   if (text.empty()) fail(ErrorCode::invalid_argument, "a separator cannot be empty");
   return unescape(text);

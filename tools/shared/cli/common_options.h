@@ -18,7 +18,9 @@ namespace klog {
 int64_t parse_count(const std::string& text);
 int32_t parse_partition_number(const std::string& text);
 Offset parse_offset(const std::string& text);
+/// A local time that occurs twice is the earlier for parse_time(), and the later for parse_end_time().
 Timestamp parse_time(const std::string& text);
+Timestamp parse_end_time(const std::string& text);
 /// With escapes, and not empty.
 std::string parse_separator(const std::string& text);
 

@@ -9,6 +9,7 @@
 
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
+#include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "tools/shared/cli/help.h"
 
@@ -40,14 +41,13 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
   return declared;
 }
 
-/// Names that begin alike are nearer than the number of edits tells: --partitioning and --partitioner.
-std::string_view nearest_option(std::string_view word, std::vector<std::string_view> names) {
-  constexpr size_t telling_length = 7;
-  const auto differs = [&](std::string_view name) {
-    return !name.starts_with(word.substr(0, telling_length));
-  };
-  if (!std::ranges::all_of(names, differs)) std::erase_if(names, differs);
-  return nearest(word, names);
+/// A slip of the hand, or an option's name cut short, as getopt would take it.
+std::optional<std::string_view> option_meant(std::string_view word,
+                                             const std::vector<std::string_view>& names) {
+  if (const auto guess = near_miss(word, names)) return guess;
+  const auto is_cut_short = [&](std::string_view name) { return name.starts_with(word); };
+  if (std::ranges::count_if(names, is_cut_short) != 1) return std::nullopt;
+  return *std::ranges::find_if(names, is_cut_short);
 }
 
 /// What those who come from Kafka's tools or kcat will type.
@@ -96,8 +96,9 @@ constexpr auto foreign_options = std::to_array<ForeignOption>({
   if (command.find_subcommand(name.substr(2)) != nullptr)
     fail(ErrorCode::invalid_argument, "{} is not an option; write '{} {}'", quote(name), command.name,
          name.substr(2));
-  fail(ErrorCode::invalid_argument, "{} is not an option; did you mean {}?{}", quote(name),
-       nearest_option(name, names), advice);
+  const std::string guess = did_you_mean(option_meant(name, names));
+  fail(ErrorCode::invalid_argument, "{} is not an option{}{}", quote(name),
+       guess.empty() && !advice.empty() ? "." : guess, advice);
 }
 
 /// In the order that CLI11 wants. It would give "--key=" the next word as its value, so that becomes two
