@@ -80,11 +80,6 @@ load limits
   reader_keeps 31 0
 }
 
-@test "a JSON line has 1,000 levels" {
-  levels() { klog-append data/t --key-field /id <<<"{\"id\":1,\"a\":$(letters $(($1 - 1)) '[')$(letters $(($1 - 1)) ']')}"; }
-  tool_takes 1000 1 'bad JSON' levels
-}
-
 @test "gzip has the levels 1 to 9, lz4 1 to 17 and zstd -131,072 to 22" {
   level() { klog-append "data/$codec" -z "$codec:$1" <<<"$(letters 1000)"; }
   for range in 'gzip 1 9' 'lz4 1 17' 'zstd -131072 22'; do

@@ -1,9 +1,24 @@
 #include "libklog/client/splitter.h"
 
+#include <algorithm>
+
 #include "libklog/base/error.h"
 #include "libklog/format/batch.h"
 
 namespace klog {
+namespace {
+
+/// The LF after a pretty-printed object, whose own braces are the only ones that begin a line. An object that
+/// was cut short ends before the next one.
+size_t find_end_of_json_object(Bytes text, size_t from) {
+  for (size_t end = text.find('\n', from); end != Bytes::npos; end = text.find('\n', end + 1)) {
+    const size_t line_start = text.rfind('\n', end - 1) + 1;
+    if (text[line_start] == '}' || text.substr(end + 1).starts_with('{')) return end;
+  }
+  return Bytes::npos;
+}
+
+}  // namespace
 
 std::string_view Framing::noun() const {
   if (kind == Framing::Kind::batches) return "batch";
@@ -41,11 +56,22 @@ bool Splitter::next(Item& item) {
              : next_delimited(item);
 }
 
+bool Splitter::begins_json_object() const {
+  return framing_.joins_json_objects && framing_.kind == Framing::Kind::lines && dropped_ == 0 &&
+         (rest().starts_with("{\n") || rest().starts_with("{\r\n"));
+}
+
 bool Splitter::next_delimited(Item& item) {
   const Bytes text = rest();
   const Bytes delimiter = framing_.delimiter;
   const bool is_whole = framing_.kind == Framing::Kind::whole;
-  const size_t end = is_whole ? Bytes::npos : find_delimiter(text, delimiter, searched_);
+  const bool is_object = begins_json_object();
+  size_t end = Bytes::npos;
+  if (is_object) {
+    end = find_end_of_json_object(text, searched_);
+  } else if (!is_whole) {
+    end = find_delimiter(text, delimiter, searched_);
+  }
   if (end == Bytes::npos && !ended_) {
     // The last bytes may be the first of a delimiter, or the CR of a CRLF.
     searched_ = text.size() - std::min(text.size(), delimiter.size());
@@ -59,6 +85,10 @@ bool Splitter::next_delimited(Item& item) {
 
   Bytes bytes = text.substr(0, end);
   take(end == Bytes::npos ? text.size() : end + delimiter.size());
+  if (is_object) {
+    joined_lines_ = std::ranges::count(bytes.substr(0, bytes.size() - 1), '\n');
+    count_ += joined_lines_;
+  }
   if (framing_.kind == Framing::Kind::lines && end != Bytes::npos && bytes.ends_with('\r'))
     bytes.remove_suffix(1);
   const int64_t size = dropped_ + std::ssize(bytes);

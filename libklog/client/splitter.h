@@ -22,6 +22,8 @@ struct Framing {
 
   Kind kind = Kind::lines;
   std::string delimiter = "\n";
+  /// For lines: one that is only "{" begins a pretty-printed object, and all lines of that are one item.
+  bool joins_json_objects = false;
 
   /// "line", "record" or "batch", for messages.
   std::string_view noun() const;
@@ -59,7 +61,7 @@ class Splitter {
   /// Moves past the first few of those.
   void pass_lines(std::span<const Bytes> lines);
 
-  /// How many items have been given out.
+  /// How many items have been given out. Each line of a joined object counts.
   int64_t count() const { return count_; }
   /// How many bytes of the input they took, delimiters included.
   int64_t position() const { return position_; }
@@ -71,7 +73,8 @@ class Splitter {
   };
   /// Where reading could be resumed: after the last item that has arrived whole and was not refused.
   Boundary boundary() const {
-    return is_refused_ || to_skip_ > 0 ? Boundary{last_start_, count_ - 1} : Boundary{position_, count_};
+    return is_refused_ || to_skip_ > 0 ? Boundary{last_start_, count_ - 1 - joined_lines_}
+                                       : Boundary{position_, count_};
   }
   /// The item that next() gave out last has stopped the input.
   void refuse_last() { is_refused_ = true; }
@@ -86,8 +89,10 @@ class Splitter {
     last_start_ = position_;
     position_ += static_cast<int64_t>(size);
     ++count_;
+    joined_lines_ = 0;
   }
 
+  bool begins_json_object() const;
   bool next_delimited(Item& item);
   bool next_sized(Item& item);
 
@@ -103,6 +108,7 @@ class Splitter {
   int64_t count_;
   int64_t position_ = 0;
   int64_t last_start_ = 0;
+  int64_t joined_lines_ = 0;  ///< The last item had so many lines after its first.
 };
 
 /// Whether it is the fault of one item of input, so that all before it can still be stored.

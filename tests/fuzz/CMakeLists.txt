@@ -52,12 +52,14 @@ set(parsers
     tools/shared/cli/parse.cpp
     tools/shared/cli/settings_file.cpp
     tools/shared/input/json_line.cpp
+    tools/shared/input/json_record.cpp
+    tools/shared/input/json_text.cpp
     tools/shared/input/record_parser.cpp
     tools/shared/output/json_writer.cpp
     tools/shared/output/record_format.cpp
     tools/shared/output/report.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
-pkg_check_modules(fuzzed REQUIRED IMPORTED_TARGET libzmq simdjson)
+pkg_check_modules(fuzzed REQUIRED IMPORTED_TARGET libzmq)
 add_library(klog_fuzzed STATIC appending.cpp driver.cpp mending.cpp ${parsers})
 target_link_libraries(klog_fuzzed PUBLIC klog_protocol klog_storage PkgConfig::fuzzed)
 

@@ -15,7 +15,7 @@
 #include "tests/fuzz/parser.h"
 #include "tests/support/checks.h"
 #include "tools/shared/cli/settings_file.h"
-#include "tools/shared/input/json_line.h"
+#include "tools/shared/input/json_record.h"
 #include "tools/shared/output/json_writer.h"
 #include "tools/shared/output/record_format.h"
 
@@ -126,7 +126,7 @@ std::string rewrite_json_record(Bytes line) {
   json.parse(line);
   Record record;
   HeaderList headers;
-  json.read_record(record, headers);
+  read_json_record(json, record, headers);
   record.headers = headers.view();
   ByteBuffer out;
   JsonWriter(out).begin_object().record_members(record).end_object();
@@ -223,9 +223,11 @@ std::vector<Parser> make_parsers() {
            },
            {"kafka://[::1]:9092", "tcp://host", "ipc:///run/klog.sock"}},
           targets(),
-          {[](Bytes input) { require_round_trip(input, rewrite_json_record); }, {json}},
+          {[](Bytes input) { require_round_trip(input, rewrite_json_record); },
+           {json, R"({"offset":0,"ts":5,"headers":["h",null],"key":null,"payload":"v"})"}},
           {feed_json_field, {"/headers/0/key\n" + json}},
           splitter({}, "a\r\n" + std::string(90, 'b') + "\nc"),
+          splitter({.joins_json_objects = true}, "{\n  \"value\": 1\n}\n{\n{}\n"),
           splitter({Kind::delimited, "--"}, "a--b---"),
           splitter({Kind::length_prefixed}, "\0\0\0\1a\xff\xff\xff\xff"s),
           splitter({Kind::whole}, "a\nb"),

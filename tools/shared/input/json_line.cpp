@@ -1,195 +1,128 @@
 #include "tools/shared/input/json_line.h"
 
-#include <simdjson.h>
+#include <algorithm>
 
-#include <deque>
-
-#include "libklog/base/base64.h"
+#include "libklog/base/error.h"
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
+#include "libklog/base/utf8.h"
 
 namespace klog {
 namespace {
 
-// "On demand" is the simdjson interface that gives a number's own digits, however many there are.
-namespace json = simdjson::ondemand;
-
-constexpr int max_depth = 1000;
-
-/// simdjson does not say what is wrong with a line's structure, so this looks for the usual mistakes.
+/// Looks for the usual reasons why text is not one whole object or array.
 std::string_view likely_mistake(Bytes line) {
-  line = trim(line);
   const auto has = [&](Bytes part) { return line.find(part) != Bytes::npos; };
   if (line.starts_with('#') || line.starts_with("//") || line.starts_with("```"))
     return "this is a comment or markup; remove it, or use --skip-bad";
   if (line.ends_with('{') || line.ends_with('[') || line.ends_with(','))
     return "it seems to go on in the next line; jq -c . (for an array, jq -c '.[]') puts each object on one";
-  if (has("NaN") || has("Infinity")) return "JSON has no NaN or Infinity; write null";
   if (has(",}") || has(", }") || has(",]") || has(", ]")) return "a comma stands before a closing bracket";
+  if (line.starts_with("{'")) return "names and strings stand in double quotes";
   return "each line must be one whole object or array";
 }
 
-[[noreturn]] void refuse(simdjson::error_code error, Bytes line = "") {
-  switch (error) {
-    case simdjson::UTF8_ERROR:
-      fail(ErrorCode::bad_input, "bad JSON: it is not UTF-8; convert the file with iconv");
-    case simdjson::UNCLOSED_STRING: fail(ErrorCode::bad_input, "bad JSON: a string has no end");
-    case simdjson::UNESCAPED_CHARS:
-      fail(ErrorCode::bad_input, "bad JSON: a string holds a control character");
-    case simdjson::STRING_ERROR: fail(ErrorCode::bad_input, "bad JSON: a string holds a bad escape");
-    case simdjson::NUMBER_ERROR: fail(ErrorCode::bad_input, "bad JSON: a number is malformed");
-    case simdjson::DEPTH_ERROR:
-      fail(ErrorCode::bad_input, "bad JSON: it is nested more than {} deep", max_depth);
-    default: fail(ErrorCode::bad_input, "bad JSON: {}", likely_mistake(line));
+/// In a JSON Pointer, ~1 stands for / and ~0 for ~.
+std::string unescape_step(std::string_view step) {
+  std::string name;
+  while (!step.empty()) {
+    if (take_prefix(step, "~1")) {
+      name += '/';
+    } else {
+      name += step.front();
+      if (!take_prefix(step, "~0")) step.remove_prefix(1);
+    }
   }
-}
-
-/// On demand, only what is looked at gets checked.
-void check_all(json::value value, int depth) {
-  if (depth > max_depth) refuse(simdjson::DEPTH_ERROR);
-  switch (value.type()) {
-    case json::json_type::object:
-      for (json::field field : value.get_object()) check_all(field.value(), depth + 1);
-      break;
-    case json::json_type::array:
-      for (const json::value element : value.get_array()) check_all(element, depth + 1);
-      break;
-    case json::json_type::number: value.get_double().value(); break;
-    case json::json_type::boolean: value.get_bool().value(); break;
-    case json::json_type::null:
-      if (trim(value.raw_json_token()) != "null") refuse(simdjson::N_ATOM_ERROR);
-      break;
-    case json::json_type::string: break;
-  }
-}
-
-NullableBytes text_of(json::value value) {
-  switch (value.type()) {
-    case json::json_type::null: return std::nullopt;
-    case json::json_type::string: return value.get_string().value();
-    default: return trim(simdjson::to_json_string(value).value());
-  }
-}
-
-template <typename Action>
-auto translating_errors(Action action, Bytes line = "") {
-  try {
-    return action();
-  } catch (const simdjson::simdjson_error& error) {
-    refuse(error.error(), line);
-  }
-}
-
-json::object object_in(json::value value, std::string_view what) {
-  if (value.type() != json::json_type::object) fail(ErrorCode::bad_input, "{} must be a JSON object", what);
-  return value.get_object();
-}
-
-Timestamp timestamp_in(json::value value, Timestamp if_null) {
-  const bool is_number = value.type() == json::json_type::number;
-  const NullableBytes text = text_of(value);
-  if (!text) return if_null;
-  if (!is_number) return parse_time_field(*text);
-  const auto ms = parse_real(*text);
-  if (!ms || *ms < -1 || *ms >= 0x1p63)
-    fail(ErrorCode::bad_input, "the timestamp {} is neither -1 nor epoch milliseconds", *text);
-  return from_epoch_ms(parse_integer<int64_t>(*text).value_or(static_cast<int64_t>(*ms)));
+  return name;
 }
 
 }  // namespace
 
-struct JsonLine::Parser {
-  json::parser parser;
-  json::document document;
-  ByteBuffer padded;
-  std::deque<ByteBuffer> kept;
-
-  /// A second look at the document overwrites the strings of the first.
-  NullableBytes keep(const NullableBytes& bytes) { return bytes ? kept.emplace_back(*bytes).view() : bytes; }
-
-  /// Takes the member `name` if it is called `wanted`, or that with "_base64".
-  bool take_bytes(std::string_view name, std::string_view wanted, json::value value, NullableBytes& into) {
-    if (!take_prefix(name, wanted) || (!name.empty() && name != "_base64")) return false;
-    const NullableBytes text = text_of(value);
-    if (!text) return true;  // `into` is null already, or holds what the other member gave.
-    if (!name.empty() && !decode_base64(*text, kept.emplace_back()))
-      fail(ErrorCode::bad_input, "{}_base64 is not base64", wanted);
-    into = name.empty() ? *text : kept.back().view();
-    return true;
-  }
-
-  void take_headers(json::value value, HeaderList& headers) {
-    if (value.type() == json::json_type::null) return;
-    if (value.type() != json::json_type::array) fail(ErrorCode::bad_input, "headers must be a JSON array");
-    for (const json::value element : value.get_array()) {
-      NullableBytes key;
-      NullableBytes header_value;
-      for (json::field field : object_in(element, "a header")) {
-        const std::string_view name = field.unescaped_key();
-        if (!take_bytes(name, "key", field.value(), key))
-          take_bytes(name, "value", field.value(), header_value);
-      }
-      if (!key) fail(ErrorCode::bad_input, "a header has no key");
-      headers.add({*key, header_value});
-    }
-  }
-
-  std::optional<int32_t> take_record(Record& record, HeaderList& headers) {
-    std::optional<int32_t> partition;
-    bool has_value = false;
-    for (json::field field : object_in(document.get_value(), "a record")) {
-      const std::string_view name = field.unescaped_key();
-      if (name == "timestamp") record.timestamp = timestamp_in(field.value(), record.timestamp);
-      if (name == "partition") partition = parse_integer<int32_t>(text_of(field.value()).value_or(""));
-      if (name == "headers") take_headers(field.value(), headers);
-      take_bytes(name, "key", field.value(), record.key);
-      if (take_bytes(name, "value", field.value(), record.value)) has_value = true;
-    }
-    if (!has_value)
-      fail(ErrorCode::bad_input,
-           "the object has no \"value\"; to store JSON lines as they are, leave out --json");
-    return partition;
-  }
-};
-
-JsonLine::JsonLine() : parser_(std::make_unique<Parser>()) {}
-JsonLine::~JsonLine() = default;
-
-void JsonLine::parse(Bytes line) {
-  Parser& state = *parser_;
-  take_prefix(line, "\xef\xbb\xbf");  // Where files that each had a byte-order mark were joined.
-  state.kept.clear();
-  state.padded.clear();
-  state.padded.append(line);
-  std::fill_n(state.padded.room(simdjson::SIMDJSON_PADDING), simdjson::SIMDJSON_PADDING, ' ');
-  translating_errors(
-      [&] {
-        state.document = state.parser.iterate(state.padded.data(), line.size(), state.padded.capacity());
-        check_all(state.document.get_value(), 1);
-        if (state.document.current_location().error() != simdjson::OUT_OF_BOUNDS)
-          refuse(simdjson::TAPE_ERROR, line);
-        state.document.rewind();
-      },
-      line);
-}
-
-NullableBytes JsonLine::field(const std::string& pointer) {
-  json::value value;
-  if (parser_->document.at_pointer(pointer).get(value) != simdjson::SUCCESS) {
-    fail(ErrorCode::bad_input, "it has no field {}", pointer);
-  }
-  return parser_->keep(translating_errors([&] { return text_of(value); }));
-}
-
-std::optional<int32_t> JsonLine::read_record(Record& record, HeaderList& headers) {
-  return translating_errors([&] { return parser_->take_record(record, headers); });
-}
-
-std::string parse_json_pointer(const std::string& text) {
+JsonPointer parse_json_pointer(const std::string& text) {
   if (text.empty() || text.starts_with('.') || text.starts_with("$.")) {
     fail(ErrorCode::invalid_argument, "{} is not a JSON Pointer; write it like /id or /user/id", quote(text));
   }
-  return text.starts_with('/') ? text : "/" + text;
+  JsonPointer pointer{text.starts_with('/') ? text : "/" + text, {}};
+  for (const std::string_view step : split(std::string_view(pointer.text).substr(1), '/'))
+    pointer.steps.push_back(unescape_step(step));
+  return pointer;
+}
+
+void JsonLine::parse(Bytes line) {
+  take_prefix(line, "\xef\xbb\xbf");  // Where files that each had a byte-order mark were joined.
+  line_ = trim(line);
+  scratch_in_use_ = 0;
+  split(line_, members_);
+}
+
+void JsonLine::split(Bytes container, std::vector<JsonMember>& members) {
+  if (!split_json(container, members)) fail(ErrorCode::bad_input, "bad JSON: {}", likely_mistake(container));
+}
+
+void JsonLine::require_utf8(Bytes text) {
+  unsigned char all_bits = 0;
+  for (const char byte : text) all_bits |= static_cast<unsigned char>(byte);
+  while (all_bits >= 0x80 && !text.empty()) {
+    const auto letter = first_code_point(text);
+    if (!letter) fail(ErrorCode::bad_input, "bad JSON: it is not UTF-8; convert the file with iconv");
+    text.remove_prefix(letter->size);
+  }
+}
+
+NullableBytes JsonLine::field(const JsonPointer& pointer) {
+  std::optional<Bytes> value = find(members_, pointer.steps.front());
+  for (size_t i = 1; value && i < pointer.steps.size(); ++i) {
+    inner_members_.clear();
+    if (value->starts_with('{') || value->starts_with('[')) split(*value, inner_members_);
+    value = find(inner_members_, pointer.steps[i]);
+  }
+  if (!value) fail(ErrorCode::bad_input, "it has no field {}", pointer.text);
+  require_utf8(*value);
+  return text_of(*value);
+}
+
+std::optional<Bytes> JsonLine::find(const std::vector<JsonMember>& members, const std::string& step) {
+  if (!members.empty() && members.front().name.empty()) {
+    const auto index = parse_integer<size_t>(step);
+    return index && *index < members.size() ? std::optional(members[*index].value) : std::nullopt;
+  }
+  auto found =
+      std::ranges::find_if(members, [&](const JsonMember& member) { return name_of(member) == step; });
+  if (found == members.end())  // The pointer may spell the name with the line's own escapes.
+    found = std::ranges::find(members, '"' + step + '"', &JsonMember::name);
+  return found != members.end() ? std::optional(found->value) : std::nullopt;
+}
+
+NullableBytes JsonLine::text_of(Bytes value) {
+  if (value.starts_with('"')) {
+    const auto text = unquoted(value);
+    if (!text) fail(ErrorCode::bad_input, "bad JSON: a string holds a bad escape");
+    return *text;
+  }
+  if (value == "null") return std::nullopt;
+  if (value.starts_with('{') || value.starts_with('[') || is_json_number(value) || value == "true" ||
+      value == "false")
+    return value;
+  if (value.ends_with("NaN") || value.ends_with("Infinity"))
+    fail(ErrorCode::bad_input, "bad JSON: JSON has no NaN or Infinity; write null");
+  fail(ErrorCode::bad_input, "bad JSON: {} is no number, and a string needs double quotes", quote(value));
+}
+
+Bytes JsonLine::name_of(const JsonMember& member) {
+  return unquoted(member.name).value_or(member.name.substr(1, member.name.size() - 2));
+}
+
+std::optional<Bytes> JsonLine::unquoted(Bytes string) {
+  if (string.find('\\') == Bytes::npos) return string.substr(1, string.size() - 2);
+  std::string& text = scratch();
+  return unquote_json(string, text) ? std::optional<Bytes>(text) : std::nullopt;
+}
+
+std::string& JsonLine::scratch() {
+  if (scratch_in_use_ == scratch_.size()) scratch_.emplace_back();
+  std::string& room = scratch_[scratch_in_use_++];
+  room.clear();
+  return room;
 }
 
 }  // namespace klog

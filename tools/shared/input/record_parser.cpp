@@ -3,6 +3,7 @@
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
 #include "tools/shared/cli/common_options.h"
+#include "tools/shared/input/json_record.h"
 
 namespace klog {
 namespace {
@@ -55,7 +56,9 @@ void RecordParser::declare_framing(Command& command) {
       .flag("--length-prefixed", "Each value follows its length: 4 bytes, big-endian, -1 for null.",
             [this] { framing_.kind = Kind::length_prefixed; })
       .excludes({"-D", "-0", "--whole"});
-  command.flag("--json", "The input is what klog-read --json prints.", json_)
+  command
+      .flag("--json", "The input is what klog-read --json, kcat -J or rpk topic consume prints.",
+            [this] { json_ = framing_.joins_json_objects = true; })
       .excludes({"-K", "--key-field", "--time-field"});
   command
       .flag("--keep-partition", "With --json, put each record in the partition that it names.",
@@ -101,17 +104,11 @@ void RecordParser::split_key(Record& record) const {
   record.value = item.substr(at + key_delimiter_->size());
 }
 
-JsonLine& RecordParser::parsed(Bytes line) {
-  if (!json_line_) json_line_.emplace();
-  json_line_->parse(line);
-  return *json_line_;
-}
-
 void RecordParser::take_fields(Record& record) {
-  JsonLine& line = parsed(*record.value);
-  const auto needed = [&](const std::string& pointer) {
-    const NullableBytes text = line.field(pointer);
-    if (!text) fail(ErrorCode::bad_input, "its field {} is null", pointer);
+  json_line_.parse(*record.value);
+  const auto needed = [&](const JsonPointer& pointer) {
+    const NullableBytes text = json_line_.field(pointer);
+    if (!text) fail(ErrorCode::bad_input, "its field {} is null", pointer.text);
     return *text;
   };
   if (key_field_) record.key = needed(*key_field_);
@@ -119,9 +116,9 @@ void RecordParser::take_fields(Record& record) {
 }
 
 std::optional<int32_t> RecordParser::take_json_record(Record& record) {
-  JsonLine& line = parsed(*std::exchange(record.value, std::nullopt));
+  json_line_.parse(*std::exchange(record.value, std::nullopt));
   json_headers_.clear();
-  const auto partition = line.read_record(record, json_headers_);
+  const auto partition = read_json_record(json_line_, record, json_headers_);
   headers_.view().for_each([&](const Header& header) { json_headers_.add(header); });
   record.headers = json_headers_.view();
   if (key_) record.key = *key_;

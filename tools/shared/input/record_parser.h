@@ -46,7 +46,6 @@ class RecordParser {
   void split_key(Record& record) const;
   void take_fields(Record& record);
   std::optional<int32_t> take_json_record(Record& record);
-  JsonLine& parsed(Bytes line);
 
   Framing framing_;
   std::optional<std::string> key_;
@@ -54,13 +53,13 @@ class RecordParser {
   HeaderList headers_;
 
   std::optional<std::string> key_delimiter_;
-  std::optional<std::string> key_field_;
-  std::optional<std::string> time_field_;
+  std::optional<JsonPointer> key_field_;
+  std::optional<JsonPointer> time_field_;
   bool tombstones_ = false;
   bool json_ = false;
   bool keep_partition_ = false;
 
-  std::optional<JsonLine> json_line_;
+  JsonLine json_line_;
   HeaderList json_headers_;
 };
 

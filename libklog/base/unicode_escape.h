@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// The \uXXXX escapes of JSON and of Java's properties.
+
+namespace klog {
+
+/// Removes \uXXXX from the front of `text`, or two of them that are a surrogate pair, and returns their
+/// character. Nothing if the escape is malformed, or half a pair.
+std::optional<char32_t> take_unicode_escape(std::string_view& text);
+
+void append_utf8(char32_t code, std::string& out);
+
+}  // namespace klog
