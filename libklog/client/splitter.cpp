@@ -8,12 +8,15 @@
 namespace klog {
 namespace {
 
+constexpr Bytes longest_object_end = "\n}\r\n";
+
 /// The LF after a pretty-printed object, whose own braces are the only ones that begin a line. An object that
 /// was cut short ends before the next one.
 size_t find_end_of_json_object(Bytes text, size_t from) {
   for (size_t end = text.find('\n', from); end != Bytes::npos; end = text.find('\n', end + 1)) {
-    const size_t line_start = text.rfind('\n', end - 1) + 1;
-    if (text[line_start] == '}' || text.substr(end + 1).starts_with('{')) return end;
+    const Bytes next = text.substr(end + 1);
+    if (next.starts_with('{')) return end;
+    if (next.starts_with("}\n") || next.starts_with("}\r\n")) return text.find('\n', end + 1);
   }
   return Bytes::npos;
 }
@@ -65,17 +68,18 @@ bool Splitter::next_delimited(Item& item) {
   const Bytes text = rest();
   const Bytes delimiter = framing_.delimiter;
   const bool is_whole = framing_.kind == Framing::Kind::whole;
-  const bool is_object = begins_json_object();
+  is_in_object_ = is_in_object_ || begins_json_object();
   size_t end = Bytes::npos;
-  if (is_object) {
+  if (is_in_object_) {
     end = find_end_of_json_object(text, searched_);
   } else if (!is_whole) {
     end = find_delimiter(text, delimiter, searched_);
   }
   if (end == Bytes::npos && !ended_) {
     // The last bytes may be the first of a delimiter, or the CR of a CRLF.
-    searched_ = text.size() - std::min(text.size(), delimiter.size());
+    searched_ = text.size() - std::min(text.size(), (is_in_object_ ? longest_object_end : delimiter).size());
     if (dropped_ > 0 || searched_ > max_bytes_) {
+      if (is_in_object_) dropped_lines_ += std::ranges::count(text.substr(0, searched_), '\n');
       dropped_ += static_cast<int64_t>(searched_);
       start_ += std::exchange(searched_, 0);
     }
@@ -85,8 +89,9 @@ bool Splitter::next_delimited(Item& item) {
 
   Bytes bytes = text.substr(0, end);
   take(end == Bytes::npos ? text.size() : end + delimiter.size());
-  if (is_object) {
-    joined_lines_ = std::ranges::count(bytes.substr(0, bytes.size() - 1), '\n');
+  if (std::exchange(is_in_object_, false)) {
+    joined_lines_ =
+        std::exchange(dropped_lines_, 0) + std::ranges::count(bytes.substr(0, bytes.size() - 1), '\n');
     count_ += joined_lines_;
   }
   if (framing_.kind == Framing::Kind::lines && end != Bytes::npos && bytes.ends_with('\r'))

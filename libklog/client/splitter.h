@@ -108,7 +108,9 @@ class Splitter {
   int64_t count_;
   int64_t position_ = 0;
   int64_t last_start_ = 0;
-  int64_t joined_lines_ = 0;  ///< The last item had so many lines after its first.
+  bool is_in_object_ = false;  ///< The next item is a pretty-printed object.
+  int64_t dropped_lines_ = 0;  ///< The line ends among the bytes of such an object that were dropped.
+  int64_t joined_lines_ = 0;   ///< The last item had so many lines after its first.
 };
 
 /// Whether it is the fault of one item of input, so that all before it can still be stored.
