@@ -59,19 +59,13 @@ OffsetStore::OffsetStore(LogDirectory directory, std::string group, Notify notif
   writer_.lead_under(fence_);
 }
 
-Partitions OffsetStore::commit(const GroupOffsets& offsets) {
+void OffsetStore::commit(const GroupOffsets& offsets, BeyondEnd beyond_end) {
   const Timestamp now = wall_clock();
   BatchBuilder batch;
-  Partitions beyond_end;
   for (const auto& [id, commit] : offsets) {
-    if (commit.offset < Offset(0)) {
-      batch.add({.timestamp = now, .key = OffsetCommitKey{group_, id}.encode()});
-      continue;
-    }
-    if (!fence_ && !make_durable_below(commit.offset, directory_.partition(id), claim_, notify_)) {
-      beyond_end.insert(id);
-      continue;
-    }
+    const bool is_beyond_end =
+        !fence_ && !make_durable_below(commit.offset, directory_.partition(id), claim_, notify_);
+    if (is_beyond_end && beyond_end == BeyondEnd::leave_out) continue;
     OffsetCommit value = commit;
     if (value.commit_time == no_timestamp) value.commit_time = now;
     HeaderList headers;
@@ -82,7 +76,6 @@ Partitions OffsetStore::commit(const GroupOffsets& offsets) {
                .headers = headers.view()});
   }
   append(batch);
-  return beyond_end;
 }
 
 void OffsetStore::store_metadata(GroupMetadata metadata) {

@@ -26,10 +26,15 @@ class OffsetStore {
   /// The group's partition of __consumer_offsets.
   const Partition& home() const { return home_; }
 
-  /// Stores all of `offsets` or none, after it has made the records below them durable. It leaves out and
-  /// returns those that lie beyond the end of their partition. A negative offset deletes. The commit outlives
+  /// What becomes of an offset that lies beyond the end of its partition.
+  enum class BeyondEnd {
+    leave_out,  ///< For a reader's position, which lies there only if the log was cut or deleted meanwhile.
+    store,      ///< For a client's request, as Kafka stores any number.
+  };
+
+  /// Stores all of `offsets` or none, after it has made the records below them durable. The commit outlives
   /// this process at once, and a power cut after sync().
-  Partitions commit(const GroupOffsets& offsets);
+  void commit(const GroupOffsets& offsets, BeyondEnd beyond_end = BeyondEnd::leave_out);
   /// For a coordinator. It sets the time.
   void store_metadata(GroupMetadata metadata);
   /// Deletes the offsets of some partitions; without `which`, all that is stored of the group.

@@ -126,7 +126,6 @@ TEST_F(Coordinator, NeitherHidesNorTakesCommitsWhileATopicsFileIsNotTheClusters)
 
 TEST_F(Coordinator, RefusesCommitsThatItCannotKeep) {
   EXPECT_EQ(commit(1, {"stranger", {}, 3}), KafkaError::illegal_generation);
-  EXPECT_EQ(commit(4), KafkaError::offset_out_of_range);
   EXPECT_EQ(commit(1, {}, std::string(4097, 'x')), KafkaError::offset_metadata_too_large);
   EXPECT_EQ(commit(0, {}, "", {"t", 1}), KafkaError::unknown_topic_or_partition);
   EXPECT_EQ(commit(0, {}, "", {"../x", 0}), KafkaError::unknown_topic_or_partition);
@@ -138,8 +137,15 @@ TEST_F(Coordinator, RefusesCommitsThatItCannotKeep) {
   EXPECT_EQ(commit(1), KafkaError::coordinator_not_available);
   EXPECT_EQ(committed(), 3);
   fs.set_free_bytes(1 * mib);
-  EXPECT_EQ(commit(-1), KafkaError::none);
-  EXPECT_EQ(state(), "Dead");
+  EXPECT_EQ(commit(1), KafkaError::none);
+}
+
+TEST_F(Coordinator, StoresCommitsThatAreNegativeOrBeyondTheEnd) {
+  for (const int offset : {4, -2, -1}) {
+    EXPECT_EQ(commit(offset), KafkaError::none);
+    EXPECT_EQ(committed(), offset);
+    EXPECT_EQ(state(), "Empty");
+  }
 }
 
 TEST_F(Coordinator, HoldsAGroupExactlyWhileItHasMembers) {

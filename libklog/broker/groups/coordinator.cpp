@@ -183,8 +183,7 @@ void GroupCoordinator::check_topic_id(const std::string& topic, const std::strin
     fail(ErrorCode::busy, "{} is not the cluster's yet", directory().topic_file(topic));
 }
 
-Partitions GroupCoordinator::commit(const std::string& group, const Caller& caller,
-                                    const GroupOffsets& offsets) {
+void GroupCoordinator::commit(const std::string& group, const Caller& caller, const GroupOffsets& offsets) {
   check_group_id(group);
   const Visit served = visit(group);
   for (const auto& [id, commit] : offsets) check_topic_id(id.topic, commit.topic_id);
@@ -195,9 +194,8 @@ Partitions GroupCoordinator::commit(const std::string& group, const Caller& call
       error = GroupError::unknown_member;
     if (error != GroupError::none) refuse(kafka_error_of(error), "the caller may not commit");
   };
-  Partitions beyond_end;
-  served->write(admit, [&](GroupDisk::Store& store) { beyond_end = store->commit(offsets); });
-  return beyond_end;
+  served->write(admit,
+                [&](GroupDisk::Store& store) { store->commit(offsets, OffsetStore::BeyondEnd::store); });
 }
 
 GroupOffsets GroupCoordinator::offsets(const std::string& group) {

@@ -41,8 +41,8 @@ class GroupCoordinator {
   GroupError heartbeat(const std::string& group, const Caller& caller);
   GroupError leave(const std::string& group, const Caller& caller);
 
-  /// Durably stores `offsets`, but for those that lie beyond the end of their partition, which it returns.
-  Partitions commit(const std::string& group, const Caller& caller, const GroupOffsets& offsets);
+  /// Durably stores `offsets` as they are, also those that are negative or beyond the end of their partition.
+  void commit(const std::string& group, const Caller& caller, const GroupOffsets& offsets);
   GroupOffsets offsets(const std::string& group);
 
   std::optional<GroupSummary> describe(const std::string& group);

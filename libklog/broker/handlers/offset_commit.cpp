@@ -25,8 +25,7 @@ OffsetCommitResponse handle(GroupCoordinator& groups, const Call<OffsetCommitReq
     }
     if (offsets.empty() && oversized.empty()) return;
     const Caller caller{request.member_id, request.instance_id, request.generation};
-    for (const TopicPartition& id : groups.commit(request.group, caller, offsets))
-      refused[id] = KafkaError::offset_out_of_range;
+    groups.commit(request.group, caller, offsets);
     // Only now: as in Kafka, a caller who may not commit at all hears that first.
     for (const TopicPartition& id : oversized) refused[id] = KafkaError::offset_metadata_too_large;
   });
