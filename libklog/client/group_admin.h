@@ -14,13 +14,14 @@ namespace klog {
 /// How far a group has come in one partition. What is not known is left out.
 struct GroupProgress {
   TopicPartition id;
-  std::optional<Offset> committed = {};
+  std::optional<Offset> committed = {};  ///< As a client has stored it, so it may lie outside the log.
   std::optional<OffsetRange> log = {};
   std::optional<int64_t> lag = {};   ///< Offsets that are still to be read.
   std::optional<int64_t> lost = {};  ///< Offsets that were deleted before the group came to them.
   std::optional<std::string> member = {};
 
-  /// Sets `log`, and what follows from it and `committed`. The cursor is the partition's.
+  /// Sets `log`, and what follows from it and `committed`. Without a commit, or with one that is negative or
+  /// beyond the end, the whole log is still to be read. The cursor is the partition's.
   void measure(OffsetRange its_log, Cursor& cursor);
 };
 

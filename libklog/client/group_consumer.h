@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -12,6 +13,10 @@ namespace klog {
 /// For each partition, the offset of the next record to read.
 using Positions = std::map<TopicPartition, Offset>;
 
+/// A commit of this offset counts as none, since Kafka's protocol cannot tell the two apart. With any other
+/// negative one, such as the -2 that some clients commit for "earliest", a partition is read from its start.
+constexpr Offset no_commit{-1};
+
 /// A consumer that gets only its share of the partitions. A cursor that poll() adds stands at the group's
 /// committed offset. Any poll() may hand partitions to other members, so commit before it; it may also end
 /// its wait without a change.
@@ -23,6 +28,9 @@ class GroupConsumer : public Consumer {
   virtual bool is_settled() const = 0;
   /// Makes the commits durable, and gives the partitions up. Call nothing afterwards.
   virtual void leave() = 0;
+  /// For a caller that cannot commit everything before each poll(). poll() calls `finish` just before it
+  /// hands partitions to other members. `finish` may wait, and commit.
+  virtual void before_handover(std::function<void()> finish) = 0;
 };
 
 /// Where a group begins in a target of which it has committed nothing. Any other partition without a commit

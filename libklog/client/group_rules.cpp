@@ -23,9 +23,9 @@ bool has_nothing_in(OffsetRange offsets, Cursor& cursor) {
 
 void GroupProgress::measure(OffsetRange its_log, Cursor& cursor) {
   log = its_log;
-  if (!committed || *committed > its_log.end) return;
-  const OffsetRange unread{std::max(*committed, its_log.start), its_log.end};
-  lost = unread.start - *committed;
+  const bool resumes = committed && *committed >= Offset(0) && *committed <= its_log.end;
+  const OffsetRange unread{resumes ? std::max(*committed, its_log.start) : its_log.start, its_log.end};
+  if (committed) lost = resumes ? unread.start - *committed : 0;
   lag = unread.empty() || has_nothing_in(unread, cursor) ? 0 : unread.size();
 }
 

@@ -21,9 +21,15 @@ class GroupScan {
       : consumer_(consumer),
         selection_(selection),
         sink_(sink),
+        confirming_(dynamic_cast<ConfirmingSink*>(&sink)),
         limit_(limit),
         pace_(pace),
-        delivery_(selection, sink, limit.deadline) {}
+        delivery_(selection, sink, limit.deadline) {
+    if (confirming_ != nullptr) consumer_.before_handover([this] { await_confirmations(); });
+  }
+  ~GroupScan() { consumer_.before_handover({}); }
+  GroupScan(const GroupScan&) = delete;
+  GroupScan& operator=(const GroupScan&) = delete;
 
   int64_t run() {
     poll(Deadline());
@@ -33,10 +39,12 @@ class GroupScan {
       if (!waits) read_until(deadline_after(pace_.interval));
       if (delivery_.is_done()) break;
       commit();
-      poll(waits ? limit_.deadline : Deadline());
+      if (has_sink_ended()) break;
+      poll(waits ? std::min(limit_.deadline, next_confirmation()) : Deadline());
     }
+    if (confirming_ != nullptr) commit_all();
     // All once more, which tells offsets.retention.minutes how long the group was in use.
-    committed_.clear();
+    reached_.clear();
     commit();
     return delivery_.delivered();
   }
@@ -44,9 +52,24 @@ class GroupScan {
  private:
   bool has_read_its_share() const { return !selection_.follow || delivery_.all_finished(); }
 
+  bool has_sink_ended() const { return confirming_ != nullptr && confirming_->has_ended(); }
+  Deadline next_confirmation() const {
+    return confirming_ != nullptr ? confirming_->next_confirmation() : no_deadline;
+  }
+
   void poll(Deadline deadline) {
-    const Consumer::Changes changes = consumer_.poll({deadline, limit_.interrupt});
-    for (Cursor* cursor : changes.removed) committed_.erase(cursor->id());
+    Consumer::Changes changes;
+    try {
+      changes = consumer_.poll({deadline, limit_.interrupt});
+    } catch (const Error& error) {
+      // The first error is the one to report. Whatever is not committed now comes again.
+      if (is_fault_of_source(error)) succeeds([&] { await_confirmations(); });
+      throw;
+    }
+    for (Cursor* cursor : changes.removed) {
+      reached_.erase(cursor->id());
+      if (confirming_ != nullptr) confirming_->forget(cursor->id());
+    }
     for (Cursor* cursor : changes.added) {
       ready_.push_back(&delivery_.add(*cursor));
       ready_.back()->extend_to(end_for(*cursor));
@@ -66,9 +89,9 @@ class GroupScan {
     try {
       do {
         current = ready_.front();
-      } while (take_turn() && !has_passed(deadline));
+      } while (take_turn() && !has_passed(deadline) && !has_sink_ended());
     } catch (const Error& error) {
-      if (is_fault_of_source(error)) commit();
+      if (is_fault_of_source(error)) commit_all();
       throw;
     }
     if (!selection_.follow || selection_.merge || ready_.size() < 2 || ready_.front() != current) return;
@@ -92,22 +115,36 @@ class GroupScan {
     sink_.flush();
     Positions moved;
     for (const auto& [cursor, stream] : delivery_.streams()) {
-      const auto last = committed_.find(stream.id());
-      if (last == committed_.end() || last->second != stream.position())
-        moved[stream.id()] = stream.position();
+      const auto last = reached_.find(stream.id());
+      if (last == reached_.end() || last->second != stream.position()) moved[stream.id()] = stream.position();
     }
-    consumer_.commit(moved);
-    for (const auto& [id, offset] : moved) committed_[id] = offset;
+    if (confirming_ != nullptr) confirming_->reach(moved);
+    consumer_.commit(confirming_ != nullptr ? confirming_->confirmed() : moved);
+    for (const auto& [id, offset] : moved) reached_[id] = offset;
+  }
+
+  /// The sink bounds this wait.
+  void await_confirmations() {
+    while (next_confirmation() != no_deadline) {
+      wait_readable(-1, {next_confirmation()});
+      consumer_.commit(confirming_->confirmed());
+    }
+  }
+
+  void commit_all() {
+    commit();
+    await_confirmations();
   }
 
   GroupConsumer& consumer_;
   const Selection& selection_;
   RecordSink& sink_;
+  ConfirmingSink* confirming_;  ///< The same sink, or null.
   WaitLimit limit_;
   CommitPace pace_;
   Delivery delivery_;
   Delivery::Streams ready_;  ///< These may have more. It is the first one's turn.
-  Positions committed_;
+  Positions reached_;        ///< These are committed, or a ConfirmingSink has been told of them.
 };
 
 }  // namespace

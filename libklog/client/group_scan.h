@@ -12,9 +12,25 @@ struct CommitPace {
   Duration interval{100};
 };
 
+/// A sink whose records become safe only some time after flush(), such as a pipe.
+class ConfirmingSink : public RecordSink {
+ public:
+  /// Once all that the sink has been given is safe, the partitions have come as far as `positions`.
+  virtual void reach(const Positions& positions) = 0;
+  /// The positions that have become safe since the last call. It does not wait.
+  virtual Positions confirmed() = 0;
+  /// When confirmed() may have more, or no_deadline if nothing more will be confirmed.
+  virtual Deadline next_confirmation() const = 0;
+  /// The member has lost this partition, so none of its positions may be confirmed any more.
+  virtual void forget(const TopicPartition& id) = 0;
+  /// Whether the sink drops whatever it is given from now on.
+  virtual bool has_ended() const = 0;
+};
+
 /// scan() for a member of a group, which it leaves at the end. It commits only what a flush() of `sink` has
-/// covered. Each partition begins at the group's offset, whatever `selection` says. Unless it follows, it
-/// ends when its share is read and no partition is without an owner.
+/// covered, or what a ConfirmingSink has confirmed, for which it waits before it gives a partition up. Each
+/// partition begins at the group's offset, whatever `selection` says. Unless it follows, it ends when its
+/// share is read and no partition is without an owner.
 int64_t scan_group(GroupConsumer& consumer, const Selection& selection, RecordSink& sink,
                    const WaitLimit& limit = {}, const CommitPace& pace = {});
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 
@@ -33,8 +34,8 @@ Membership::Membership(const OffsetStore& store, Partitions wanted, const Prepar
   write_members(std::move(members));
 }
 
-void Membership::rebalance(const Partitions& wanted) {
-  if (wanted == self_.wanted && !last_seen_.empty() && read_members(self_.seat) == last_seen_) return;
+bool Membership::try_rebalance(const Partitions& wanted, bool may_give_up) {
+  if (wanted == self_.wanted && !last_seen_.empty() && read_members(self_.seat) == last_seen_) return true;
 
   const FileLock changing = lock_roster();
   std::vector<Member> members = read_members(self_.seat);
@@ -42,6 +43,7 @@ void Membership::rebalance(const Partitions& wanted) {
   if (self == members.end()) fail(ErrorCode::not_found, "{} was deleted", files().roster);
   self->wanted = wanted;
   const Partitions share = assign(members)[self - members.begin()];
+  if (!may_give_up && !std::ranges::includes(share, self->owned)) return false;
 
   const auto has_owner = [&](const TopicPartition& id) {
     return std::ranges::any_of(members, [&](const Member& member) { return member.owned.contains(id); });
@@ -54,6 +56,7 @@ void Membership::rebalance(const Partitions& wanted) {
   self_ = *self;
   is_settled_ = self_.owned == share && std::ranges::all_of(wanted, has_owner);
   last_seen_ = std::move(members);
+  return true;
 }
 
 FileLock Membership::lock_roster() const {

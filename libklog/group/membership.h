@@ -20,7 +20,11 @@ class Membership {
 
   /// Gives up what should go to others, so commit first, and takes what is free of its own share. Call it
   /// whenever the directory of files() has changed, or a holder of its lock has gone.
-  void rebalance(const Partitions& wanted);
+  void rebalance(const Partitions& wanted) { try_rebalance(wanted, /*may_give_up=*/true); }
+  /// The same, unless it would have to give a partition up. Then it changes nothing, and returns false.
+  bool rebalance_without_loss(const Partitions& wanted) {
+    return try_rebalance(wanted, /*may_give_up=*/false);
+  }
 
   const GroupFiles& files() const { return lock_.files(); }
   const Partitions& owned() const { return self_.owned; }
@@ -28,6 +32,7 @@ class Membership {
   bool is_settled() const { return is_settled_; }
 
  private:
+  bool try_rebalance(const Partitions& wanted, bool may_give_up);
   FileLock lock_roster() const;
   std::vector<Member> read_members(std::optional<LockSlot> own_seat) const;
   void write_members(std::vector<Member> members) const;

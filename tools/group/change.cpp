@@ -100,8 +100,9 @@ Positions destinations(const ChangeOptions& options, const Target& target, const
 Positions shifted(const Positions& committed, const Logs& logs, int64_t shift) {
   Positions positions;
   for (const auto& [id, offset] : committed) {
-    if (logs.contains(id))
-      positions[id] = offset + std::min(shift, Offset::max() - std::max(offset, Offset(0)));
+    if (!logs.contains(id)) continue;
+    const Offset from = offset < Offset(0) ? logs.at(id).start : offset;
+    positions[id] = from + std::min(shift, Offset::max() - from);
   }
   if (positions.empty()) fail(ErrorCode::not_found, "the group has no offset there to shift");
   return positions;

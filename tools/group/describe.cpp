@@ -14,11 +14,10 @@ struct ReportOptions : GroupArguments {
   bool json = false;
 };
 
-/// Of the partitions that have a commit. Nothing if there is none, or the lag of one is not known.
+/// Nothing if the group has no partitions, or the lag of one is not known.
 std::optional<int64_t> total_lag(const GroupDescription& group) {
   std::optional<int64_t> total;
   for (const GroupProgress& row : group.partitions) {
-    if (!row.committed) continue;
     if (!row.lag) return std::nullopt;
     total = total.value_or(0) + *row.lag;
   }
@@ -41,11 +40,9 @@ ExitStatus list(const ReportOptions& options) {
 }
 
 bool is_within(int64_t max_lag, const GroupProgress& row) {
-  // Without a lag, the group would read the partition from its start.
-  const auto unread = row.lag || !row.log ? row.lag : row.log->size();
-  if (!unread) warn(fmt::format("the lag of {} is not known here", row.id));
-  if (unread <= max_lag) return true;
-  warn(fmt::format("{} is {} behind, more than {}", row.id, count_of(*unread, "record"), max_lag));
+  if (row.lag && *row.lag <= max_lag) return true;
+  warn(row.lag ? fmt::format("{} is {} behind, more than {}", row.id, count_of(*row.lag, "record"), max_lag)
+               : fmt::format("the lag of {} is not known here; a broker's URL would tell", row.id));
   return false;
 }
 
@@ -72,7 +69,10 @@ ExitStatus export_offsets(const GroupArguments& arguments) {
   Output output;
   for (const GroupProgress& row :
        groups_of(arguments.target.resolve())->describe(arguments.group).partitions) {
-    if (row.committed) output.write(offsets_csv_line(row.id, *row.committed));
+    if (!row.committed) continue;
+    // A negative commit stands for the start, and the CSV has only real offsets.
+    const Offset start = row.log ? row.log->start : Offset(0);
+    output.write(offsets_csv_line(row.id, *row.committed < Offset(0) ? start : *row.committed));
   }
   output.flush();
   return ExitStatus::done;

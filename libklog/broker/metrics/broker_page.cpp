@@ -1,15 +1,13 @@
 #include "libklog/broker/metrics/broker_page.h"
 
 #include "libklog/broker/broker.h"
+#include "libklog/broker/metrics/group_progress.h"
 #include "libklog/broker/node/cluster_node.h"
 #include "libklog/format/file_names.h"
-#include "libklog/group/committed_offsets.h"
 #include "libklog/net/server/connection_meter.h"
 
 namespace klog {
 namespace {
-
-using Extents = std::map<TopicPartition, LogExtent>;
 
 int64_t one_if(bool holds) { return holds ? 1 : 0; }
 
@@ -87,21 +85,7 @@ void show_groups(Broker& broker, const Extents& extents, MetricsPage& page) {
                  {{"topic", id.topic}}, extent.high_watermark.value);
     }
   }
-  for (const auto& [name, group] : read_groups(broker.directory)) {
-    if (!broker.groups.coordinates(name)) continue;
-    for (const auto& [id, commit] : group.offsets) {
-      const MetricsPage::Labels labels{{"group", name}, {"topic", id.topic}};
-      page.gauge({"group_committed_offset", "The sum over a topic's partitions."}, labels,
-                 commit.offset.value);
-      const auto extent = extents.find(id);
-      if (extent == extents.end()) continue;
-      page.gauge(
-          {"group_lag_records",
-           "Offsets that a group has yet to read, in the partitions that its coordinator holds."},
-          labels,
-          OffsetRange{std::max(commit.offset, extent->second.start), extent->second.high_watermark}.size());
-    }
-  }
+  show_group_progress(broker, extents, page);
 }
 
 }  // namespace

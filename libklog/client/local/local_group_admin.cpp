@@ -62,7 +62,7 @@ class LocalGroupAdmin final : public GroupAdmin {
     check_group_name(group);
     Positions positions;
     for (const auto& [id, commit] : read_group_offsets(directory_, group)) {
-      if (target_.selects(id)) positions[id] = commit.offset;
+      if (target_.selects(id) && commit.offset != no_commit) positions[id] = commit.offset;
     }
     return positions;
   }
@@ -134,7 +134,9 @@ class LocalGroupAdmin final : public GroupAdmin {
     std::set<std::string> topics;
     for (const TopicPartition& id : partitions_of(group)) {
       rows[id] = {id};
-      if (group.offsets.contains(id)) rows[id].committed = group.offsets.at(id).offset;
+      if (const auto commit = group.offsets.find(id);
+          commit != group.offsets.end() && commit->second.offset != no_commit)
+        rows[id].committed = commit->second.offset;
       topics.insert(id.topic);
     }
     for (const std::string& topic : topics) {
@@ -160,6 +162,10 @@ class LocalGroupAdmin final : public GroupAdmin {
     const LogEnd end = find_log_end(partition);
     if (end.damaged)
       return notify_(fmt::format("{}: damage hides the end; run klog-check", partition.directory()));
+    if (row.committed > end.offset && partition.state().role == Role::follower) {
+      row.log = OffsetRange{start, std::max(start, end.offset)};
+      return;  // The group is ahead of this replica, and only the leader knows its lag.
+    }
     LocalCursor cursor(partition, {}, /*may_vanish=*/false);
     row.measure({start, std::max(start, end.offset)}, cursor);
   }

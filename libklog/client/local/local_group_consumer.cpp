@@ -65,7 +65,7 @@ class LocalGroupConsumer final : public GroupConsumer {
       note(news);
       changes.readable = news.readable;
     }
-    if (membership_) membership_->rebalance(wanted_);
+    if (membership_) rebalance();
     const Partitions& owned = membership_ ? membership_->owned() : wanted_;
     let_go(owned, changes);
     take_up(owned, changes);
@@ -76,7 +76,10 @@ class LocalGroupConsumer final : public GroupConsumer {
   void commit(const Positions& positions) override {
     if (!store_ || positions.empty()) return;
     GroupOffsets offsets;
-    for (const auto& [id, offset] : positions) offsets[id] = {{offset}, held_.at(id).topic_id};
+    for (const auto& [id, offset] : positions) {
+      if (const auto held = held_.find(id); held != held_.end())
+        offsets[id] = {{offset}, held->second.topic_id};
+    }
     store_->commit(offsets);
     sync_due_ = std::min(sync_due_, deadline_after(sync_interval));
   }
@@ -88,11 +91,21 @@ class LocalGroupConsumer final : public GroupConsumer {
     membership_.reset();
   }
 
+  void before_handover(std::function<void()> finish) override { finish_ = std::move(finish); }
+
  private:
   struct Held {
     Cursor* cursor;
     std::string topic_id;
   };
+
+  void rebalance() {
+    if (finish_) {
+      if (membership_->rebalance_without_loss(wanted_)) return;
+      finish_();
+    }
+    membership_->rebalance(wanted_);
+  }
 
   void note(const Changes& news) {
     for (const Cursor* cursor : news.removed) {
@@ -110,7 +123,9 @@ class LocalGroupConsumer final : public GroupConsumer {
     GroupOffsets first;
     if (group_.reset == OffsetReset::earliest) return first;
     Partitions known;
-    for (const auto& [id, commit] : read_group_offsets(directory_, group_.name)) known.insert(id);
+    for (const auto& [id, commit] : read_group_offsets(directory_, group_.name)) {
+      if (commit.offset != no_commit) known.insert(id);
+    }
     for (const Member& other : others) known.insert(other.wanted.begin(), other.wanted.end());
     for (const Target& target : targets) {
       if (std::ranges::any_of(known, [&](const TopicPartition& id) { return target.selects(id); })) continue;
@@ -142,6 +157,7 @@ class LocalGroupConsumer final : public GroupConsumer {
   void take_up(const Partitions& owned, Changes& changes) {
     if (held_.size() == owned.size()) return;
     GroupOffsets committed = read_group_offsets(directory_, group_.name);
+    std::erase_if(committed, [](const auto& entry) { return entry.second.offset < Offset(0); });
     committed.merge(std::exchange(unstored_, {}));
     GroupOffsets starts;
     for (const TopicPartition& id : owned) {
@@ -181,6 +197,7 @@ class LocalGroupConsumer final : public GroupConsumer {
   Partitions wanted_;                          ///< The keys of cursors_.
   std::map<TopicPartition, Held> held_;
   bool has_polled_ = false;
+  std::function<void()> finish_;
 
   // A consumer that commits has the first two; one that does not may have the third.
   std::optional<OffsetStore> store_;

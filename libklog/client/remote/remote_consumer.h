@@ -24,6 +24,8 @@ class RemoteConsumer final : public Consumer {
   Cluster& cluster() { return cluster_; }
   /// The partitions that the targets select, in their order. It asks anew if the last answer is old.
   const std::vector<TopicPartition>& selected();
+  /// Makes the next selected() ask anew.
+  void look_again() { look_due_ = Deadline(); }
   /// Leaves it with cursors for just these partitions.
   void hold(const std::vector<TopicPartition>& partitions, Changes& changes);
   /// Ends at news, at the limit, when `bell` is readable, or when selected() is due to ask anew.

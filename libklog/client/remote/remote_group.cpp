@@ -19,11 +19,12 @@ int32_t RemoteGroup::find_coordinator() {
   return found.node;
 }
 
-Positions RemoteGroup::committed() {
+Positions RemoteGroup::committed(Pending pending) {
   return retrying([&](int32_t coordinator) {
-    auto response = cluster_.call(
-        coordinator,
-        OffsetFetchRequest{.group = name_, .groups = {{.group = name_}}, .requires_stable = true});
+    auto response =
+        cluster_.call(coordinator, OffsetFetchRequest{.group = name_,
+                                                      .groups = {{.group = name_}},
+                                                      .requires_stable = pending == Pending::await});
     if (response.groups.empty())
       response.groups.push_back({name_, std::move(response.topics), response.error});
     const auto& group = response.groups.front();
@@ -32,7 +33,7 @@ Positions RemoteGroup::committed() {
     for (const auto& topic : group.topics) {
       for (const auto& partition : topic.partitions) {
         check(partition.error);
-        if (partition.offset >= Offset(0)) positions[{topic.name, partition.partition}] = partition.offset;
+        if (partition.offset != no_commit) positions[{topic.name, partition.partition}] = partition.offset;
       }
     }
     return positions;
@@ -41,21 +42,73 @@ Positions RemoteGroup::committed() {
 
 bool RemoteGroup::commit(const Positions& positions, const MemberIdentity& member) {
   if (positions.empty()) return true;
+  return retrying([&](int32_t coordinator) { return send_commit(coordinator, positions, member); });
+}
+
+bool RemoteGroup::commit_reading(Positions positions, TopicIds& ids, const MemberIdentity& member) {
+  const auto is_replaced = [&](const Positions::value_type& entry) {
+    return !ids.contains(entry.first.topic);
+  };
+  if (positions.empty()) return true;
+  Positions sent;
+  const bool is_taken = retrying([&](int32_t coordinator) {
+    drop_replaced_topics(coordinator, positions, ids);
+    std::erase_if(positions, is_replaced);
+    sent.insert(positions.begin(), positions.end());
+    return send_commit(coordinator, positions, member);
+  });
+  if (!is_taken) return false;
+  // A topic that was replaced while the request was under way may have got the old one's offsets.
+  return retrying([&](int32_t coordinator) {
+    drop_replaced_topics(coordinator, sent, ids);
+    Positions revoked;
+    for (const auto& entry : sent) {
+      if (!is_replaced(entry)) continue;
+      if (cluster_.find_topic(entry.first.topic).value_or(Topic()).has_partition(entry.first.partition))
+        revoked[entry.first] = no_commit;
+    }
+    return send_commit(coordinator, revoked, member);
+  });
+}
+
+/// It asks the coordinator, since another broker may not have heard of a new topic yet.
+void RemoteGroup::drop_replaced_topics(int32_t coordinator, const Positions& positions, TopicIds& ids) {
+  std::vector<MetadataRequest::Topic> asked;
+  for (const auto& [id, offset] : positions) {
+    if (ids.contains(id.topic) && (asked.empty() || asked.back().name != id.topic))
+      asked.push_back({.name = id.topic});
+  }
+  if (asked.empty()) return;
+  const MetadataRequest request{.topics = std::move(asked), .allow_creation = false};
+  for (const auto& topic : cluster_.call(coordinator, request).topics) {
+    const auto read = ids.find(topic.name.value_or(""));
+    if (read == ids.end()) continue;
+    if (topic.error == KafkaError::unknown_topic_or_partition) {
+      if (cluster_.find_topic(read->first))
+        throw Setback("the coordinator does not know " + read->first + " yet");
+      ids.erase(read);
+      continue;
+    }
+    check_answer(topic.error, read->first);
+    // An old broker tells no ids.
+    if (topic.id != read->second && topic.id != Uuid() && read->second != Uuid()) ids.erase(read);
+  }
+}
+
+bool RemoteGroup::send_commit(int32_t coordinator, const Positions& positions, const MemberIdentity& member) {
+  if (positions.empty()) return true;
   OffsetCommitRequest request{.group = name_, .generation = member.generation, .member_id = member.id};
   for (const auto& [id, offset] : positions)
     add_partition(request.topics, id.topic, {.partition = id.partition, .offset = offset, .metadata = ""});
-  return retrying([&](int32_t coordinator) {
-    for (const auto& topic : cluster_.call(coordinator, request).topics) {
-      for (const PartitionOutcome& outcome : topic.partitions) {
-        if (ends_generation(outcome.error)) return false;
-        // A topic that has been deleted needs no offsets.
-        if (outcome.error == KafkaError::unknown_topic_or_partition && !cluster_.find_topic(topic.name))
-          break;
-        check(outcome.error);
-      }
+  for (const auto& topic : cluster_.call(coordinator, std::move(request)).topics) {
+    for (const PartitionOutcome& outcome : topic.partitions) {
+      if (ends_generation(outcome.error)) return false;
+      // A topic that has been deleted needs no offsets.
+      if (outcome.error == KafkaError::unknown_topic_or_partition && !cluster_.find_topic(topic.name)) break;
+      check(outcome.error);
     }
-    return true;
-  });
+  }
+  return true;
 }
 
 }  // namespace klog

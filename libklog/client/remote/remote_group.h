@@ -34,12 +34,26 @@ class RemoteGroup {
 
   void check(KafkaError error) const;
 
-  Positions committed();
+  /// What to do about offsets that an open transaction is about to commit.
+  enum class Pending {
+    ignore,
+    await,  ///< For a partition's new owner, which would otherwise repeat that transaction's work.
+  };
+  Positions committed(Pending pending = Pending::ignore);
+
   /// Returns false if the group does not take them from `member` as it is now.
   bool commit(const Positions& positions, const MemberIdentity& member = {});
 
+  /// The ids that topics had when their records were read, by name.
+  using TopicIds = std::map<std::string, Uuid>;
+  /// commit() for a reader. A commit names its topic only by name, so this one leaves out the topics that
+  /// have been deleted or made anew since they were read, and erases them from `ids`.
+  bool commit_reading(Positions positions, TopicIds& ids, const MemberIdentity& member);
+
  private:
   int32_t find_coordinator();
+  bool send_commit(int32_t coordinator, const Positions& positions, const MemberIdentity& member);
+  void drop_replaced_topics(int32_t coordinator, const Positions& positions, TopicIds& ids);
 
   Cluster& cluster_;
   std::string name_;

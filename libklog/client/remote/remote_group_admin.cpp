@@ -139,7 +139,7 @@ class RemoteGroupAdmin final : public GroupAdmin {
 
   void measure(GroupProgress& row) {
     const OffsetRange log{find_remote_start(cluster_, row.id),
-                          find_remote_end(cluster_, row.id, Isolation::uncommitted)};
+                          find_remote_end_since(cluster_, row.id, row.committed.value_or(Offset(0)))};
     const ConsumerOptions committed_only;
     RemoteCursor cursor(cluster_, row.id, committed_only);
     row.measure(log, cursor);

@@ -44,6 +44,7 @@ class RemoteGroupConsumer final : public GroupConsumer {
 
   bool is_settled() const override { return is_settled_; }
   void leave() override { member_.reset(); }
+  void before_handover(std::function<void()> finish) override { finish_ = std::move(finish); }
 
  private:
   /// The last commit comes after the caller's limit, and what is not committed will be read again.
@@ -51,7 +52,13 @@ class RemoteGroupConsumer final : public GroupConsumer {
     all_.cluster().set_grace(Duration(4000));
     const ScopeExit restore([&] { all_.cluster().set_grace({}); });
     try {
-      return group_.commit(positions, identity_);
+      const size_t topics = topic_ids_.size();
+      const bool is_taken = group_.commit_reading(positions, topic_ids_, identity_);
+      if (topic_ids_.size() < topics) {
+        all_.look_again();
+        has_lost_topic_ = true;
+      }
+      return is_taken;
     } catch (const CutShort& error) {
       fail(ErrorCode::io, "{}; the last records are not committed", error.what());
     }
@@ -77,9 +84,11 @@ class RemoteGroupConsumer final : public GroupConsumer {
     const bool has_other_partitions = all_.selected() != wanted_;
     const auto share = member_->share();
     if (!share) return;
-    if (share->is_recalled || is_expelled_ || has_other_partitions) {
+    if (share->is_recalled || is_expelled_ || has_lost_topic_ || has_other_partitions) {
+      if (finish_ && !is_expelled_) finish_();
       all_.hold({}, changes);
-      is_settled_ = is_expelled_ = false;
+      topic_ids_.clear();
+      is_settled_ = is_expelled_ = has_lost_topic_ = false;
       member_->join(wanted_ = all_.selected());
     } else if (!is_settled_) {
       identity_ = share->member;
@@ -92,7 +101,14 @@ class RemoteGroupConsumer final : public GroupConsumer {
     all_.hold(partitions, changes);
     is_settled_ = true;
     if (changes.added.empty()) return;
-    Positions committed = group_.committed();
+    for (const Cursor* cursor : changes.added) {
+      const TopicPartition& id = cursor->id();
+      if (member_ && !topic_ids_.contains(id.topic))
+        topic_ids_[id.topic] = all_.cluster().retrying([&] { return all_.cluster().placement(id).topic_id; });
+    }
+    Positions committed =
+        group_.committed(member_ ? RemoteGroup::Pending::await : RemoteGroup::Pending::ignore);
+    std::erase_if(committed, [](const auto& entry) { return entry.second < Offset(0); });
     committed.merge(std::exchange(unstored_, {}));
     for (Cursor* cursor : changes.added) cursor->resume(start_of(cursor->id(), committed));
   }
@@ -116,6 +132,9 @@ class RemoteGroupConsumer final : public GroupConsumer {
   MemberIdentity identity_;
   bool is_settled_ = false;
   bool is_expelled_ = false;
+  RemoteGroup::TopicIds topic_ids_;  ///< Of the topics in its share.
+  bool has_lost_topic_ = false;      ///< A commit has found one of them deleted.
+  std::function<void()> finish_;
 };
 
 }  // namespace

@@ -39,16 +39,32 @@ std::vector<std::string> topics_in(const Blob& subscription) {
   return topics;
 }
 
+using PartitionCounts = std::map<std::string, int64_t>;
+
+int64_t count_partitions(Cluster& cluster, const std::string& topic) {
+  return cluster.find_topic(topic).value_or(Topic()).partition_count();
+}
+
+PartitionCounts count_subscribed(Cluster& cluster, const std::vector<JoinGroupResponse::Member>& members) {
+  PartitionCounts counts;
+  for (const auto& member : members) {
+    for (const std::string& topic : topics_in(member.metadata)) {
+      if (!counts.contains(topic)) counts[topic] = count_partitions(cluster, topic);
+    }
+  }
+  return counts;
+}
+
 /// Cuts each topic into even runs of partitions, for its subscribers in the order of their ids.
 std::vector<SyncGroupRequest::Assignment> assign_ranges(
-    Cluster& cluster, const std::vector<JoinGroupResponse::Member>& members) {
+    const PartitionCounts& counts, const std::vector<JoinGroupResponse::Member>& members) {
   std::map<std::string, std::set<std::string>> subscribers;
   for (const auto& member : members) {
     for (const std::string& topic : topics_in(member.metadata)) subscribers[topic].insert(member.id);
   }
   std::map<std::string, ByTopic<int32_t>> shares;
   for (const auto& [topic, ids] : subscribers) {
-    const int64_t count = cluster.find_topic(topic).value_or(Topic()).partition_count();
+    const int64_t count = counts.at(topic);
     int32_t next = 0;
     for (int64_t waiting = std::ssize(ids); const std::string& id : ids) {
       for (int64_t left = (count - next + waiting - 1) / waiting; left > 0; --left)
@@ -104,6 +120,7 @@ void RemoteMember::run() {
     if (result == WaitResult::interrupted) return;
     if (result == WaitResult::timed_out) {
       send_heartbeat();
+      watch_topics_of_others();
       continue;
     }
     std::unique_lock lock(mutex_);
@@ -140,14 +157,18 @@ RemoteMember::Share RemoteMember::obtain_share(const std::vector<TopicPartition>
     identity_ = {joined.member_id, joined.generation};
     if (joined.error == KafkaError::member_id_required) return std::nullopt;
     // Only the leader is told of the members.
+    PartitionCounts counts = count_subscribed(cluster_, joined.members);
     const auto synced =
         call(coordinator, SyncGroupRequest{.group = group_.name(),
                                            .generation = identity_.generation,
                                            .member_id = identity_.id,
                                            .protocol_type = "consumer",
                                            .protocol = "range",
-                                           .assignments = assign_ranges(cluster_, joined.members)});
+                                           .assignments = assign_ranges(counts, joined.members)});
     if (synced.error != KafkaError::none) return std::nullopt;
+    for (const TopicPartition& id : wanted) counts.erase(id.topic);  // The owner watches these.
+    topics_of_others_ = std::move(counts);
+    look_due_ = deadline_after(options.metadata_age);
     return Share{identity_, decode_consumer_assignment(synced.assignment.bytes)};
   };
   while (true) {
@@ -162,8 +183,25 @@ void RemoteMember::send_heartbeat() {
     if (!ends_generation(answer)) group_.check(answer);
     return answer;
   });
+  if (error != KafkaError::none) recall_share();
+}
+
+/// Kafka's clients leave it to the leader to notice new partitions. A leader that joins again starts a
+/// rebalance.
+void RemoteMember::watch_topics_of_others() {
+  if (topics_of_others_.empty() || !has_passed(look_due_)) return;
+  look_due_ = deadline_after(cluster_.options().metadata_age);
+  for (const auto& entry : topics_of_others_) {
+    int64_t count = entry.second;
+    // Retries would hold up the heartbeats, so a look that fails is left to the next one.
+    if (!succeeds([&] { count = count_partitions(cluster_, entry.first); })) return;
+    if (count != entry.second) return recall_share();
+  }
+}
+
+void RemoteMember::recall_share() {
   const std::lock_guard lock(mutex_);
-  if (error == KafkaError::none || !share_) return;
+  if (!share_) return;
   share_->is_recalled = true;
   news_.ring();
 }

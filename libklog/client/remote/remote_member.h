@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -35,12 +36,17 @@ class RemoteMember {
   void run();
   Share obtain_share(const std::vector<TopicPartition>& wanted);
   void send_heartbeat();
+  void watch_topics_of_others();
+  void recall_share();
   void leave();
 
   // The thread's own.
   Cluster cluster_;
   RemoteGroup group_;
   MemberIdentity identity_;
+  /// As the group's leader: the topics that only other members read, and how many partitions it has assigned.
+  std::map<std::string, int64_t> topics_of_others_;
+  Deadline look_due_;
 
   Doorbell news_;
   Doorbell request_;
