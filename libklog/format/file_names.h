@@ -63,6 +63,10 @@ constexpr std::string_view groups_lock = "klog.groups.lock";
 constexpr std::string_view side_file_prefix = "klog.aside.";
 /// Begins the name of a segment's file that compaction or repair is still writing.
 constexpr std::string_view rewrite_prefix = "klog.new.";
+/// Directories in a copy that starts afresh; see storage/replica/fresh_copy.h.
+constexpr std::string_view partial_fresh_copy = "klog.fresh.part";
+constexpr std::string_view whole_fresh_copy = "klog.fresh";
+constexpr std::string_view discarded_fresh_copy = "klog.fresh.gone";
 /// In a topic's first partition, begins the names of the files that remember how far a source is stored.
 constexpr std::string_view source_prefix = "klog.source.";
 // In either: a file on its way to another name. A crash may leave it, and its next user overwrites it.

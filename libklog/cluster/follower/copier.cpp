@@ -64,6 +64,7 @@ class Copier {
     fetchers_.clear();
     take_reports();
     if (!is_interrupted) store_groups(offsets, [&](const Error& error) { record(error); });
+    if (place_.has_gaps) failures_.emplace_back(ErrorCode::condition_failed, "the copy has gaps");
     return std::move(failures_);
   }
 

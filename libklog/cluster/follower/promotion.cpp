@@ -8,6 +8,7 @@
 #include "libklog/group/offsets_sync.h"
 #include "libklog/storage/partition/open_transactions.h"
 #include "libklog/storage/replica/epoch_history.h"
+#include "libklog/storage/replica/fresh_copy.h"
 #include "libklog/storage/replica/role.h"
 
 namespace klog {
@@ -75,6 +76,19 @@ PartitionWriter open_as_follower(const LogDirectory& directory, const Partition&
   return writer;
 }
 
+/// A fresh copy that is whole has the newest records. One that is not has none that could be used.
+void settle_fresh_copy(const LogDirectory& directory, const Partition& partition, const WriteClaim& claim,
+                       const Notify& notify) {
+  const PartitionState state = partition.state();
+  merge_fresh_copy({partition,
+                    claim,
+                    {state.topic_id, state.leader_epoch},
+                    directory.settings_of(directory.topic(partition.id().topic)),
+                    notify,
+                    /*keeps_old=*/true});
+  discard_partial_fresh_copy(partition);
+}
+
 /// The role changes last, so that a partition that takes writes has nothing left to be done.
 Promotion::Promoted promote_partition(const LogDirectory& directory, const Partition& partition,
                                       const WriteClaim& claim, const Notify& notify) {
@@ -116,6 +130,7 @@ Promotion promote(FileSystem& fs, const Target& target, const Notify& notify) {
   Ends ends;
   for (const Partition& partition : copies) {
     lock.add_topic(partition.id().topic);
+    settle_fresh_copy(directory, partition, claim, notify);
     ends[partition.id()] = open_as_follower(directory, partition, claim, notify).sync_all();
   }
   Promotion promotion;

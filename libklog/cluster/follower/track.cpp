@@ -27,11 +27,13 @@ Track::Track(Workplace& place, Assignment assignment)
     : place_(place),
       assignment_(std::move(assignment)),
       settings_(assignment_.settings),
-      replica_(place.directory.partition(assignment_.id), place.claim, assignment_.fence, settings_,
-               place.notify, place.keeps_old),
+      log_({place.directory.partition(assignment_.id), place.claim, assignment_.fence, settings_,
+            place.notify, place.keeps_old},
+           place.is_copy()),
       is_check_due_(place.is_copy()) {
-  replica_.close();
-  place_.meter.note({assignment_.id, replica_.standing().position.end});
+  replica()->close();
+  if (log_.has_gap()) place_.has_gaps = true;
+  place_.meter.note({assignment_.id, log_.end()});
 }
 
 Track::~Track() {
@@ -40,13 +42,13 @@ Track::~Track() {
 
 void Track::amend(const Assignment& assignment) {
   if (assignment.settings != assignment_.settings)
-    replica_.configure(settings_ = TopicSettings(assignment.settings));
+    log_.configure(settings_ = TopicSettings(assignment.settings));
   assignment_.settings = assignment.settings;
   assignment_.is_throttled = assignment.is_throttled;
 }
 
 ReplicaFetchRequest::Partition Track::question() const {
-  const auto [position, synced] = replica_.standing();
+  const auto [position, synced] = replica()->standing();
   return {.partition = assignment_.id.partition,
           .topic_id = assignment_.source_topic_id,
           .current_leader_epoch = assignment_.source_epoch,
@@ -65,7 +67,7 @@ std::optional<ReplicaFetchRequest::Partition> Track::question_after(
     return std::nullopt;
   ReplicaFetchRequest::Partition next = question();
   if (next.end < answer.log_start ||
-      (next.end < answer.purged_below && answer.purge_id != replica_.copied_under()))
+      (next.end < answer.purged_below && answer.purge_id != replica()->copied_under()))
     return std::nullopt;
   for (Bytes rest = answer.records.bytes; !rest.empty();) {
     if (check_batch_prefix(rest) != BatchCheck::good || claimed_batch_size(rest) > rest.size())
@@ -82,15 +84,21 @@ std::optional<ReplicaFetchRequest::Partition> Track::question_after(
 }
 
 void Track::begin_again() {
+  if (log_.is_starting_afresh()) log_.suspend_fresh_copy();
+  ask_anew();
+}
+
+void Track::ask_anew() {
   told_watermark_ = Offset(-1);
   is_check_due_ = place_.is_copy();
 }
 
 void Track::check_history_if_due(SourceChannel& channel, int interrupt) {
   if (!is_check_due_) return;
-  const Partition& copy = replica_.partition();
+  const Partition copy = replica()->partition();
   const ReplicaFetchRequest::Partition asked = question();
   const HistoryCheck check = check_history(copy, asked, channel, interrupt);
+  if (check.differs_at && log_.is_starting_afresh()) return log_.discard_fresh_copy();
   if (check.differs_at || diverging_) {
     const Offset offset = check.differs_at
                               ? *check.differs_at
@@ -100,41 +108,50 @@ void Track::check_history_if_due(SourceChannel& channel, int interrupt) {
                     "offset {}, is left as it is",
                     copy.directory(), offset, asked.end));
   }
-  replica_.set_last_crc(check.last_crc);
+  replica()->set_last_crc(check.last_crc);
   is_check_due_ = false;
 }
 
 void Track::take(const ReplicaFetchResponse::Partition& answer, const SourceChannel& channel) {
   SourceFacts facts = facts_in(answer);
   if (place_.is_copy() && (facts.diverging || facts.last_batch_differs)) {
-    diverging_ = facts.diverging;
+    // Only the partition's own history can stop the copy, so it is asked about next.
+    diverging_ = log_.is_starting_afresh() ? std::nullopt : facts.diverging;
+    if (log_.is_starting_afresh()) log_.discard_fresh_copy();
     return begin_again();
   }
   const Bytes batches = answer.records.bytes;
-  if (!batches.empty() && !channel.tells_of_purges(assignment_.id.topic)) infer_purges(facts, batches);
+  const bool infers = !channel.tells_of_purges(assignment_.id.topic);
+  if (infers && !batches.empty()) infer_purges(facts, batches);
   keep_open_if_room();
   const ScopeExit release([&] {
-    if (!stays_open_) replica_.close();
+    if (!stays_open_) replica()->close();
   });
-  const Offset end_before = replica_.standing().position.end;
-  replica_.take(facts, batches, answer.high_watermark);
-  const Offset end = replica_.standing().position.end;
-  if (end != end_before) last_used_ = Deadline::clock::now();
+  const bool was_starting_afresh = log_.is_starting_afresh();
+  const Offset end_before = log_.end();
+  log_.take(facts, batches, answer.high_watermark);
+  const Offset end = log_.end();
+  if (log_.has_gap()) place_.has_gaps = true;
+  if (end != end_before || log_.is_starting_afresh()) last_used_ = Deadline::clock::now();
+  if (infers && end >= facts.end && !log_.is_starting_afresh()) renew_purge_mark();
   told_watermark_ = facts.diverging ? Offset(-1) : std::max(answer.high_watermark, Offset(0));
   told_start_ = facts.log_start;
   if (!facts.diverging) goal_ = goal_.value_or(facts.end);
   place_.meter.note({assignment_.id, end, facts.end, std::ssize(batches)});
+  if (log_.is_starting_afresh() == was_starting_afresh) return;
+  purge_mark_.reset();  // Each of the two logs has its own.
+  ask_anew();
 }
 
 /// Kafka does not say which tombstones it has dropped. It may have wherever records are missing, unless the
-/// copy began less than delete.retention.ms ago. So the time of that beginning serves as the purge id.
+/// copy began, or had all records, less than delete.retention.ms ago. So that time serves as the purge id.
 void Track::infer_purges(SourceFacts& facts, Bytes batches) {
   constexpr Duration time_to_finish = std::chrono::hours(1);
   const Timestamp now = wall_clock();
   const auto is_within = [&](Timestamp mark, Duration age) {
     return mark <= now && mark > now - std::min(age, now - Timestamp());
   };
-  const Timestamp stored = from_epoch_ms(replica_.copied_under());
+  const Timestamp stored = from_epoch_ms(replica()->copied_under());
   if (!purge_mark_ && is_within(stored, settings_.delete_retention)) purge_mark_ = stored;
   if (!purge_mark_ || !is_within(*purge_mark_, std::max(settings_.delete_retention, time_to_finish)))
     purge_mark_ = now;
@@ -143,7 +160,16 @@ void Track::infer_purges(SourceFacts& facts, Bytes batches) {
     if (check_batch_prefix(rest) != BatchCheck::good || claimed_batch_size(rest) > rest.size())
       return;  // The replica refuses them.
   }
-  facts.purged_below = end_of_holes(batches, std::max(replica_.standing().position.end, facts.log_start));
+  facts.purged_below = end_of_holes(batches, std::max(replica()->standing().position.end, facts.log_start));
+}
+
+/// For a copy that has caught up: any tombstone that it has not seen is yet to be written.
+void Track::renew_purge_mark() {
+  const Timestamp now = wall_clock();
+  const Duration interval = std::max<Duration>(settings_.delete_retention / 24, std::chrono::minutes(1));
+  if (!settings_.compacts || epoch_ms(now) - interval.count() < replica()->copied_under()) return;
+  replica()->set_copied_under(epoch_ms(now));
+  purge_mark_.reset();
 }
 
 void Track::keep_open_if_room() {
@@ -153,17 +179,17 @@ void Track::keep_open_if_room() {
 }
 
 bool Track::is_unsynced() const {
-  const auto [position, synced] = replica_.standing();
+  const auto [position, synced] = replica()->standing();
   return synced < position.end;
 }
 
 void Track::sync() {
-  replica_.sync();
-  if (!stays_open_) replica_.close();
+  replica()->sync();
+  if (!stays_open_) replica()->close();
 }
 
 bool Track::has_reached_goal() const {
-  return goal_ && !is_check_due_ && replica_.standing().position.end >= *goal_;
+  return goal_ && !is_check_due_ && !log_.is_starting_afresh() && log_.end() >= *goal_;
 }
 
 void Track::rest_if_idle() {
@@ -172,7 +198,7 @@ void Track::rest_if_idle() {
 
 void Track::settle() {
   if (stays_open_.exchange(false)) ++place_.room_for_replicas;
-  replica_.settle();
+  replica()->settle();
 }
 
 }  // namespace klog

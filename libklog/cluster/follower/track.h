@@ -11,7 +11,7 @@
 #include "libklog/cluster/follower/channel.h"
 #include "libklog/cluster/follower/copy_meter.h"
 #include "libklog/cluster/follower/throttle.h"
-#include "libklog/storage/replica/replica.h"
+#include "libklog/storage/replica/follower_log.h"
 
 namespace klog {
 
@@ -40,6 +40,8 @@ struct Workplace {
   bool keeps_old = false;
   bool once = false;
   Throttle throttle = {};
+  /// A copy has gone on beyond records or tombstones that it can no longer get, and has said so.
+  std::atomic<bool> has_gaps = false;
   /// So many more may keep their files open.
   std::atomic<int64_t> room_for_replicas = replicas_that_may_stay_open();
 
@@ -112,13 +114,16 @@ class Track {
   void settle();
 
  private:
+  void ask_anew();
   void infer_purges(SourceFacts& facts, Bytes batches);
+  void renew_purge_mark();
   void keep_open_if_room();
+  std::shared_ptr<Replica> replica() const { return log_.current(); }
 
   Workplace& place_;
   Assignment assignment_;
   TopicSettings settings_;
-  Replica replica_;
+  FollowerLog log_;
   std::atomic<bool> stays_open_ = false;
   Deadline last_used_;
 

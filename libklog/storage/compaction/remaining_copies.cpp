@@ -45,6 +45,10 @@ std::vector<std::string> inspect_directory(FileSystem& fs, const Path& directory
                                            const CompactionOptions& options) {
   std::vector<std::string> places;
   for (const auto& [name, type] : sorted_entries(fs, directory)) {
+    if (type == FileType::directory && name.starts_with(file_name::whole_fresh_copy)) {
+      std::ranges::move(inspect_directory(fs, directory / name, /*with_segments=*/true, options),
+                        std::back_inserter(places));
+    }
     if (is_accounted_for(name) && !(with_segments && name.ends_with(suffix::log))) continue;
     if (type != FileType::file) {
       places.push_back(fmt::format("{} may hold the key: it is no plain file", directory / name));

@@ -1,5 +1,7 @@
 #include "libklog/storage/compaction/sieve.h"
 
+#include "libklog/format/thinned_batch.h"
+
 namespace klog {
 namespace {
 
@@ -59,7 +61,8 @@ std::optional<Batch> Sieve::sift_batch(InputReader& reader, const Batch& batch, 
 
   if (builder_.empty() && !stays_when_empty(batch)) return std::nullopt;
   if (sifted.losses.total() == 0 && horizon == batch.delete_horizon()) return batch;
-  return rebuild(batch, sifted, horizon);
+  return seal_thinned_batch(batch, builder_, {*sifted.first_offset, sifted.last_offset + 1},
+                            horizon.has_value(), compressed_);
 }
 
 /// Whether a control batch ends a transaction of which no batch was left when this run began.
@@ -104,24 +107,6 @@ Sieve::Sifted Sieve::sift_records(InputReader& reader, const Batch& batch, std::
 bool Sieve::stays_when_empty(const Batch& batch) const {
   return batch.next_offset() >= census_.range.end || census_.is_last_of_its_producer(batch) ||
          census_.may_be_repeated(batch);
-}
-
-/// A v0 or v1 message becomes a v2 batch, as only that can be empty or hold a horizon.
-Batch Sieve::rebuild(const Batch& batch, const Sifted& sifted, std::optional<Timestamp> horizon) {
-  const bool is_empty = builder_.empty();
-  if (is_empty) builder_.clear();
-  BatchEditor editor(builder_.finish({is_empty ? Codec::none : batch.codec()}, compressed_));
-  const int inherited = batch.attributes() & (batch_attribute::log_append_time |
-                                              batch_attribute::transactional | batch_attribute::control);
-  const int dated = horizon && !is_empty ? batch_attribute::delete_horizon : 0;
-  editor.set_attributes(editor.view().attributes() | inherited | dated);
-  editor.set_base_offset(*sifted.first_offset);
-  editor.set_last_offset_delta(static_cast<int32_t>(sifted.last_offset - *sifted.first_offset));
-  editor.set_leader_epoch(batch.leader_epoch());
-  editor.set_producer(batch.producer());
-  if (is_empty || batch.has_log_append_time()) editor.set_max_timestamp(batch.max_timestamp());
-  editor.seal();
-  return editor.view();
 }
 
 }  // namespace klog

@@ -36,7 +36,6 @@ class Sieve {
   bool is_spent_marker(const Batch& batch);
   Sifted sift_records(InputReader& reader, const Batch& batch, std::optional<Timestamp> horizon);
   bool stays_when_empty(const Batch& batch) const;
-  Batch rebuild(const Batch& batch, const Sifted& sifted, std::optional<Timestamp> horizon);
 
   const CompactionJob& job_;
   Census& census_;

@@ -80,6 +80,23 @@ void Replica::set_last_crc(int64_t crc) {
   standing_.position.last_crc = crc;
 }
 
+void Replica::set_copied_under(int64_t purge_id) {
+  const std::lock_guard guard(mutex_);
+  PartitionWriter::Turn turn = writer().take_turn();
+  turn.check_fence();
+  PartitionState state = turn.state();
+  copied_under_ = state.copied_under = purge_id;
+  turn.store(state);
+}
+
+bool Replica::holds_records_from(Offset start) const {
+  return standing_.position.end > std::max(log_start_, start);
+}
+
+bool Replica::misses_tombstones(const SourceFacts& facts) const {
+  return holds_records() && standing_.position.end < facts.purged_below && copied_under_ != facts.purge_id;
+}
+
 void Replica::take(const SourceFacts& facts, Bytes batches, Offset high_watermark) {
   if (facts.diverging) return truncate(*facts.diverging);
   check_batches(partition_, batches);
@@ -91,9 +108,8 @@ void Replica::take(const SourceFacts& facts, Bytes batches, Offset high_watermar
     notify_(fmt::format("{}: the source has dropped {}, which the copy lacks", partition_.id(),
                         OffsetRange{end, facts.log_start}));
   }
-  const bool misses_tombstones =
-      holds_records() && end < facts.purged_below && copied_under_ != facts.purge_id;
-  if (misses_tombstones) {
+  const bool is_stale = !keeps_old_ && misses_tombstones(facts);
+  if (is_stale) {
     notify_(
         fmt::format("{}: the source has been compacted beyond offset {}, where the copy ends, and may have "
                     "dropped tombstones; copying it afresh",
@@ -102,10 +118,10 @@ void Replica::take(const SourceFacts& facts, Bytes batches, Offset high_watermar
   }
   const Offset resumes_at = std::max(end, facts.log_start);
   const Offset first = batches.empty() ? resumes_at : std::min(Batch(batches).base_offset(), resumes_at);
-  const bool begins_anew = misses_tombstones || !holds_records() || (has_lost && follows_start());
+  const bool begins_anew = is_stale || !holds_records() || (has_lost && !keeps_old_);
   if (begins_anew && (first != end || holds_records())) start_afresh(first);
   append(facts, batches, high_watermark);
-  if (begins_anew || follows_start()) follow_start(facts.log_start);
+  if (begins_anew || !keeps_old_) follow_start(facts.log_start);
 }
 
 void Replica::append(const SourceFacts& facts, Bytes batches, Offset high_watermark) {
@@ -145,8 +161,9 @@ PartitionState Replica::with_purges_of(const SourceFacts& facts, bool copies, Pa
   if (!copies) return state;
   state.purged_below = std::max(state.purged_below, facts.purged_below);
   const bool changes_source = state.copied_under != facts.purge_id;
-  if (changes_source) state.copied_under = holds_records() ? 0 : facts.purge_id;
-  if (state.purged_below > Offset(0) && (state.purge_id == 0 || (changes_source && !holds_records())))
+  const bool overlaps = holds_records_from(facts.log_start);
+  if (changes_source) state.copied_under = overlaps ? 0 : facts.purge_id;
+  if (state.purged_below > Offset(0) && (state.purge_id == 0 || (changes_source && !overlaps)))
     state.draw_purge_id();
   return state;
 }

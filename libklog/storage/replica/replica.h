@@ -20,20 +20,27 @@ class Replica {
     Offset synced = {};
   };
 
-  /// The partition has its role already. With `keeps_old`, it does not follow the source's log start, unless
-  /// the topic is compacted.
+  /// The partition has its role already. With `keeps_old`, it deletes no record: it neither follows the
+  /// source's log start nor starts afresh, which is then up to FollowerLog.
   Replica(Partition partition, WriteClaim claim, Fence fence, const TopicSettings& settings, Notify notify,
           bool keeps_old = false);
 
   const Partition& partition() const { return partition_; }
   Standing standing() const;
   int64_t copied_under() const { return copied_under_; }
+  void set_copied_under(int64_t purge_id);
   void configure(const TopicSettings& settings);
   void set_last_crc(int64_t crc);
+
+  bool holds_records_from(Offset start) const;
+  /// Whether it may hold a record whose tombstone or transaction marker the source no longer has.
+  bool misses_tombstones(const SourceFacts& facts) const;
 
   /// Acts on the answer to a fetch from standing(): cuts the log, starts afresh, or appends `batches`. The
   /// standing then tells where to go on. Batches that are not whole are an ErrorCode::bad_input.
   void take(const SourceFacts& facts, Bytes batches, Offset high_watermark);
+  /// Deletes the records below `start`.
+  void follow_start(Offset start);
 
   void sync();
   /// Gives up its files until they are needed again.
@@ -45,7 +52,6 @@ class Replica {
   PartitionWriter& writer();
   void look();
   bool holds_records() const { return standing_.position.end > log_start_; }
-  bool follows_start() const { return !keeps_old_ || settings_.compacts; }
 
   void truncate(EpochEnd leaders_answer);
   void start_afresh(Offset at);
@@ -53,7 +59,6 @@ class Replica {
   void cut(bool excludes_maintenance, Cut cut_log);
   void append(const SourceFacts& facts, Bytes batches, Offset high_watermark);
   PartitionState with_purges_of(const SourceFacts& facts, bool copies, PartitionState state) const;
-  void follow_start(Offset start);
 
   Partition partition_;
   WriteClaim claim_;
