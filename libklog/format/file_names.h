@@ -53,6 +53,7 @@ constexpr std::string_view state = "klog.state";
 constexpr std::string_view doubt = "klog.doubt";
 constexpr std::string_view epochs = "klog.epochs";
 constexpr std::string_view segments = "klog.segments";
+constexpr std::string_view erasures = "klog.erasures";
 constexpr std::string_view producers = "klog.producers";
 constexpr std::string_view new_producers = "klog.producers.tmp";
 /// In a partition of __consumer_offsets: a directory with one more for each of its groups.
