@@ -3,6 +3,7 @@
 #include "libklog/client/cut_short.h"
 #include "libklog/client/group_scan.h"
 #include "libklog/format/file_names.h"
+#include "tools/read/member.h"
 #include "tools/read/options.h"
 #include "tools/shared/cli/group_options.h"
 #include "tools/shared/cli/interrupt.h"
@@ -31,6 +32,7 @@ class Printer final : public RecordSink {
   }
   void flush() override { output_.flush(); }
 
+  Output& output() { return output_; }
   int64_t count() const { return count_; }
 
  private:
@@ -50,7 +52,11 @@ void print_records(const ReadOptions& options, const std::vector<Target>& target
   const auto consumer = make_group_consumer(real_file_system(), targets, how, options.group);
   // A member commits before it stops, unless a stdout that nobody drains keeps it from that.
   interrupt.on_stop_signals(/*patience=*/std::chrono::seconds(5));
-  scan_group(*consumer, options.selection, printer, limit);
+  if (options.group.commits) {
+    print_as_member(*consumer, options.selection, printer, printer.output(), limit);
+  } else {
+    scan_group(*consumer, options.selection, printer, limit);
+  }
 }
 
 ExitStatus read(const ReadOptions& options) {

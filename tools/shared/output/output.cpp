@@ -16,6 +16,7 @@ void Output::flush() {
   if (stdout_is_terminal()) buffer_ = with_high_controls_escaped(buffer_.view());
   Bytes rest = buffer_.view();
   buffer_.clear();  // After a failure, what is left must not be written a second time.
+  if (writer_ && !rest.empty()) return writer_(rest);
   while (!rest.empty()) {
     const ssize_t count = ::write(STDOUT_FILENO, rest.data(), rest.size());
     if (count >= 0) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 
 #include "libklog/base/byte_buffer.h"
 #include "libklog/base/units.h"
@@ -28,11 +29,14 @@ class Output {
   }
 
   void flush();
+  /// From now on flush() hands its bytes to `writer`. An empty one gives the job back.
+  void divert(std::function<void(Bytes)> writer) { writer_ = std::move(writer); }
   /// Tells an Error from flush() apart from one that the work may survive.
   bool has_failed() const { return has_failed_; }
 
  private:
   ByteBuffer buffer_;
+  std::function<void(Bytes)> writer_;
   PipeWidener widener_;
   bool has_failed_ = false;
 };
