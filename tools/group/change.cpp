@@ -136,7 +136,7 @@ ExitStatus reset(const ChangeOptions& options) {
 ExitStatus import_offsets(const ChangeOptions& options) {
   const Target target = options.target.resolve();
   const auto admin = groups_of(target);
-  const std::vector<OffsetsCsvRow> rows = read_offsets_csv(options.file);
+  const std::vector<OffsetsCsvRow> rows = read_offsets_csv(options.file, options.group);
   std::set<std::string> topics;
   for (const OffsetsCsvRow& row : rows) topics.insert(row.id.topic);
   const Logs logs = logs_of(target, [&](const std::string& topic) { return topics.contains(topic); });
@@ -204,7 +204,9 @@ void declare_reset(Command& tool) {
 void declare_import(Command& tool) {
   Command& command = tool.subcommand("import", "Set a group's offsets from CSV: all of them, or none.");
   const auto options = declare_move(command);
-  command.argument("FILE", "Lines of topic,partition,offset. Default: standard input.", store(options->file))
+  command
+      .argument("FILE", "Lines of [group,]topic,partition,offset. Default: standard input.",
+                store(options->file))
       .optional()
       .completes(complete_file);
   command.run = [options] { return import_offsets(*options); };

@@ -1,6 +1,9 @@
 #include "tools/group/offsets_csv.h"
 
+#include <algorithm>
 #include <array>
+#include <optional>
+#include <set>
 
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
@@ -19,7 +22,7 @@ using Cells = std::vector<std::string>;
 /// Cuts text into rows of cells.
 class CsvRows {
  public:
-  explicit CsvRows(std::string_view text) : rest_(text) {}
+  CsvRows(std::string_view text, char separator) : rest_(text), separator_(separator) {}
 
   bool at_end() const { return rest_.empty(); }
   /// Where the next row begins.
@@ -34,10 +37,12 @@ class CsvRows {
         ++line_;
         if (!is_quoted) break;
         cells.back() += '\n';
+      } else if (is_quoted && take_prefix(rest_, "\"\"")) {
+        cells.back() += '"';
       } else if (take_prefix(rest_, "\"")) {
         is_quoted = !is_quoted;
       } else {
-        if (!is_quoted && is_separator(rest_.front())) {
+        if (!is_quoted && rest_.front() == separator_) {
           cells.emplace_back();
         } else {
           cells.back() += rest_.front();
@@ -52,35 +57,50 @@ class CsvRows {
   }
 
  private:
-  /// The first that occurs is the file's.
-  bool is_separator(char letter) {
-    if (separator_ == 0 && (letter == ',' || letter == ';' || letter == '\t' || letter == '|'))
-      separator_ = letter;
-    return separator_ != 0 && letter == separator_;
-  }
-
   std::string_view rest_;
+  char separator_;
   int64_t line_ = 1;
-  char separator_ = 0;
 };
+
+/// The possible separators, in the order in which they first occur.
+std::string separators_in(std::string_view text) {
+  std::string separators = ",;\t|";
+  std::ranges::sort(separators, {}, [&](char separator) { return text.find(separator); });
+  return separators;
+}
 
 struct Columns {
   std::array<size_t, 3> places{0, 1, 2};
   size_t count = 3;
+  std::optional<size_t> group = {};
 };
+
+/// The columns of a file whose first row does not name them.
+Columns columns_like(const Cells& first) { return first.size() == 4 ? Columns{{1, 2, 3}, 4, 0} : Columns(); }
+
+/// The column that is called "group", or else one such as "Consumer Group" or "group_id".
+std::optional<size_t> group_column_in(const Cells& header) {
+  auto found = std::ranges::find(header, "group", to_lower);
+  if (found == header.end()) {
+    found = std::ranges::find_if(
+        header, [](const std::string& cell) { return to_lower(cell).find("group") != std::string::npos; });
+  }
+  return found == header.end() ? std::nullopt : std::optional<size_t>(found - header.begin());
+}
 
 /// Nothing unless `cells` are a header: no number, and at least one of our names.
 std::optional<Columns> columns_in(const Cells& cells) {
   if (std::ranges::any_of(cells, [](const std::string& cell) { return parse_real(cell).has_value(); }))
     return std::nullopt;
-  Columns named{.count = cells.size()};
+  Columns named{.count = cells.size(), .group = group_column_in(cells)};
   size_t found = 0;
   for (size_t i = 0; i < column_names.size(); ++i) {
     named.places[i] = std::ranges::find(cells, column_names[i], to_lower) - cells.begin();
     if (named.places[i] < cells.size()) ++found;
   }
   if (found == 0) return std::nullopt;
-  return found == column_names.size() ? named : Columns();
+  if (found == column_names.size()) return named;
+  return named.group == 0U ? columns_like(cells) : Columns();
 }
 
 template <typename Integer>
@@ -97,14 +117,51 @@ Integer parse_cell(std::string_view name, std::string_view cell) {
 
 OffsetsCsvRow parse_row(const Cells& cells, const Columns& columns, std::string place) {
   if (cells.size() > columns.count || cells.size() <= std::ranges::max(columns.places)) {
-    fail(ErrorCode::bad_input, "it has {} where topic, partition and offset are expected",
-         count_of(std::ssize(cells), "field"));
+    fail(ErrorCode::bad_input, "it has {} where {}topic, partition and offset are expected",
+         count_of(std::ssize(cells), "field"), columns.group ? "group, " : "");
   }
   const auto [topic, partition, offset] = columns.places;
   if (!is_topic_name(cells[topic])) fail(ErrorCode::bad_input, "{} is not a topic name", quote(cells[topic]));
   return {{cells[topic], parse_cell<int32_t>("partition", cells[partition])},
           Offset(parse_cell<int64_t>("offset", cells[offset])),
           std::move(place)};
+}
+
+/// What a file holds if it is cut at one separator.
+struct Reading {
+  std::vector<OffsetsCsvRow> rows;
+  std::set<std::string> other_groups;
+  int64_t good_rows = -1;  ///< Before the error, with the header.
+  std::optional<Error> error;
+};
+
+Reading read_rows(CsvRows csv, const std::string& name, std::string_view group) {
+  Reading reading;
+  std::optional<Columns> columns;
+  for (reading.good_rows = 0; !csv.at_end();) {
+    const std::string place = fmt::format("{}, line {}", name, csv.line());
+    try {
+      const Cells cells = csv.next();
+      if (cells.empty() || cells == Cells{"sep="}) continue;
+      const bool is_header = !columns && (columns = columns_in(cells)).has_value();
+      if (!columns) columns = columns_like(cells);
+      if (!is_header) {
+        OffsetsCsvRow row = parse_row(cells, *columns, place);
+        const std::string owner =
+            columns->group && *columns->group < cells.size() ? cells[*columns->group] : "";
+        if (!columns->group || owner == group) {
+          reading.rows.push_back(std::move(row));
+        } else {
+          reading.other_groups.insert(owner);
+        }
+      }
+      ++reading.good_rows;
+    } catch (const Error& error) {
+      reading.error = error.within(place);
+      break;
+    }
+  }
+  return reading;
 }
 
 ByteBuffer read_text(const std::string& path, const std::string& name) {
@@ -123,25 +180,24 @@ std::string offsets_csv_line(const TopicPartition& id, Offset offset) {
   return fmt::format("{},{},{}\n", printable(id.topic), id.partition, offset);
 }
 
-std::vector<OffsetsCsvRow> read_offsets_csv(const std::string& path) {
+std::vector<OffsetsCsvRow> read_offsets_csv(const std::string& path, const std::string& group) {
   const std::string name = path == "-" ? "standard input" : path;
   const ByteBuffer text = read_text(path, name);
-  std::vector<OffsetsCsvRow> rows;
-  std::optional<Columns> header;
-  for (CsvRows csv(text.view()); !csv.at_end();) {
-    const std::string place = fmt::format("{}, line {}", name, csv.line());
-    try {
-      const Cells cells = csv.next();
-      if (cells.empty() || cells == Cells{"sep="}) continue;
-      const bool may_be_header = rows.empty() && !header;
-      if (may_be_header) header = columns_in(cells);
-      if (!may_be_header || !header) rows.push_back(parse_row(cells, header.value_or(Columns()), place));
-    } catch (const Error& error) {
-      throw error.within(place);
-    }
+  // A group's name may hold any of the separators without quotes. The file's is the one that gets furthest.
+  Reading best;
+  for (const char separator : separators_in(text.view())) {
+    Reading reading = read_rows(CsvRows(text.view(), separator), name, trim(group));
+    if (reading.good_rows > best.good_rows || !reading.error) best = std::move(reading);
+    if (!best.error) break;
   }
-  if (rows.empty()) fail(ErrorCode::bad_input, "{} holds no offsets", name);
-  return rows;
+  if (best.error) throw Error(*best.error);
+  if (best.rows.empty() && !best.other_groups.empty()) {
+    const std::vector<std::string> others(best.other_groups.begin(), best.other_groups.end());
+    fail(ErrorCode::bad_input, "{} holds no offsets of the group {}; the nearest in its group column is {}",
+         name, quote(group), quote(nearest(group.substr(0, 100), others)));
+  }
+  if (best.rows.empty()) fail(ErrorCode::bad_input, "{} holds no offsets", name);
+  return std::move(best.rows);
 }
 
 }  // namespace klog
