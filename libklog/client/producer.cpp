@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "libklog/client/dead_letter.h"
+
 namespace klog {
 namespace {
 
@@ -81,13 +83,26 @@ size_t Producer::send_values(const Record& model, std::span<const Bytes> values)
 
 [[gnu::noinline]] void Producer::begin_batch(int32_t partition, const Record& record) {
   const size_t size = BatchBuilder::size_alone(record);
-  if (size > rules_.max_bytes()) rules_.refuse_size(record, size);
+  if (size > rules_.max_bytes()) return send_oversized(partition, record, size);
   write_pending(partition);
   Pending& pending = pending_[partition];
   pending.batch.add(record);
   // One that is too large to share its batch should not hold its memory for the whole linger.
   pending.due = size >= batch_bytes_ ? Deadline() : deadline_after(options_.linger);
   linger_deadline_ = std::min(linger_deadline_, pending.due);
+}
+
+/// A dead letter must be able to go back into the topic that it came from.
+void Producer::send_oversized(int32_t partition, Record record, size_t batch_bytes) {
+  const Record whole = record;
+  const HeaderList own_headers = without_dead_letter_headers(record.headers);
+  record.headers = own_headers.view();
+  if (options_.keeps_all_headers || BatchBuilder::size_alone(record) > rules_.max_bytes())
+    rules_.refuse_size(whole, batch_bytes);
+  if (!std::exchange(has_dropped_headers_, true))
+    options_.notify("a dead letter's headers are left out where they make a record too large for " +
+                    topic().name);
+  begin_batch(partition, record);
 }
 
 void Producer::send(const Batch& batch) {

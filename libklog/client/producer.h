@@ -23,6 +23,8 @@ struct ProducerOptions {
   Duration linger{5};
   ReceiptListener* receipts = nullptr;  ///< It must outlive the producer.
   Notify notify = ignore_notice;
+  /// Without it, a record that is too large only by a dead letter's headers is stored without these.
+  bool keeps_all_headers = false;
 };
 
 /// Gathers records into batches, one for each partition, and hands those to a sink when they are full or have
@@ -74,6 +76,7 @@ class Producer {
   int32_t choose_partition(const Record& record);
   void adapt_to_topic();
   void begin_batch(int32_t partition, const Record& record);
+  void send_oversized(int32_t partition, Record record, size_t batch_bytes);
   bool can_copy(const Batch& batch);
   void write_pending(int32_t partition);
   void write_due(Deadline now);
@@ -84,6 +87,7 @@ class Producer {
   Partitioner partitioner_;
   bool has_turn_ = false;
   bool write_failed_ = false;
+  bool has_dropped_headers_ = false;
   RecordRules rules_;
   std::optional<Receipts> receipts_;
 

@@ -42,24 +42,38 @@ void tie_to(pid_t parent, int signal) {
     if (std::signal(number, SIG_DFL) == SIG_IGN) std::signal(number, SIG_IGN);
   }
   ::sigprocmask(SIG_SETMASK, &mask, nullptr);
-  if (::dup2(order.input, STDIN_FILENO) >= 0 && ::dup2(order.output, STDOUT_FILENO) >= 0)
+  if (::dup2(order.input, STDIN_FILENO) >= 0 &&
+      (order.output < 0 || ::dup2(order.output, STDOUT_FILENO) >= 0))
     ::execvpe(order.program, order.arguments, order.environment);
   order.report->start_error = errno;
   ::_exit(1);
 }
 
-/// Leaves it unreaped, so that the number of its process group cannot pass to a stranger.
-void await_command(pid_t command) {
+/// Leaves it unreaped, so that the number of its process group cannot pass to a stranger. Returns whether the
+/// guard was told to kill it.
+bool await_command(pid_t command) {
   const sigset_t signals = awaited_signals();
+  bool is_killed = false;
   while (true) {
     const int number = ::sigwaitinfo(&signals, nullptr);
     if (number > 0 && number != SIGCHLD) ::kill(-command, number == guard_kill_signal ? SIGKILL : number);
-    if (number == guard_kill_signal) ::kill(command, SIGKILL);  // It may have left its group.
+    if (number == guard_kill_signal) {
+      ::kill(command, SIGKILL);  // It may have left its group.
+      is_killed = true;
+    }
     for (siginfo_t ended{}; ::waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid != 0;
          ended = {}) {
-      if (ended.si_pid == command) return;
+      if (ended.si_pid == command) return is_killed;
       ::waitpid(ended.si_pid, nullptr, 0);
     }
+  }
+}
+
+/// It passes no signal on. One that ended a process that is still writing would cut the output short unseen.
+void await_end_of_output(int news) {
+  const sigset_t signals = awaited_signals();
+  if (::write(news, "", 1) != 1) return;
+  while (::sigwaitinfo(&signals, nullptr) != guard_kill_signal) {
   }
 }
 
@@ -95,7 +109,9 @@ void end_descendants(pid_t command) {
     ::_exit(1);
   }
   ::setpgid(command, command);
-  await_command(command);
+  if (order.output >= 0) ::close(order.output);
+  const bool is_killed = await_command(command);
+  if (order.output >= 0 && !is_killed) await_end_of_output(order.news);
   ::kill(-command, SIGKILL);
   ::waitpid(command, &order.report->wait_status, 0);
   order.report->has_ended = true;

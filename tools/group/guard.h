@@ -25,7 +25,12 @@ struct GuardOrder {
   char* const* arguments;
   char* const* environment;
   int input;
+  /// The pipe for the command's stdout, or -1 to leave it the worker's. With a pipe, what the command has
+  /// started may still be writing when it exits. The guard then spares all that until it gets
+  /// guard_kill_signal.
   int output;
+  /// A pipe that closes when the guard ends. With `output`, it gets a byte when the command has exited.
+  int news;
   GuardReport* report;
 };
 

@@ -12,15 +12,12 @@
 #include "libklog/base/escape.h"
 #include "libklog/base/scope_exit.h"
 #include "libklog/base/text.h"
-#include "libklog/base/waiting.h"
 #include "libklog/storage/fs/linux_file.h"
 #include "tools/group/guard.h"
-#include "tools/shared/cli/interrupt.h"
+#include "tools/group/supervisor.h"
 
 namespace klog {
 namespace {
-
-constexpr size_t max_output_bytes = 256 * mib;
 
 /// An errno value, or 0.
 int obstacle_to_running(const std::string& path) {
@@ -100,56 +97,28 @@ std::optional<std::string> Program::run(Bytes input, const Variables& variables,
   std::vector<std::string> arguments = words_;
   std::vector<std::string> environment = environment_with(variables);
   const auto report = make_shared_report();
-  // The guard holds the pipe open whether or not the command writes to it, so its end tells of the guard's.
+  auto [from_command, command_output] = output != nullptr ? make_pipe() : std::pair<Descriptor, Descriptor>();
   auto [from_guard, to_worker] = make_pipe();
-  const pid_t guard = start_guard({path_.c_str(), pointers_to(arguments).data(),
-                                   pointers_to(environment).data(), file_holding(input).get(),
-                                   output != nullptr ? to_worker.get() : STDOUT_FILENO, report.get()});
+  const pid_t guard =
+      start_guard({path_.c_str(), pointers_to(arguments).data(), pointers_to(environment).data(),
+                   file_holding(input).get(), command_output.get(), to_worker.get(), report.get()});
   to_worker = Descriptor();
+  command_output = Descriptor();
   const ScopeExit reap([guard] {
     ::kill(guard, guard_kill_signal);
     TEMP_FAILURE_RETRY(::waitpid(guard, nullptr, 0));
   });
 
-  ByteBuffer unused;
-  const auto broken_limit = supervise(guard, from_guard.get(), output != nullptr ? *output : unused);
+  Supervisor supervisor(guard, limits_, from_command.get(), output);
+  supervisor.watch(from_guard.get());
   if (report->start_error == ENOENT && obstacle_to_running(path_) == 0)
     fail(ErrorCode::not_found, "cannot run {}: its interpreter is missing; look at its first line", path_);
   if (report->start_error != 0) fail_system(report->start_error, "run", path_);
   if (!report->has_ended) fail(ErrorCode::io, "the process that guarded {} was killed", path_);
-  return broken_limit ? broken_limit : failure_in(report->wait_status);
-}
-
-/// Reads until the guard has ended. Returns the limit that the command has broken, if any.
-std::optional<std::string> Program::supervise(int guard, int pipe, ByteBuffer& output) const {
-  constexpr size_t piece_bytes = 64 * kib;
-  std::optional<std::string> broken_limit;
-  WaitLimit limit{limits_.timeout ? deadline_after(*limits_.timeout) : no_deadline, limits_.interrupt};
-  bool is_warned = false;
-  const auto send = [&](int signal) {
-    ::kill(guard, signal);
-    limit.deadline = signal == guard_kill_signal ? no_deadline : deadline_after(limits_.kill_after);
-    is_warned = true;
-  };
-  while (true) {
-    const WaitResult result = has_passed(limit.deadline) ? WaitResult::timed_out : wait_readable(pipe, limit);
-    if (result == WaitResult::interrupted) {
-      limit.interrupt = -1;
-      send(Interrupt::stop_signal());
-    } else if (result == WaitResult::timed_out) {
-      if (!is_warned) broken_limit = fmt::format("timed out after {}", format_duration(*limits_.timeout));
-      send(is_warned ? guard_kill_signal : SIGTERM);
-    } else {
-      const ssize_t count = TEMP_FAILURE_RETRY(::read(pipe, output.room(piece_bytes), piece_bytes));
-      if (count < 0) fail_system(errno, "read the output of", path_);
-      if (count == 0) return broken_limit;
-      output.commit(count);
-      if (output.size() <= max_output_bytes) continue;
-      output.clear();
-      broken_limit = fmt::format("more than {} of output", format_size(max_output_bytes));
-      send(guard_kill_signal);
-    }
-  }
+  if (supervisor.broken_limit()) return supervisor.broken_limit();
+  if (auto failure = failure_in(report->wait_status)) return failure;
+  if (!supervisor.has_cut_output()) return std::nullopt;
+  return fmt::format("its output was still open after {}", format_duration(limits_.kill_after));
 }
 
 }  // namespace klog

@@ -20,10 +20,12 @@ struct RunOptions : GroupArguments {
   std::optional<std::string> dead_letter;
 };
 
-std::unique_ptr<Producer> open_producer(const Target& target, Properties settings_if_new = {}) {
+std::unique_ptr<Producer> open_producer(const Target& target, Properties settings_if_new = {},
+                                        bool keeps_all_headers = false) {
   const SinkOptions options{.new_topic = {.set = std::move(settings_if_new)}, .notify = warn};
-  return std::make_unique<Producer>(make_batch_sink(real_file_system(), target, options),
-                                    ProducerOptions{.partition = target.partition, .notify = warn});
+  return std::make_unique<Producer>(
+      make_batch_sink(real_file_system(), target, options),
+      ProducerOptions{.partition = target.partition, .notify = warn, .keeps_all_headers = keeps_all_headers});
 }
 
 std::unique_ptr<Producer> open_dead_letter(const Target& target, const Target& source) {
@@ -34,7 +36,7 @@ std::unique_ptr<Producer> open_dead_letter(const Target& target, const Target& s
          source.path);
   }
   // A record that only just fits its topic must fit here with more headers.
-  return open_producer(target, {{"max.message.bytes", "16M"}});
+  return open_producer(target, {{"max.message.bytes", "16M"}}, /*keeps_all_headers=*/true);
 }
 
 ExitStatus run(RunOptions& options) {
@@ -103,8 +105,10 @@ void declare_failures(Command& command, RunOptions& options) {
                  store(options.worker.backoff, parse_duration));
   command.option("--timeout", "DURATION", "A run that takes longer gets SIGTERM, and has failed.",
                  store(options.limits.timeout, parse_duration));
-  command.option("--kill-after", "DURATION", "Send SIGKILL this long after another signal. Default: 5s.",
-                 store(options.limits.kill_after, parse_duration));
+  command.option(
+      "--kill-after", "DURATION",
+      "Send SIGKILL this long after another signal, or after an exit that leaves --output open. Default: 5s.",
+      store(options.limits.kill_after, parse_duration));
   command
       .option("--dead-letter", "TARGET",
               "Store a record that has failed in this topic and go on, instead of exiting 1.",

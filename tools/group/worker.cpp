@@ -5,6 +5,7 @@
 
 #include "libklog/base/base64.h"
 #include "libklog/base/text.h"
+#include "libklog/client/dead_letter.h"
 #include "tools/shared/cli/interrupt.h"
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/input/feeder.h"
@@ -58,6 +59,7 @@ void Worker::take(const Batch& /*batch*/) {
 void Worker::flush() {
   if (records_.empty()) return;
   work(records_);
+  if (output_ == nullptr) stdout_file_.sync();
   records_.clear();
   bytes_.clear();
 }
@@ -123,15 +125,14 @@ void Worker::store_output(Bytes output, const std::string& source) {
 
 void Worker::give_up(Record record, const std::string& cause) {
   const std::string name = name_of({&record, 1});
-  HeaderList headers;
-  record.headers.for_each([&](const Header& header) { headers.add(header); });
-  headers.add({"klog.origin.topic", id_.topic});
-  headers.add({"klog.origin.partition", fmt::to_string(id_.partition)});
-  headers.add({"klog.origin.offset", fmt::to_string(record.offset.value)});
-  headers.add({"klog.origin.timestamp", fmt::to_string(epoch_ms(record.timestamp))});
-  headers.add({"klog.group", options_.group});
-  headers.add({"klog.attempts", fmt::to_string(options_.retries + 1)});
-  headers.add({"klog.cause", cause});
+  HeaderList headers = without_dead_letter_headers(record.headers);
+  headers.add({dead_letter_header::topic, id_.topic});
+  headers.add({dead_letter_header::partition, fmt::to_string(id_.partition)});
+  headers.add({dead_letter_header::offset, fmt::to_string(record.offset.value)});
+  headers.add({dead_letter_header::timestamp, fmt::to_string(epoch_ms(record.timestamp))});
+  headers.add({dead_letter_header::group, options_.group});
+  headers.add({dead_letter_header::attempts, fmt::to_string(options_.retries + 1)});
+  headers.add({dead_letter_header::cause, cause});
   record.headers = headers.view();
   record.timestamp = wall_clock();  // With its old one, retention might delete it at once.
   try {

@@ -9,6 +9,7 @@
 #include "tools/group/program.h"
 #include "tools/shared/input/record_parser.h"
 #include "tools/shared/output/record_format.h"
+#include "tools/shared/output/stdout_file.h"
 
 namespace klog {
 
@@ -52,6 +53,7 @@ class Worker final : public RecordSink {
   Producer* output_;
   Producer* dead_letter_;
   int64_t given_up_ = 0;
+  StdoutFile stdout_file_;
 
   TopicPartition id_;
   std::vector<Record> records_;
