@@ -1,5 +1,6 @@
 #include "libklog/cluster/node/cluster_member.h"
 
+#include "libklog/cluster/zookeeper/closing.h"
 #include "libklog/cluster/zookeeper/nodes.h"
 #include "libklog/net/client/connection.h"
 #include "libklog/storage/topic/topic_editor.h"
@@ -114,6 +115,10 @@ void ClusterMember::step() {
     log_("reached ZooKeeper");
 
   const bool belongs = belongs_to(*nodes_.view(), store);
+  if (belongs && !has_closed_nodes_) {
+    close_cluster_nodes(*session, options_.zookeeper, log_);
+    has_closed_nodes_ = true;
+  }
   const bool is_registered = belongs && hold_registration(*session);
   has_rejoined_ = has_rejoined_ && is_registered;
   publish([&](Standing& standing) {

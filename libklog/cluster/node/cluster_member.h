@@ -75,6 +75,7 @@ class ClusterMember {
   Deadline started_ = Deadline::clock::now();
   std::optional<Deadline> waits_for_id_until_;
   std::optional<Deadline> cut_off_since_;
+  bool has_closed_nodes_ = false;
   bool has_rejoined_ = false;
   bool has_ever_settled_ = false;  ///< It has joined, or has found that it must wait for a recovery.
 

@@ -3,8 +3,10 @@
 #define THREADED
 #include <zookeeper/zookeeper.h>
 
+#include <algorithm>
 #include <atomic>
 #include <future>
+#include <span>
 
 #include "libklog/net/client/connection.h"
 
@@ -19,6 +21,7 @@ struct Reply {
   std::string data = {};
   Stat stat = {};
   std::vector<std::string> children = {};
+  bool is_open_to_all = false;
 };
 
 /// A request on its way. The library's synchronous calls can hang on a dead session, so none is used. This
@@ -54,6 +57,15 @@ void on_data(int status, const char* data, int size, const Stat* stat, const voi
 void on_children(int status, const String_vector* names, const void* pending) {
   Reply reply{status};
   if (status == ZOK) reply.children.assign(names->data, names->data + names->count);
+  Pending::complete(pending, std::move(reply));
+}
+
+void on_access_list(int status, ACL_vector* list, Stat* /*stat*/, const void* pending) {
+  Reply reply{status};
+  reply.is_open_to_all =
+      status == ZOK && std::ranges::any_of(std::span(list->data, list->count), [](const ACL& entry) {
+        return std::string_view(entry.id.scheme) == "world";
+      });
   Pending::complete(pending, std::move(reply));
 }
 
@@ -219,6 +231,27 @@ std::vector<bool> ZooKeeperSession::commit_each(const std::vector<Transaction>& 
   outcomes.reserve(replies.size());
   for (auto& future : replies) outcomes.push_back(state_->await(std::move(future)).status == ZOK);
   return outcomes;
+}
+
+size_t ZooKeeperSession::close_to_strangers(const std::vector<std::string>& paths) {
+  state_->check_connected();
+  std::vector<std::pair<std::string, std::future<Reply>>> lists;
+  for (const std::string& path : paths) {
+    const std::string full = state_->full(path);
+    if (full == "/") continue;
+    lists.emplace_back(full, begin([&](Pending* pending) {
+                         return zoo_aget_acl(state_->handle, full.c_str(), on_access_list, pending);
+                       }));
+  }
+  std::vector<std::future<Reply>> changes;
+  for (auto& list : lists) {
+    if (!state_->await(std::move(list.second)).is_open_to_all) continue;
+    changes.push_back(begin([&](Pending* pending) {
+      return zoo_aset_acl(state_->handle, list.first.c_str(), -1, &ZOO_CREATOR_ALL_ACL, on_done, pending);
+    }));
+  }
+  for (auto& change : changes) state_->await(std::move(change));
+  return changes.size();
 }
 
 /// The parents stay open to all, as other clusters may lie below them.

@@ -57,6 +57,10 @@ class ZooKeeperSession {
   bool commit(const Transaction& transaction) { return commit_each({transaction}).front(); }
   /// Creates the root and its parents, where they are missing.
   void make_root();
+  /// With a digest: gives those of the nodes that are open to all to the digest's user alone. "/" is left as
+  /// it is if there is no chroot, since it belongs to every user of ZooKeeper. Returns how many it has
+  /// closed.
+  size_t close_to_strangers(const std::vector<std::string>& paths);
 
  private:
   struct State;  ///< Keeps ZooKeeper's header out of other files.

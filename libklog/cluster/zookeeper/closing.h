@@ -1,0 +1,12 @@
+#pragma once
+
+#include "libklog/base/error.h"
+#include "libklog/cluster/zookeeper/session.h"
+
+namespace klog {
+
+/// If the address has a digest, closes the cluster's nodes that were made without it, and makes sure that a
+/// stranger cannot read them. If one can, that is an ErrorCode::not_permitted. After a Setback, call again.
+void close_cluster_nodes(ZooKeeperSession& session, const ZooKeeperAddress& address, const Notify& log);
+
+}  // namespace klog
