@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,12 +18,19 @@ namespace klog {
 struct Peer {
   enum class Proof { none, certificate, password, key };
 
+  /// A user of this machine, who is to get no more than the files would give.
+  struct LocalUser {
+    std::optional<uid_t> uid = {};  ///< Nothing if the kernel could not tell.
+  };
+
   std::string host;     ///< Its IP address, if it has one.
   Endpoint advertised;  ///< The address that clients of this listener are to use.
   std::string user = "ANONYMOUS";
   Proof proof = Proof::none;   ///< Of being that user.
   std::string key = {};        ///< Its public key under CURVE, and for a password SCRAM's stored key.
   bool takes_splices = false;  ///< Replies to it may come straight from files.
+  /// Nothing for root and the server's own user, and where the listener does not ask.
+  std::optional<LocalUser> local_user = {};
 };
 
 /// One request on its way through a server, whatever the transport. Any thread may call it. Replies leave in

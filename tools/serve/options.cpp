@@ -74,7 +74,13 @@ void ServeOptions::declare(Command& command) {
               "The address that clients are told, for the next listener of the same scheme. Repeatable.",
               collect_endpoints(advertise))
       .repeatable();
-  command.flag("--insecure", "Listen beyond loopback, also where there is no authentication.", insecure);
+  command.flag("--trust-loopback",
+               "Without authentication, let every user of this machine do everything, whatever the "
+               "permissions of the files say.",
+               trusts_loopback);
+  command.flag("--insecure",
+               "Listen beyond loopback, also where there is no authentication. It includes --trust-loopback.",
+               insecure);
   command.option("--id", "N", "This broker's id. Default: 0.", store(id, parse_partition_number));
   command.option("--zookeeper", "HOSTS",
                  "Be a node of the cluster that is kept there: HOST:PORT[,HOST:PORT]...[/CHROOT].",
@@ -143,8 +149,15 @@ BrokerConfig ServeOptions::resolve() {
   if (!unused.empty()) warn(fmt::format("{}: ignored {}", config_file.value_or(""), fmt::join(unused, ", ")));
   if (config.is_in_cluster() && !id && !settings.contains("node.id") && !settings.contains("broker.id"))
     fail(ErrorCode::invalid_argument, "each node of a cluster needs its own --id");
+  if (config.is_in_cluster() && config.security.listeners.tells_users_apart() &&
+      config.cluster.member.zookeeper.digest.empty()) {
+    fail(ErrorCode::invalid_argument,
+         "with authentication, a cluster needs the same zookeeper.digest=USER:PASSWORD on every node; "
+         "without it, whoever reaches ZooKeeper can read the users' hashes and make users");
+  }
   config.node_id = id.value_or(config.node_id);
   config.server.only_loopback = !insecure;
+  config.server.trusts_loopback = trusts_loopback || insecure;
   return config;
 }
 

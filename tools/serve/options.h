@@ -17,6 +17,7 @@ struct ServeOptions {
   std::optional<std::string> config_file;
   Properties settings;
   bool insecure = false;
+  bool trusts_loopback = false;
   std::optional<std::string> ready_file;
   std::optional<Duration> maintain;
   std::optional<Endpoint> metrics;

@@ -29,9 +29,6 @@ std::vector<std::string> weak_spots(const BrokerConfig& config, const std::files
   std::vector<std::string> spots;
   if (!tls.authorities.empty() && tls.peer_check == TlsSettings::PeerCheck::none)
     spots.emplace_back("ssl.truststore.location has no effect without ssl.client.auth");
-  if (security.tells_users_apart() && config.is_in_cluster() &&
-      config.cluster.member.zookeeper.digest.empty())
-    spots.emplace_back("without zookeeper.digest, whoever reaches ZooKeeper can make users and brokers");
   for (const std::string& secret :
        {config.security.curve_key_file, tls.key.empty() ? tls.certificate : tls.key,
         (directory / file_name::users).string()}) {

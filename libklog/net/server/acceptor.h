@@ -7,6 +7,7 @@
 #include "libklog/net/server/connection_meter.h"
 #include "libklog/net/server/keepalive.h"
 #include "libklog/net/server/listener.h"
+#include "libklog/net/server/socket_owners.h"
 
 namespace klog {
 
@@ -39,6 +40,8 @@ class Acceptor final : public Listener {
     }
     if (descriptors_ < context.limits.max_connections)
       context.log(fmt::format("{}: {}", place_.endpoint.url(), lack_of_files()));
+    if (!context.limits.trusts_loopback && !context.security.authenticates(place_.endpoint.transport))
+      owners_.emplace();
     accept();
   }
 
@@ -99,6 +102,10 @@ class Acceptor final : public Listener {
       if (place_.is_any_address && !place_.advertised)
         peer.advertised.host = socket.local_endpoint(gone).address().to_string();
     }
+    if (owners_) {
+      const std::optional<uid_t> uid = owners_->of_peer(socket.native_handle());
+      if (uid != 0U && uid != own_uid_) peer.local_user = Peer::LocalUser{uid};
+    }
     try {
       sessions_.push_back(start_(std::move(peer), std::move(socket)));
     } catch (const std::exception& error) {
@@ -120,6 +127,8 @@ class Acceptor final : public Listener {
   const int64_t descriptors_each_;
   const int64_t descriptors_ = std::max(descriptors_for_connections(), descriptors_each_);
   StartSession start_;
+  const uid_t own_uid_ = ::geteuid();
+  std::optional<SocketOwners> owners_;  ///< If peers are held to the permissions of the files.
   typename Protocol::acceptor acceptor_;
   asio::steady_timer retry_;
   std::vector<std::shared_ptr<Session>> sessions_;

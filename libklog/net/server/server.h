@@ -16,7 +16,8 @@ struct ServerLimits {
   int64_t max_queued_bytes = 96 * mib;
   int64_t max_connections = 10'000;  ///< Of each kafka:// listener.
   Duration max_idle = std::chrono::minutes(10);
-  bool only_loopback = true;  ///< For listeners that let anybody in.
+  bool only_loopback = true;     ///< For listeners that let anybody in.
+  bool trusts_loopback = false;  ///< Such listeners do not ask which user of this machine connects.
 };
 
 /// Listens on any number of endpoints, and hands each request to one handler. All of it runs within step(),
