@@ -5,15 +5,37 @@
 
 #include "libklog/base/error.h"
 #include "libklog/base/text.h"
+#include "libklog/net/client/jaas_config.h"
+#include "libklog/net/security/pem.h"
 
 namespace klog {
 namespace {
 
-constexpr auto known_names = std::to_array<std::string_view>(
-    {"curve.key.location", "curve.server.key.location", "enable.ssl.certificate.verification",
-     "sasl.mechanism", "sasl.mechanisms", "sasl.password", "sasl.username", "security.protocol",
-     "ssl.ca.location", "ssl.certificate.location", "ssl.endpoint.identification.algorithm",
-     "ssl.key.location", "ssl.key.password"});
+constexpr auto known_names = std::to_array<std::string_view>({"curve.key.location",
+                                                              "curve.server.key.location",
+                                                              "enable.ssl.certificate.verification",
+                                                              "sasl.mechanism",
+                                                              "sasl.mechanisms",
+                                                              "sasl.password",
+                                                              "sasl.username",
+                                                              "security.protocol",
+                                                              "ssl.ca.location",
+                                                              "ssl.certificate.location",
+                                                              "ssl.endpoint.identification.algorithm",
+                                                              "ssl.key.location",
+                                                              "ssl.key.password",
+                                                              "ssl.ca.pem",
+                                                              "ssl.certificate.pem",
+                                                              "ssl.key.pem",
+                                                              "sasl.jaas.config",
+                                                              "ssl.enabled.protocols",
+                                                              "ssl.keystore.certificate.chain",
+                                                              "ssl.keystore.key",
+                                                              "ssl.keystore.location",
+                                                              "ssl.keystore.type",
+                                                              "ssl.truststore.certificates",
+                                                              "ssl.truststore.location",
+                                                              "ssl.truststore.type"});
 
 class Settings {
  public:
@@ -47,24 +69,71 @@ class Settings {
   const Properties& given_;
 };
 
+/// The file in ssl.keystore.location or ssl.truststore.location, as `store` says.
+std::string java_store(const Settings& settings, std::string_view store) {
+  std::string path = settings.get(fmt::format("ssl.{}.location", store));
+  if (!path.empty() && to_lower(settings.get(fmt::format("ssl.{}.type", store), "pem")) != "pem") {
+    fail(ErrorCode::invalid_argument, "ssl.{0}.type must be PEM; convert the store in ssl.{0}.location: {1}",
+         store, store_conversion);
+  }
+  return path;
+}
+
+bool needs_tls_1_3(const Settings& settings) {
+  const std::string versions = settings.get("ssl.enabled.protocols", "TLSv1.2");
+  if (versions.find("TLSv1.2") != std::string::npos) return false;
+  if (versions.find("TLSv1.3") == std::string::npos)
+    fail(ErrorCode::invalid_argument, "ssl.enabled.protocols must have TLSv1.2 or TLSv1.3");
+  return true;
+}
+
+/// Where a thing has a name in librdkafka and another in Java, librdkafka's wins.
 TlsContext load_tls(const Settings& settings) {
-  if (!settings.get("ssl.key.location").empty())
-    settings.need("ssl.certificate.location", "ssl.key.location");
   const bool verifies = settings.choice("enable.ssl.certificate.verification", {"true", "false"}) == "true";
-  return {TlsContext::Side::client,
-          {settings.get("ssl.certificate.location"), settings.get("ssl.key.location"),
-           settings.get("ssl.key.password"), settings.get("ssl.ca.location"),
-           verifies ? TlsSettings::PeerCheck::required : TlsSettings::PeerCheck::none,
-           settings.choice("ssl.endpoint.identification.algorithm", {"https", "none"}) == "https"}};
+  const bool checks_host_name =  // Java turns the check off with an empty value.
+      !settings.get("ssl.endpoint.identification.algorithm", "https").empty() &&
+      settings.choice("ssl.endpoint.identification.algorithm", {"https", "none"}) == "https";
+  TlsSettings tls{
+      .certificate = settings.get("ssl.certificate.location"),
+      .key = settings.get("ssl.key.location"),
+      .key_password = settings.get("ssl.key.password"),
+      .authorities = settings.get("ssl.ca.location"),
+      .peer_check = verifies ? TlsSettings::PeerCheck::required : TlsSettings::PeerCheck::none,
+      .checks_host_name = checks_host_name,
+      .needs_tls_1_3 = needs_tls_1_3(settings),
+      .certificate_text = settings.get("ssl.certificate.pem", settings.get("ssl.keystore.certificate.chain")),
+      .key_text = settings.get("ssl.key.pem", settings.get("ssl.keystore.key")),
+      .authorities_text = settings.get("ssl.ca.pem", settings.get("ssl.truststore.certificates"))};
+  if (!tls.has_certificate()) tls.certificate = java_store(settings, "keystore");
+  if (tls.authorities.empty() && tls.authorities_text.empty())
+    tls.authorities = java_store(settings, "truststore");
+  if (tls.authorities == "probe") tls.authorities.clear();  // librdkafka's word for the system's.
+  if (!tls.has_certificate() && !(tls.key.empty() && tls.key_text.empty()))
+    settings.need("ssl.certificate.location", tls.key.empty() ? "a key" : "ssl.key.location");
+  return {TlsContext::Side::client, tls};
+}
+
+SaslMechanism choose_mechanism(const Settings& settings) {
+  try {
+    return parse_sasl_mechanism(
+        settings.get("sasl.mechanism", settings.get("sasl.mechanisms", "SCRAM-SHA-512")));
+  } catch (const Error& error) {
+    throw error.within("sasl.mechanism");
+  }
 }
 
 ClientSecurity::Login load_login(const Settings& settings, bool has_tls) {
-  const SaslMechanism mechanism =
-      parse_sasl_mechanism(settings.get("sasl.mechanism", settings.get("sasl.mechanisms", "SCRAM-SHA-512")));
+  const SaslMechanism mechanism = choose_mechanism(settings);
   if (mechanism == SaslMechanism::plain && !has_tls)
     fail(ErrorCode::invalid_argument,
          "PLAIN sends the password as it is, so it needs security.protocol=SASL_SSL");
-  return {mechanism, settings.need("sasl.username", "SASL"), settings.need("sasl.password", "SASL")};
+  const std::string jaas_config = settings.get("sasl.jaas.config");
+  Properties jaas = jaas_config.empty() ? Properties() : parse_jaas_config(jaas_config);
+  const auto credential = [&](const std::string& option) {
+    const std::string name = "sasl." + option;
+    return settings.get(name).empty() && !jaas[option].empty() ? jaas[option] : settings.need(name, "SASL");
+  };
+  return {mechanism, credential("username"), credential("password")};
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ struct ClientSecurity {
   std::optional<CurveKeyPair> curve = {};
   std::vector<std::string> server_keys = {};  ///< A server must have one of them.
 
-  /// librdkafka's names, and curve.* beside them.
+  /// The names of librdkafka and of Java's client, and curve.* beside them.
   static std::span<const std::string_view> names();
 
   /// Reads the files that the `given` settings name for `transport`. Settings that contradict each other, or

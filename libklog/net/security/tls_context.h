@@ -18,6 +18,14 @@ struct TlsSettings {
   std::string authorities = {};
   PeerCheck peer_check = PeerCheck::none;
   bool checks_host_name = true;  ///< For a client.
+  bool needs_tls_1_3 = false;
+
+  // The PEM itself, for each that has no path.
+  std::string certificate_text = {};
+  std::string key_text = {};
+  std::string authorities_text = {};
+
+  bool has_certificate() const { return !certificate.empty() || !certificate_text.empty(); }
 };
 
 /// Certificates, as they were when it was made, for any number of connections in TLS 1.2 or later. Any thread

@@ -4,8 +4,9 @@
 
 namespace klog {
 
-/// A file for --config, which may hold passwords. Each name in the result is safe to show: a line that begins
-/// with anything else is an ErrorCode::bad_input that gives only its number.
+/// A file for --config, in Java's syntax for properties. It may hold passwords. Each name in the result is in
+/// lower case and safe to show: a line that begins with anything else is an ErrorCode::bad_input that gives
+/// only its number.
 Properties parse_settings_file(Bytes file);
 
 }  // namespace klog

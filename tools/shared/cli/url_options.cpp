@@ -4,6 +4,7 @@
 
 #include "libklog/base/text.h"
 #include "libklog/client/remote/cluster_address.h"
+#include "libklog/client/remote/foreign_settings.h"
 #include "tools/shared/cli/completion.h"
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/cli/settings_file.h"
@@ -19,7 +20,7 @@ Properties read_settings(const std::string& path) {
     while (input.read(text, {}) != InputFile::Result::ended) {
       if (text.size() > mib) fail(ErrorCode::too_large, "it is over 1 MiB, too large for a file of settings");
     }
-    Properties settings = parse_settings_file(text.view());
+    Properties settings = without_harmless_settings(parse_settings_file(text.view()));
     for (const auto& [name, value] : settings) ClientOptions().set(name, value);
     return settings;
   } catch (const Error& error) {
@@ -84,9 +85,10 @@ void UrlOptions::declare(Command& command) {
       .repeatable()
       .suggests(std::move(beginnings));
   command
-      .option("--config", "FILE",
-              "For URLs: such settings, one a line; the place for passwords. -X wins over them.",
-              store(file_, parse_file_name))
+      .option(
+          "--config", "FILE",
+          "For URLs: such settings, or a Kafka client's file; the place for passwords. -X wins over them.",
+          store(file_, parse_file_name))
       .completes(complete_file);
   command.option("--connect-timeout", "DURATION",
                  "For URLs: how long to wait for a connection. Default: 10s.",

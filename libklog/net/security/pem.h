@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Certificates and keys in PEM. OpenSSL reads only the strict form, and passes over a block that is indented
+// or has lost its line ends, as blocks do in YAML, in mail and in the value of a setting.
+
+namespace klog {
+
+/// How to turn a store of Java's into PEM, for messages.
+constexpr std::string_view store_conversion =
+    "openssl pkcs12 -nodes converts a PKCS#12 store, and keytool -list -rfc prints the certificates of a JKS";
+
+/// The blocks in `text`, each in the strict form. Empty if there is none. A block without its end is an
+/// ErrorCode::bad_input.
+std::string normalize_pem(std::string_view text);
+
+/// normalize_pem() of a file as editors save it, which may be a pipe.
+std::string read_pem_file(const std::string& path);
+
+}  // namespace klog
