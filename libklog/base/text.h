@@ -39,10 +39,6 @@ std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
 /// Nothing unless all of `text` is a finite number.
 std::optional<double> parse_real(std::string_view text);
 
-/// The candidate that the fewest edits lead to. There must be at least one.
-std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
-std::string_view nearest(std::string_view word, std::span<const std::string> candidates);
-
 /// "1 record", "2 records", "3 batches".
 std::string count_of(int64_t count, std::string_view noun);
 

@@ -1,6 +1,7 @@
 // What holds for groups on paths and on URLs alike.
 
 #include "libklog/base/escape.h"
+#include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/client/group_admin.h"
 
@@ -30,8 +31,9 @@ void GroupProgress::measure(OffsetRange its_log, Cursor& cursor) {
 }
 
 void fail_no_group(const std::string& group, const Target& target, const std::vector<std::string>& others) {
+  const auto guess = near_miss(group, others);
   fail(ErrorCode::not_found, "there is no group {} in {}{}", quote(group), target.path,
-       others.empty() ? "" : "; the nearest is " + quote(nearest(group.substr(0, 100), others)));
+       guess ? "; the nearest is " + quote(*guess) : "");
 }
 
 void fail_new_group(const std::string& group, const Target& target) {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "libklog/base/escape.h"
+#include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/client/admin.h"
 #include "tools/group/offsets_csv.h"
@@ -46,8 +47,9 @@ void warn_if_new(GroupAdmin& admin, const std::string& group) {
   std::vector<std::string> names;
   succeeds([&] { names = admin.names(); });
   if (names.empty() || std::ranges::binary_search(names, group)) return;
-  warn(fmt::format("{} is a new group; the nearest that exists is {}", quote(group),
-                   quote(nearest(group, names))));
+  const auto guess = near_miss(group, names);
+  warn(fmt::format("{} is a new group{}", quote(group),
+                   guess ? "; the nearest that exists is " + quote(*guess) : ""));
 }
 
 /// Stores what `plan` asks for, as far as `logs` reach, and prints the old and the new offsets.

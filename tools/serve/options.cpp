@@ -4,6 +4,7 @@
 #include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/storage/fs/whole_files.h"
+#include "tools/serve/listeners.h"
 #include "tools/shared/cli/common_options.h"
 #include "tools/shared/cli/completion.h"
 #include "tools/shared/cli/messages.h"
@@ -21,24 +22,6 @@ Duration parse_interval(const std::string& text) {
   const Duration interval = parse_duration(text);
   if (interval <= Duration(0)) fail(ErrorCode::invalid_argument, "the interval must be above 0");
   return interval;
-}
-
-/// As in Kafka's file: PLAINTEXT://host:9092 is kafka://, and its controller's listener is of no use here.
-void take_listeners(Properties& settings, const std::string& name, std::string_view protocol,
-                    std::vector<Endpoint>& unless_given) {
-  const auto setting = settings.extract(name);
-  if (!setting || !unless_given.empty()) return;
-  for (std::string_view url : split(setting.mapped(), ',')) {
-    url = trim(url);
-    if (url.starts_with("CONTROLLER://")) continue;
-    const std::string_view scheme = url.substr(0, url.find("://"));
-    const bool is_kafkas = scheme.ends_with("PLAINTEXT") || scheme.ends_with("SSL");
-    if (is_kafkas && !take_prefix(url, fmt::format("{}://", protocol)))
-      fail(ErrorCode::invalid_argument, "{} has {}, but the other settings make it {}", name, quote(url),
-           protocol);
-    unless_given.push_back(Endpoint::parse(
-        fmt::format("{}{}{}", is_kafkas ? "kafka://" : "", url.starts_with(':') ? "0.0.0.0" : "", url)));
-  }
 }
 
 /// As BrokerConfig::set(), which would complain of hours and minutes as what it has turned them into.
@@ -89,7 +72,7 @@ void ServeOptions::declare(Command& command) {
                    settings["zookeeper.connect"] = hosts;
                  });
   command
-      .option("--config", "FILE", "Settings by their names on a Kafka broker, one NAME=VALUE a line.",
+      .option("--config", "FILE", "Settings by their names on a Kafka broker, as Java properties.",
               store(config_file))
       .completes(complete_file);
   command
@@ -126,9 +109,9 @@ Example:
 
 BrokerConfig ServeOptions::resolve() {
   if (config_file) settings.merge(read_config_file(*config_file));
+  const ListenerSettings listeners(settings);
   BrokerConfig config{.security = SecurityConfig::take_from(settings)};
-  take_listeners(settings, "listeners", config.security.protocol(), listen);
-  take_listeners(settings, "advertised.listeners", config.security.protocol(), advertise);
+  listeners.fill(listen, advertise, config.security.protocol());
   if (listen.empty()) listen = {Endpoint::parse("tcp://127.0.0.1"), Endpoint::parse("kafka://127.0.0.1")};
   for (const Endpoint& endpoint : advertise) {
     const auto count = [&](const std::vector<Endpoint>& all) {
