@@ -37,7 +37,7 @@ setup() {
   assert_status 4
   klog-topic alter "$(topic)" --partitions 3
   seq 8 | klog-append "$(topic)" -p 2
-  assert_equal "$(column_of lag)" "0 7 null"
+  assert_equal "$(column_of lag)" "0 7 8"
   run klog-group describe "$PLACE" g --max-lag 7
   assert_status 4
   assert_contains "$output" "t-2 is 8 records behind"

@@ -6,7 +6,7 @@ Usage: group_client.py HOST:PORT COMMAND ARGUMENT..., where COMMAND is one of th
 import signal
 import sys
 
-from kafka import KafkaAdminClient, KafkaClient, KafkaConsumer
+from kafka import KafkaAdminClient, KafkaClient, KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.protocol.commit import OffsetCommitRequest
 from kafka.protocol.group import JoinGroupRequest, SyncGroupRequest
 
@@ -33,6 +33,16 @@ def consume(group, topic, count="inf"):
             left -= len(records)
             consumer.commit()
     consumer.close()
+
+
+def store(group, topic, offset):
+    """Commits any offset for the first partition, and prints the one that the server then has."""
+    partition = TopicPartition(topic, 0)
+    consumer = KafkaConsumer(bootstrap_servers=BROKER, group_id=group, enable_auto_commit=False)
+    consumer.commit({partition: OffsetAndMetadata(int(offset), "")})
+    consumer.close()
+    admin = KafkaAdminClient(bootstrap_servers=BROKER)
+    print(admin.list_consumer_group_offsets(group, partitions=[partition])[partition].offset)
 
 
 def describe():
@@ -66,7 +76,7 @@ def crowd(count, topic):
         assert committed.topics == [(topic, [(0, 0)])], committed
 
 
-COMMANDS = {command.__name__: command for command in (consume, describe, crowd)}
+COMMANDS = {command.__name__: command for command in (consume, store, describe, crowd)}
 
 if __name__ == "__main__":
     COMMANDS[sys.argv[2]](*sys.argv[3:])

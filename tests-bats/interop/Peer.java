@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -30,6 +31,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
  * commit|abort TOPIC PRODUCER        waits for the marker in partition 0
  * consume TOPIC LEVEL OFFSET FILE    writes partition 0 as: offset timestamp key value
  * store TOPIC GROUP OFFSET           commits an offset for partition 0
+ * pend TOPIC PRODUCER GROUP OFFSET   adds such a commit to the open transaction
  * </pre>
  */
 public class Peer {
@@ -65,6 +67,8 @@ public class Peer {
       case "abort" -> end(partition, words[2], producers.get(words[2])::abortTransaction);
       case "consume" -> consume(partition, words[2], Long.parseLong(words[3]), words[4]);
       case "store" -> store(partition, words[2], Long.parseLong(words[3]));
+      case "pend" -> producers.get(words[2]).sendOffsetsToTransaction(
+          Map.of(partition, new OffsetAndMetadata(Long.parseLong(words[4]))), new ConsumerGroupMetadata(words[3]));
       default -> throw new IllegalArgumentException(words[0]);
     }
   }
