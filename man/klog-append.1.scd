@@ -24,7 +24,8 @@ Other bytes pass unchanged. An empty line is an empty record, except with *-K*,
 
 On a bad line, everything before it is stored, and the message names the line,
 the cause and how many records went in. A line over the topic's
-_max.message.bytes_ is a bad line.
+_max.message.bytes_ is a bad line. If only the headers of a dead letter make it
+too large, it is stored without them; see *klog-group*(1).
 
 On SIGINT, SIGTERM or SIGHUP it stores and syncs the whole lines that it has
 read, and then ends by that signal.

@@ -30,7 +30,9 @@ UTF-8 text of 1 to 32,767 bytes. *klog*(1) describes targets, durations and time
 	Runs _COMMAND_ for each record, with the value and a newline on standard
 	input, and commits when it exits 0: at least once, and in order within a
 	partition. No shell is involved. Whatever a run has started is killed when
-	the run ends, or when the worker dies. SIGINT, SIGTERM and SIGHUP are passed
+	the run ends, or when the worker dies. With *--output*, a run ends when the
+	command has exited and its output has ended. Otherwise, a standard output
+	that is a file is synced before each commit. SIGINT, SIGTERM and SIGHUP are passed
 	on to the command, and end the worker after it.
 
 *list*
@@ -40,7 +42,9 @@ UTF-8 text of 1 to 32,767 bytes. *klog*(1) describes targets, durations and time
 *describe*
 	Shows _group_, _topic_, _partition_, _committed_, _end_, _lag_, _lost_ and
 	_member_ for each partition. _lag_ counts what is still to be read, _lost_
-	what was deleted before the group came to it. What is not known is null.
+	what was deleted before the group came to it. A partition without a commit,
+	or with one outside the log, lags by all that it holds. What is not known is
+	null.
 
 *reset*
 	Moves the offsets, and prints the _old_ and the _new_ ones. On a log
@@ -55,6 +59,8 @@ UTF-8 text of 1 to 32,767 bytes. *klog*(1) describes targets, durations and time
 
 *import*
 	Like *reset*, to the offsets in such lines, from _FILE_ or standard input.
+	Of lines of _group_,_topic_,_partition_,_offset_, as Kafka exports them for
+	several groups, it takes those of _GROUP_.
 	They may come from a spreadsheet, with a header, quotes, semicolons or tabs.
 	A bad line is named, and nothing is changed.
 
@@ -104,20 +110,22 @@ Kafka broker. *reset*, *delete* and *import* refuse a group that has members.
 	A run that takes longer gets SIGTERM, and has failed.
 
 *--kill-after* _DURATION_
-	Send SIGKILL this long after another signal. The default is 5 seconds.
+	Send SIGKILL this long after another signal. With *--output*, a run whose
+	output is still open this long after the command's exit is killed too, and
+	has failed. The default is 5 seconds.
 
 *--dead-letter* _TARGET_
 	Store a record that has failed in this topic and go on, instead of exiting 1.
 	The records of a batch that has failed are first run one by one. The record
 	gains the headers _klog.origin.topic_, _klog.origin.partition_,
 	_klog.origin.offset_, _klog.origin.timestamp_, _klog.group_, _klog.attempts_
-	and _klog.cause_.
+	and _klog.cause_, which replace those of an earlier round.
 
 ## describe
 
 *--max-lag* _N_
-	Exit 4 if any partition is more than _N_ records behind. One without a
-	commit is behind by all that it holds.
+	Exit 4 if any partition is more than _N_ records behind, or its lag cannot
+	be known.
 
 ## reset and import
 
@@ -200,7 +208,7 @@ Kafka broker. *reset*, *delete* and *import* refuse a group that has members.
 	Damaged data was found.
 
 *4*
-	A lag is above *--max-lag*, or *--reset fail* has applied.
+	A lag is above *--max-lag* or unknown, or *--reset fail* has applied.
 
 # EXAMPLES
 
@@ -211,6 +219,13 @@ printf '6\\n0\\n3\\n' | klog-append data/jobs --partitions 2
 klog-group run data/jobs divide --output data/results \\
     --dead-letter data/failed -- sh -c 'echo $((12 / $(cat)))'
 klog-read data/failed --json
+```
+
+Put the failures back into the queue:
+
+```
+klog-group run data/failed requeue --json --output data/jobs \\
+    --output-json -- cat
 ```
 
 Check that the group keeps up:

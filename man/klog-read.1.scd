@@ -109,12 +109,16 @@ printed.
 
 *-g*, *--group* _NAME_
 	Read as a member of this group: share the partitions with its other members,
-	begin at its offsets, and commit what has been written to standard output.
+	begin at its offsets, and commit what is safe on standard output.
 	Without *-f*, exit when this member's share is read and no partition is
 	without an owner. Records that *-k* leaves out count as read.
 
-	A pipe into *head*(1) can swallow records that are then committed. To commit
-	only what a command has dealt with, use *run* of *klog-group*(1).
+	A file is synced first. In a pipe, only what the other end has taken counts,
+	and the member waits for that until a signal or *--timeout*. A reader that
+	hangs up before the end of its input, as *head*(1) does, has confirmed nothing
+	since the last commit, which is said on standard error. With *-n*, all that
+	was taken counts. To commit only what a command has dealt with, use *run* of
+	*klog-group*(1).
 
 *--no-commit*
 	Print what the group has not read, without joining it or moving its offsets.

@@ -19,7 +19,7 @@ serve_with_metrics() {
 
 lag_metric() {
   curl --silent --fail --noproxy '*' "$(grep -o 'http://.*/metrics' server.ready)" |
-    awk -v series="klog_group_lag_records{group=\"${1-g}\",topic=\"t\"}" '$1 == series { print $2 }'
+    awk '$1 == "klog_group_lag_records{group=\"g\",topic=\"t\"}" { print $2 }'
 }
 
 @test "lag counts the partitions that have no commit" {
@@ -43,13 +43,12 @@ lag_metric() {
 
 # bats test_tags=paths
 @test "--max-lag fails where a lag cannot be known" {
-  seq 4 | klog-append data/t --partitions 2
-  klog-read data/t -g g >/dev/null
-  truncate -s 0 data/t-1/klog.hint
-  printf 'not a batch, and long enough to be taken for the header of one, which it is not' |
-    dd of=data/t-1/00000000000000000000.log conv=notrunc status=none
-  run klog-group describe data g --max-lag 0
-  ((status == 3 || status == 4))
+  mkdir -p data/t-{0,1} # As in a broker's directory, where a partition may move to another broker.
+  klog-read data/t -g g
+  klog-group describe data g --max-lag 0
+  rm -r data/t-1
+  run -4 klog-group describe data g --max-lag 0
+  assert_contains "$output" "the lag of t-1 is not known"
 }
 
 @test "a commit outside the log is stored as it is, and the whole log is then unread" {
