@@ -362,7 +362,9 @@ index is written as %XX too.
 
 ## klog.source.NAME: KLGI and KLGB
 
-The checkpoint, KLGI, is replaced by rename.
+The checkpoint, KLGI, has version 2 and is replaced by rename. Version 1 lacks
+the fields with a star, and has a text(u32) of up to 512 first bytes in place of
+the two hashes. The next run or erasure rewrites it.
 
 ```
 name          text(u32)
@@ -370,14 +372,21 @@ topic id      text(u32)
 producer id   i64
 sequences     u32 count; each a partition and its next sequence, i32
 file name     text(u32)   without its directory
+partition*    i32         for lines without a key
+shape*        text(u32)   of the last rotated name
+other shapes* u32 count; each text(u32), of neighbours' names
+directories*  u32 count; each text(u32), where a link has led
 to the end, for each known file, the oldest first:
   inode               u64
   born, modified      i64, i64    in nanoseconds
+  seen*               i64         when it last was the live file
   bytes taken         i64
-  first bytes         text(u32)   up to 512
+  head hash           u64         XXH3 of the first 512 bytes taken
+  first line hash     u16         low bits of XXH3, up to an LF, CR or 0
   crc                 u32         of the last 4 KiB taken
   lines taken         i64
-  state               i8          0 open, 1 read to its end, 2 closed
+  state               i8          0 open, 1 read to its end, 2 closed,
+                                  3 a neighbour
   live, packed, gone  3 flags     as it was last seen
 ```
 

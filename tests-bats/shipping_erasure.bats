@@ -4,7 +4,7 @@
 load support
 
 ship() {
-  klog-append data/t -K : --source app "$@" app.log
+  klog-append data/t -K : --source app app.log
 }
 
 # ship_until_call CALLS PATH: the run is killed at the first of these system calls on PATH.
