@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "libklog/base/error.h"
+#include "libklog/base/scope_exit.h"
 #include "libklog/base/wait_any.h"
 
 namespace klog {
@@ -29,7 +30,12 @@ Deadline deadline_after(Duration duration) {
 bool has_passed(Deadline deadline) { return deadline != no_deadline && Clock::now() >= deadline; }
 
 WaitResult wait_for_any(std::vector<pollfd> descriptors, const WaitLimit& limit) {
+  return wait_for_events(descriptors, limit);
+}
+
+WaitResult wait_for_events(std::vector<pollfd>& descriptors, const WaitLimit& limit) {
   descriptors.push_back({limit.interrupt, POLLIN, 0});
+  const ScopeExit drop_interrupt([&] { descriptors.pop_back(); });
   while (true) {
     const int ready = ::poll(descriptors.data(), descriptors.size(), poll_timeout_ms(limit.deadline));
     if (ready < 0 && errno != EINTR) fail_system(errno, "wait for", "input");

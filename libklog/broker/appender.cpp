@@ -26,11 +26,26 @@ void refuse_unless_stored(ProducerTable::Verdict verdict, const ProducerFields& 
 
 void Appender::open(const ServedTopic& topic) {
   const Partition partition = context_.directory.partition(id_);
-  if (!fence_ && !partition.fs().exists(partition.directory()))
+  if (!fence_ && !partition.fs().exists(partition.directory())) {
+    // A new, empty directory would give out offsets again, and stand in the way of the move.
+    if (opened_directory_ != FileId() && patience_.lasts())
+      refuse(KafkaError::not_leader_or_follower, "{} may be on its way to another disk", id_);
     TopicEditor(context_.directory, context_.log).complete(topic.topic, id_.partition);
+  }
+  patience_ = {};
   writer_ = std::make_unique<IdempotentWriter>(
       PartitionWriter(PartitionAccess(partition, context_.claim, context_.log), topic.settings));
   writer_->lead_under(fence_);
+  opened_directory_ = partition.fs().info(partition.directory()).value_or(FileInfo()).id;
+}
+
+/// Whether the partition's path has left the files that are open, although the topic is still the same.
+bool Appender::has_moved() const {
+  const Partition partition = context_.directory.partition(id_);
+  const auto found = partition.fs().info(partition.directory());
+  if (!writer_ || (found && found->id == opened_directory_)) return false;
+  const auto topic = context_.directory.find_topic(id_.topic);
+  return topic && topic->id == topic_id_ && (found || !fence_);
 }
 
 template <typename Use>
@@ -43,13 +58,20 @@ auto Appender::with_writer(Guard& guard, const ServedTopic& topic, const std::op
     close(guard);  // Another broker may have led in between, so what the writer knows is void.
     fence_ = fence;
   }
-  try {
-    if (!writer_) open(topic);
-    writer_->configure(topic.settings);
-    return use(*writer_);
-  } catch (const Error&) {
-    if (!is_dirty_ && !is_syncing_) writer_.reset();  // The partition may be repaired or made anew.
-    throw;
+  for (bool may_reopen = true;; may_reopen = false) {
+    try {
+      if (!writer_) open(topic);
+      writer_->configure(topic.settings);
+      return use(*writer_);
+    } catch (const Error& error) {
+      if (!may_reopen || error.code() != ErrorCode::not_found || !has_moved()) {
+        if (!is_dirty_ && !is_syncing_) writer_.reset();  // The partition may be repaired or made anew.
+        throw;
+      }
+    }
+    sync_has_ended_.wait(guard, [&] { return !is_syncing_; });
+    if (fence != fence_) throw Fenced(fmt::format("{} has a later leader epoch", id_));
+    close(guard);
   }
 }
 

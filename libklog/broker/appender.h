@@ -11,6 +11,7 @@
 #include "libklog/broker/workers.h"
 #include "libklog/net/metrics/latency.h"
 #include "libklog/storage/partition/idempotent_writer.h"
+#include "libklog/storage/partition/relocation.h"
 #include "libklog/storage/topic/log_directory.h"
 
 namespace klog {
@@ -61,6 +62,7 @@ class Appender : public std::enable_shared_from_this<Appender> {
 
   template <typename Use>
   auto with_writer(Guard& guard, const ServedTopic& topic, const std::optional<Fence>& fence, Use use);
+  bool has_moved() const;
   void open(const ServedTopic& topic);
   void schedule_sync(Done synced, const Stored& stored);
   void close(Guard& guard);
@@ -81,6 +83,8 @@ class Appender : public std::enable_shared_from_this<Appender> {
   bool is_syncing_ = false;
   bool has_sync_task_ = false;
   bool has_sync_timer_ = false;
+  FileId opened_directory_;  ///< The one that the last writer was opened in.
+  MovePatience patience_;
   Offset log_start_;
   Deadline log_start_is_stale_;
 };

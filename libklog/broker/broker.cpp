@@ -13,15 +13,6 @@
 namespace klog {
 namespace {
 
-std::unique_ptr<File> lock_for_serving(const LogDirectory& directory) {
-  auto lock = directory.fs().open(directory.entry(file_name::serve_lock), OpenMode::lock);
-  if (!lock->try_lock(0, LockMode::exclusive)) {
-    fail(ErrorCode::busy, "{} is being served already, by process {}", directory.path(),
-         lock->lock_holder(0).value_or(0));
-  }
-  return lock;
-}
-
 /// Those requests are the many, and as a rule touch only the page cache.
 bool moves_records(Bytes request) {
   if (request.size() < sizeof(int16_t)) return false;
@@ -40,11 +31,11 @@ Broker::Broker(const LogDirectory& its_directory, BrokerConfig its_config, const
       config(std::move(its_config)),
       log(notify),
       claim(WriteClaim::creating(directory.fs(), directory.path())),
-      serve_lock_(lock_for_serving(directory)),
+      serve_lock_(directory.fs(), directory.path()),
       access(
           directory, config.security, [this](const std::string& key) { return knows_broker(key); }, log),
       workers(log),
-      feeds(directory, log),
+      feeds(directory, log, [this] { follow_directory(); }),
       appenders(directory, claim, log, meter.syncs(), max_open_partitions()),
       groups(directory, workers, log, config.groups, homes_of_groups(), ids_of_topics()) {}
 
@@ -106,6 +97,8 @@ void Broker::maintain_every(Duration interval, std::optional<std::string_view> o
     workers.run_at(deadline_after(interval), [this, interval, only] { maintain_every(interval, only); });
   });
 }
+
+void Broker::follow_directory() { serve_lock_.follow_directory(); }
 
 void Broker::forget(const std::string& topic) {
   appenders.forget(topic);

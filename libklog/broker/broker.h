@@ -11,6 +11,7 @@
 #include "libklog/broker/log_feeds.h"
 #include "libklog/broker/metrics/broker_meter.h"
 #include "libklog/broker/workers.h"
+#include "libklog/storage/serve_lock.h"
 
 namespace klog {
 
@@ -33,6 +34,10 @@ class Broker {
   /// Runs retention and compaction now, and again `interval` after each run. With `only`, on that topic.
   void maintain_every(Duration interval, std::optional<std::string_view> only = {});
 
+  /// If the log directory has been replaced, takes the locks of the new one. If another server or Kafka has
+  /// them, that is an ErrorCode::busy.
+  void follow_directory();
+
   /// Lets go of the files, the memory and the metrics of a topic that has been deleted.
   void forget(const std::string& topic);
 
@@ -49,7 +54,7 @@ class Broker {
   ClusterTopicIds ids_of_topics();
   bool knows_broker(const std::string& public_key) const;
 
-  std::unique_ptr<File> serve_lock_;
+  ServeLock serve_lock_;
   std::stop_source stop_;
 
  public:

@@ -1,5 +1,7 @@
 #include "libklog/broker/log_feeds.h"
 
+#include "libklog/broker/refusal.h"
+
 namespace klog {
 namespace {
 
@@ -15,11 +17,22 @@ LogExtent LogFeed::extent() {
   const std::optional<LogExtent> earlier = extent_;
   guard.unlock();
   const LogExtent found = earlier ? update_extent(partition_, *earlier) : find_extent(partition_);
+  if (earlier && found.end < earlier->end) refuse_during_move(earlier->end);
   if (found.tail) bookmarks_.note({found.end, found.tail->base, found.tail->size});
   guard.lock();
+  patience_ = {};
   if (!is_extent_current_) extent_ = found;
   if (is_watched_ && changes_ == changes) is_extent_current_ = true;
   return found;
+}
+
+/// A cluster's node does not wait: it hands a partition that has lost records to another replica.
+void LogFeed::refuse_during_move(Offset reached) {
+  const LogDirectory directory(partition_.fs(), parent_of(partition_.directory()));
+  if (directory.is_cluster_node() || !lacks_its_end(partition_, reached)) return;
+  const std::lock_guard guard(mutex_);
+  if (patience_.lasts(partition_))
+    refuse(KafkaError::not_leader_or_follower, "{} may be on its way to another disk", partition_.id());
 }
 
 void LogFeed::listen(const std::shared_ptr<FeedListener>& listener) {
@@ -41,8 +54,11 @@ void LogFeed::changed() {
   }
 }
 
-LogFeeds::LogFeeds(LogDirectory directory, const Notify& log)
-    : directory_(std::move(directory)), thread_([this, log] { watch(log); }) {}
+LogFeeds::LogFeeds(LogDirectory directory, const Notify& log, std::function<void()> replaced)
+    : directory_(std::move(directory)),
+      replaced_(std::move(replaced)),
+      directory_id_(directory_.fs().info(directory_.path()).value_or(FileInfo()).id),
+      thread_([this, log] { watch(log); }) {}
 
 LogFeeds::~LogFeeds() {
   {
@@ -83,7 +99,9 @@ void LogFeeds::forget(const std::string& topic) {
   for (auto entry = feeds_.lower_bound({topic, 0}); entry != feeds_.end() && entry->first.topic == topic;
        entry = feeds_.erase(entry)) {
     entry->second->changed();
+    forgotten_.push_back(entry->second->partition().directory());
   }
+  doorbell_.ring();
 }
 
 void LogFeeds::at_next_change_of_directory(std::function<void()> action) {
@@ -92,6 +110,11 @@ void LogFeeds::at_next_change_of_directory(std::function<void()> action) {
 }
 
 void LogFeeds::tell_of_directory() {
+  // If the directory cannot be looked at, requests fail and say why.
+  succeeds([&] {
+    const auto found = directory_.fs().info(directory_.path());
+    if (found && std::exchange(directory_id_, found->id) != found->id) replaced_();
+  });
   std::unique_lock guard(mutex_);
   const auto action = std::exchange(directory_action_, nullptr);
   guard.unlock();
@@ -116,6 +139,9 @@ void LogFeeds::watch(const Notify& log) {
     {
       const std::lock_guard guard(mutex_);
       if (is_stopping_) return;
+      for (const Path& path : std::exchange(forgotten_, {})) {
+        if (!feeds_.contains(*parse_partition_name(path.filename().native()))) watcher->unwatch(path);
+      }
       std::ranges::move(std::exchange(new_feeds_, {}), std::back_inserter(unwatched));
     }
     begin_watching(*watcher, unwatched);
@@ -125,7 +151,8 @@ void LogFeeds::watch(const Notify& log) {
 /// Leaves those in `feeds` whose directories are missing.
 void LogFeeds::begin_watching(Watcher& watcher, std::vector<std::shared_ptr<LogFeed>>& feeds) {
   std::erase_if(feeds, [&](const std::shared_ptr<LogFeed>& feed) {
-    if (!watcher.watch(feed->partition().directory())) return feed.use_count() == 1;
+    if (feed.use_count() == 1) return true;  // It has been forgotten.
+    if (!watcher.watch(feed->partition().directory())) return false;
     feed->changed();  // Whatever came before the watch.
     const std::lock_guard guard(feed->mutex_);
     feed->is_watched_ = true;

@@ -12,6 +12,7 @@
 #include "libklog/broker/catalog/served_topic.h"
 #include "libklog/storage/partition/bookmarks.h"
 #include "libklog/storage/partition/log_extent.h"
+#include "libklog/storage/partition/relocation.h"
 #include "libklog/storage/topic/log_directory.h"
 
 namespace klog {
@@ -35,6 +36,7 @@ class LogFeed {
   const std::string& topic_id() const { return topic_id_; }
 
   /// Without any I/O while nothing changes. It can be a moment behind; listeners are then about to be woken.
+  /// While the partition may be on its way to another disk, it throws a Refusal that clients retry.
   LogExtent extent();
   Bookmarks& bookmarks() { return bookmarks_; }
 
@@ -45,6 +47,8 @@ class LogFeed {
  private:
   friend class LogFeeds;
 
+  void refuse_during_move(Offset reached);
+
   Partition partition_;
   std::string topic_id_;
   std::mutex mutex_;
@@ -52,6 +56,7 @@ class LogFeed {
   uint64_t changes_ = 0;
   std::optional<LogExtent> extent_;  ///< The last that was found.
   bool is_extent_current_ = false;
+  MovePatience patience_;
   Bookmarks bookmarks_;
   std::vector<std::weak_ptr<FeedListener>> listeners_;
 };
@@ -59,7 +64,8 @@ class LogFeed {
 /// The feeds of the partitions that clients read, and the thread that watches their directories.
 class LogFeeds {
  public:
-  LogFeeds(LogDirectory directory, const Notify& log);
+  /// The watching thread calls `replaced` when the log directory's path has come to lead to another one.
+  LogFeeds(LogDirectory directory, const Notify& log, std::function<void()> replaced);
   ~LogFeeds();
 
   std::shared_ptr<LogFeed> of(const ServedTopic& topic, int32_t partition);
@@ -79,9 +85,12 @@ class LogFeeds {
   void begin_watching(Watcher& watcher, std::vector<std::shared_ptr<LogFeed>>& feeds);
 
   LogDirectory directory_;
+  std::function<void()> replaced_;
+  FileId directory_id_;
   std::mutex mutex_;
   std::map<TopicPartition, std::shared_ptr<LogFeed>> feeds_;
   std::vector<std::shared_ptr<LogFeed>> new_feeds_;
+  std::vector<Path> forgotten_;  ///< The directories of feeds that have ended, which are still watched.
   std::function<void()> directory_action_;
   bool is_stopping_ = false;
   std::atomic<bool> has_told_itself_ = false;  ///< Since the watcher last woke.

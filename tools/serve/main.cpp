@@ -79,6 +79,7 @@ ExitStatus serve(ServeOptions& options) {
   const Duration tick(broker.node != nullptr ? 500 : 5000);
   while (wait_readable(interrupt.descriptor(), {deadline_after(tick)}) != WaitResult::ready) {
     quiet.tick();
+    broker.follow_directory();
     if (broker.node != nullptr && !broker.directory.is_cluster_node())
       fail(ErrorCode::not_found, "{} has been wiped; start again to fill it from the other brokers",
            target.path);

@@ -91,7 +91,7 @@ class LoneCatalog final : public Catalog {
 
   void remove(const std::string& name) override {
     admin()->remove(name);
-    topics_.find(name);  // So it sees that the topic has gone.
+    topics_.find_at_once(name);  // So it sees that the topic has gone.
   }
 
   void edit_document(std::string_view name, const DocumentEdit& edit) override {

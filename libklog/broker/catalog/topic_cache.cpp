@@ -1,6 +1,7 @@
 #include "libklog/broker/catalog/topic_cache.h"
 
 #include <set>
+#include <thread>
 
 #include "libklog/format/file_names.h"
 
@@ -23,19 +24,43 @@ TopicCache::Stamp TopicCache::stamp_of(const Path& path) const {
 }
 
 std::shared_ptr<const ServedTopic> TopicCache::find(const std::string& name) {
+  MovePatience patience;
+  return look_up(name, &patience);
+}
+
+std::shared_ptr<const ServedTopic> TopicCache::find_at_once(const std::string& name) {
+  return look_up(name, nullptr);
+}
+
+std::shared_ptr<const ServedTopic> TopicCache::look_up(const std::string& name, MovePatience* patience) {
   if (!is_topic_name(name)) return nullptr;
   const Partition first = directory_.partition({name, 0});
   std::array stamps{stamp_of(directory_.topic_file(name)), stamp_of(directory_.entry(file_name::defaults)),
                     stamp_of(first.directory() / file_name::state)};
   if (stamps[0] == Stamp()) stamps[0] = stamp_of(directory_.path());  // Its partitions are all there is.
+  std::shared_ptr<const ServedTopic> before;
   {
     const std::lock_guard guard(mutex_);
-    const auto known = entries_.find(name);
-    if (known != entries_.end() && known->second.stamps == stamps) return known->second.served;
+    if (const auto known = entries_.find(name); known != entries_.end()) {
+      if (known->second.stamps == stamps) return known->second.served;
+      before = known->second.served;
+    }
   }
 
+  auto topic = directory_.find_topic(name);
+  const auto is_missing = [&] {
+    if (!before) return !topic && !directory_.fs().exists(directory_.path());
+    return !topic || (before->topic.has_policy && !topic->has_policy);
+  };
+  // After a wait the stamps are out of date, which only makes the next call read the topic again.
+  while (patience != nullptr && is_missing() && patience->lasts()) {
+    const bool is_last_look = !may_be_moving(directory_.fs(), directory_.path());
+    if (!is_last_look) std::this_thread::sleep_for(MovePatience::interval);
+    topic = directory_.find_topic(name);
+    if (is_last_look) break;
+  }
   std::shared_ptr<const ServedTopic> served;
-  if (const auto topic = directory_.find_topic(name)) {
+  if (topic) {
     served = std::make_shared<ServedTopic>(ServedTopic{
         *topic, directory_.settings_of(*topic), LeaderEpoch(has_foreign_epochs(*topic, first) ? -1 : 0)});
   }
@@ -62,7 +87,8 @@ void TopicCache::review() {
       if (entry.served->topic.has_policy || !present.contains(name)) doubtful.push_back(name);
     }
   }
-  for (const std::string& name : doubtful) succeeds([&] { find(name); });
+  MovePatience patience;
+  for (const std::string& name : doubtful) succeeds([&] { look_up(name, &patience); });
 }
 
 }  // namespace klog

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "libklog/broker/catalog/served_topic.h"
+#include "libklog/storage/partition/relocation.h"
 #include "libklog/storage/topic/log_directory.h"
 
 namespace klog {
@@ -19,8 +20,10 @@ class TopicCache {
   /// `gone` hears when a topic that it has given out turns out to be deleted, or made anew.
   TopicCache(LogDirectory directory, Gone gone) : directory_(std::move(directory)), gone_(std::move(gone)) {}
 
-  /// Null if there is no such topic.
+  /// Null if there is no such topic. If one has just gone, it first waits for a move of the directory to end.
   std::shared_ptr<const ServedTopic> find(const std::string& name);
+  /// The same without waiting, for a topic that the server has deleted itself.
+  std::shared_ptr<const ServedTopic> find_at_once(const std::string& name);
   /// Looks for topics that have gone since anybody asked for them.
   void review();
 
@@ -32,6 +35,7 @@ class TopicCache {
   };
 
   Stamp stamp_of(const Path& path) const;
+  std::shared_ptr<const ServedTopic> look_up(const std::string& name, MovePatience* patience);
   void keep(const std::string& name, const Entry& found);
 
   LogDirectory directory_;

@@ -7,6 +7,22 @@ namespace klog {
 
 using Kind = Target::Kind;
 
+namespace {
+
+LogDirectory log_directory_of(const Partition& partition) {
+  return {partition.fs(), parent_of(partition.directory())};
+}
+
+/// Empty if the topic is missing, or has no id.
+std::string topic_id_of(const Partition& partition) {
+  std::string id;
+  // Reading a partition must not depend on a file outside it.
+  succeeds([&] { id = log_directory_of(partition).find_topic(partition.id().topic).value_or(Topic()).id; });
+  return id;
+}
+
+}  // namespace
+
 LocalConsumer::LocalConsumer(FileSystem& fs, const std::vector<Target>& targets, ConsumerOptions options)
     : fs_(fs), options_(std::move(options)) {
   for (const Target& target : targets) targets_.emplace_back(fs, target);
@@ -16,14 +32,15 @@ Consumer::Changes LocalConsumer::poll(const WaitLimit& limit) {
   Changes changes;
   removed_.clear();
   if (!std::exchange(has_polled_, true)) {
-    discover(changes);
+    discover(limit, changes);
     return changes;
   }
   // Only now, so that a reader that never waits uses up no watches. What came before them may have been
   // missed.
   const bool begins = !watcher_;
   if (begins) begin_watching();
-  if (begins || std::ranges::any_of(last_readable_, &LocalCursor::has_vanished)) discover(changes);
+  if (begins || must_discover_ || std::ranges::any_of(last_readable_, &LocalCursor::has_vanished))
+    discover(limit, changes);
   for (bool waits = !(begins && group_); waits && changes.empty();) waits = wait(limit, changes);
   last_readable_.clear();
   for (Cursor* cursor : changes.readable) last_readable_.push_back(static_cast<LocalCursor*>(cursor));
@@ -46,7 +63,7 @@ void LocalConsumer::begin_watching() {
 bool LocalConsumer::wait(const WaitLimit& limit, Changes& changes) {
   const std::vector<Path> changed = watcher_->wait(limit);
   if (std::ranges::any_of(changed, [&](const Path& path) { return log_directories_.contains(path); }))
-    discover(changes);
+    discover(limit, changes);
   for (const Path& directory : changed) {
     const auto [first, last] = watched_.equal_range(directory);
     for (auto entry = first; entry != last; ++entry) changes.readable.push_back(entry->second);
@@ -57,27 +74,97 @@ bool LocalConsumer::wait(const WaitLimit& limit, Changes& changes) {
   return !changed.empty() && std::ranges::none_of(changed, is_of_group);
 }
 
-/// Brings the cursors in line with the partitions that exist now.
-void LocalConsumer::discover(Changes& changes) {
-  std::map<Path, Entry> current;
+LocalConsumer::Listing LocalConsumer::list() const {
+  Listing listing;
   for (const LocalTarget& target : targets_) {
     for (Partition& partition : target.partitions()) {
       if (options_.skips_internal_topics && is_internal_topic(partition.id().topic) &&
           target.target().kind == Kind::directory)
         continue;
-      const Path key = partition.is_lone_file() ? target.target().path : partition.directory();
-      if (current.contains(key)) continue;
-      Entry& entry = current[key];
-      if (const auto known = entries_.find(key);
-          known != entries_.end() && !known->second.cursor->has_vanished()) {
-        entry = std::move(entries_.extract(known).mapped());
-      } else {
-        entry.cursor = std::make_unique<LocalCursor>(std::move(partition), options_,
-                                                     target.target().kind == Kind::directory);
-        changes.added.push_back(entry.cursor.get());
-      }
-      if (watcher_ && !entry.watched) watch(entry, changes);
+      Path key = partition.is_lone_file() ? target.target().path : partition.directory();
+      listing.push_back({std::move(key), std::move(partition), &target});
     }
+  }
+  return listing;
+}
+
+/// Waits while partitions that were followed are missing, and may come back. Nothing if it is interrupted.
+std::optional<LocalConsumer::Listing> LocalConsumer::list_after_moves(const WaitLimit& limit) {
+  if (!options_.follows || entries_.empty()) return list();
+  for (MovePatience patience;;) {
+    std::optional<Listing> listing;
+    unless_error(ErrorCode::not_found, [&] { listing = list(); });
+    if (!awaits_move(listing, patience)) return listing ? std::move(*listing) : list();
+    if (wait_readable(-1, {deadline_after(MovePatience::interval), limit.interrupt}) ==
+            WaitResult::interrupted ||
+        has_passed(options_.deadline))
+      return std::nullopt;
+  }
+}
+
+/// There is no `listing` if a target is missing.
+bool LocalConsumer::awaits_move(const std::optional<Listing>& listing, MovePatience& patience) const {
+  std::set<Path> listed;
+  if (listing) {
+    for (const Selected& selected : *listing) listed.insert(selected.key);
+  }
+  for (const auto& [key, entry] : entries_) {
+    const LocalCursor& cursor = *entry.cursor;
+    const Partition& partition = cursor.partition();
+    if (cursor.topic_id().empty() || (listed.contains(key) && !cursor.is_displaced())) continue;
+    const std::string id = topic_id_of(partition);
+    if (id.empty() && may_be_moving(fs_, parent_of(partition.directory()))) return patience.lasts(partition);
+    if (id == cursor.topic_id() && (!fs_.exists(key) || lacks_its_end(partition, cursor.reached()) ||
+                                    (listing && !listed.contains(key))))
+      return patience.lasts(partition);
+  }
+  return false;
+}
+
+/// A displaced cursor goes on if the directory that has taken the place of its own holds the same log.
+void LocalConsumer::settle(Entry& entry, Changes& changes) {
+  LocalCursor& cursor = *entry.cursor;
+  if (!cursor.is_displaced()) return;
+  const Partition& partition = cursor.partition();
+  if (topic_id_of(partition) != cursor.topic_id() || !fs_.exists(partition.directory()) ||
+      find_log_end(partition).offset < cursor.reached())
+    return cursor.give_up();
+  cursor.reopen();
+  changes.readable.push_back(&cursor);
+}
+
+/// `topic_ids` remembers the ids that have been looked up, by the path of their topic.
+LocalConsumer::Entry LocalConsumer::make_entry(const Selected& selected,
+                                               std::map<Path, std::string>& topic_ids) {
+  const Kind kind = selected.target->target().kind;
+  auto cursor = std::make_unique<LocalCursor>(selected.partition, options_, kind == Kind::directory);
+  if (options_.follows && kind != Kind::file && kind != Kind::copy) {
+    const auto [id, is_new] = topic_ids.try_emplace(selected.target->directory().entry(cursor->id().topic));
+    if (is_new) id->second = topic_id_of(selected.partition);
+    if (!id->second.empty()) cursor->survive_moves(id->second, [this] { must_discover_ = true; });
+  }
+  return {std::move(cursor)};
+}
+
+/// Brings the cursors in line with the partitions that exist now.
+void LocalConsumer::discover(const WaitLimit& limit, Changes& changes) {
+  const std::optional<Listing> listing = list_after_moves(limit);
+  must_discover_ = !listing;
+  if (!listing) return;
+  for (auto& [key, entry] : entries_) settle(entry, changes);
+  std::map<Path, Entry> current;
+  std::map<Path, std::string> topic_ids;
+  for (const Selected& selected : *listing) {
+    if (current.contains(selected.key)) continue;
+    Entry& entry = current[selected.key];
+    if (const auto known = entries_.find(selected.key);
+        known != entries_.end() && !known->second.cursor->has_vanished()) {
+      entry = std::move(entries_.extract(known).mapped());
+    } else {
+      entry = make_entry(selected, topic_ids);
+      changes.added.push_back(entry.cursor.get());
+    }
+    if (watcher_ && !entry.watched) watch(entry, changes);
   }
   // A merge reads all at once: each its segment, and another to look ahead for the end of a transaction.
   const bool all_fit = current.size() <= partitions_that_fit_the_file_limit(2);
@@ -97,6 +184,9 @@ void LocalConsumer::watch(Entry& entry, Changes& changes) {
 
 void LocalConsumer::remove(std::unique_ptr<LocalCursor> cursor, Changes& changes) {
   std::erase_if(watched_, [&](const auto& entry) { return entry.second == cursor.get(); });
+  const Path& directory = cursor->partition().directory();
+  if (watcher_ && !watched_.contains(directory) && !entries_.contains(directory))
+    watcher_->unwatch(directory);
   std::erase(changes.readable, cursor.get());
   changes.removed.push_back(cursor.get());
   removed_.push_back(std::move(cursor));

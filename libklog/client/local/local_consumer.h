@@ -7,6 +7,7 @@
 #include "libklog/client/local/local_cursor.h"
 #include "libklog/client/local/local_target.h"
 #include "libklog/group/roster.h"
+#include "libklog/storage/partition/relocation.h"
 
 namespace klog {
 
@@ -25,9 +26,22 @@ class LocalConsumer final : public Consumer {
     bool watched = false;
   };
 
+  /// A partition that a target selects.
+  struct Selected {
+    Path key;  ///< In entries_.
+    Partition partition;
+    const LocalTarget* target;
+  };
+  using Listing = std::vector<Selected>;
+
   void begin_watching();
   bool wait(const WaitLimit& limit, Changes& changes);
-  void discover(Changes& changes);
+  Listing list() const;
+  std::optional<Listing> list_after_moves(const WaitLimit& limit);
+  bool awaits_move(const std::optional<Listing>& listing, MovePatience& patience) const;
+  void settle(Entry& entry, Changes& changes);
+  Entry make_entry(const Selected& selected, std::map<Path, std::string>& topic_ids);
+  void discover(const WaitLimit& limit, Changes& changes);
   void watch(Entry& entry, Changes& changes);
   void remove(std::unique_ptr<LocalCursor> cursor, Changes& changes);
 
@@ -38,6 +52,7 @@ class LocalConsumer final : public Consumer {
   std::vector<std::unique_ptr<LocalCursor>> removed_;
   std::vector<LocalCursor*> last_readable_;
   bool has_polled_ = false;
+  bool must_discover_ = false;  ///< A cursor is displaced, or the last discovery was interrupted.
 
   std::unique_ptr<Watcher> watcher_;
   std::set<Path> log_directories_;

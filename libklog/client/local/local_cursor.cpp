@@ -4,23 +4,51 @@ namespace klog {
 
 LocalCursor::LocalCursor(Partition partition, const ConsumerOptions& options, bool may_vanish)
     : events_(options.events),
-      reader_(std::move(partition), options.isolation, events_),
+      isolation_(options.isolation),
+      reader_(std::make_unique<VisibleReader>(std::move(partition), isolation_, events_)),
       may_vanish_(may_vanish) {}
+
+void LocalCursor::survive_moves(std::string topic_id, std::function<void()> displaced) {
+  topic_id_ = std::move(topic_id);
+  displaced_ = std::move(displaced);
+}
+
+void LocalCursor::reopen() {
+  const Offset offset = position();
+  reader_ = std::make_unique<VisibleReader>(partition(), isolation_, events_);
+  reader_->resume(offset);
+  displacement_.reset();
+}
+
+void LocalCursor::give_up() { vanish(*std::exchange(displacement_, std::nullopt)); }
+
+void LocalCursor::vanish(const Error& error) {
+  if (!may_vanish_) throw Error(error);
+  vanished_ = true;
+  events_.notice(error.what());
+}
 
 template <typename Read>
 void LocalCursor::unless_vanished(Read read) {
   try {
-    if (!vanished_) read();
+    if (!vanished_ && !displacement_) read();
   } catch (const Error& error) {
-    if (!may_vanish_ || error.code() != ErrorCode::not_found) throw;
-    vanished_ = true;
-    events_.notice(error.what());
+    if (error.code() != ErrorCode::not_found || (!displaced_ && !may_vanish_)) throw;
+    if (!displaced_) return vanish(error);
+    displacement_ = error;
+    displaced_();
   }
+}
+
+void LocalCursor::resume(Offset offset) {
+  reader_->resume(offset);
+  reached_ = offset;
 }
 
 LogEnd LocalCursor::find_end() {
   LogEnd end;
-  unless_vanished([&] { end = reader_.find_end(); });
+  unless_vanished([&] { end = reader_->find_end(); });
+  reached_ = std::max(reached_, end.offset);
   return end;
 }
 
@@ -33,13 +61,14 @@ Offset LocalCursor::find_time(Timestamp time) {
 
 std::optional<FetchedBatch> LocalCursor::next() {
   std::optional<FetchedBatch> fetched;
-  unless_vanished([&] { fetched = reader_.next(); });
-  if (!keeps_file_open_) reader_.close_file();
+  unless_vanished([&] { fetched = reader_->next(); });
+  if (fetched) reached_ = std::max(reached_, fetched->batch.next_offset());
+  if (!keeps_file_open_) reader_->close_file();
   return fetched;
 }
 
 void LocalCursor::reject(const Batch& batch, const Error& cause) {
-  const Damage damage = reader_.as_damage(batch, cause.what());
+  const Damage damage = reader_->as_damage(batch, cause.what());
   if (!events_.skipped) damage.raise();
   events_.skipped(damage);
 }

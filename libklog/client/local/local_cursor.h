@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+
 #include "libklog/client/consumer.h"
 
 namespace klog {
@@ -9,7 +12,19 @@ class LocalCursor final : public Cursor {
   /// With `may_vanish`, a partition that is deleted ends with a notice instead of an error.
   LocalCursor(Partition partition, const ConsumerOptions& options, bool may_vanish);
 
-  const Partition& partition() const { return reader_.partition(); }
+  /// From now on, a cursor whose directory has gone or been replaced calls `displaced`, and gives nothing
+  /// until reopen() or give_up(). The id tells its topic from a later one of the same name.
+  void survive_moves(std::string topic_id, std::function<void()> displaced);
+  const std::string& topic_id() const { return topic_id_; }
+  bool is_displaced() const { return displacement_.has_value(); }
+  /// The log is known to have gone so far.
+  Offset reached() const { return reached_; }
+  /// Goes on at the same offset, in the directory that the partition's path leads to now.
+  void reopen();
+  /// Takes the partition for deleted.
+  void give_up();
+
+  const Partition& partition() const { return reader_->partition(); }
   bool has_vanished() const { return vanished_; }
   /// Without it, the segment is opened again for each batch.
   void keep_file_open(bool keeps) { keeps_file_open_ = keeps; }
@@ -17,20 +32,26 @@ class LocalCursor final : public Cursor {
   const TopicPartition& id() const override { return partition().id(); }
   LogEnd find_end() override;
   Offset find_time(Timestamp time) override;
-  void seek(Offset offset) override { reader_.seek(offset); }
-  void resume(Offset offset) override { reader_.resume(offset); }
+  void seek(Offset offset) override { reader_->seek(offset); }
+  void resume(Offset offset) override;
   std::optional<FetchedBatch> next() override;
-  Offset position() const override { return reader_.position(); }
+  Offset position() const override { return reader_->position(); }
   void reject(const Batch& batch, const Error& cause) override;
-  void rest() override { reader_.rest(); }
+  void rest() override { reader_->rest(); }
   bool rereads_cheaply() const override { return true; }
 
  private:
   template <typename Read>
   void unless_vanished(Read read);
+  void vanish(const Error& error);
 
   ReadEvents events_;
-  VisibleReader reader_;
+  Isolation isolation_;
+  std::unique_ptr<VisibleReader> reader_;
+  std::string topic_id_;
+  std::function<void()> displaced_;
+  std::optional<Error> displacement_;
+  Offset reached_;
   bool may_vanish_;
   bool vanished_ = false;
   bool keeps_file_open_ = true;

@@ -6,6 +6,7 @@
 #include "libklog/cluster/follower/following.h"
 #include "libklog/cluster/follower/replicate_lock.h"
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/relocation.h"
 
 namespace klog {
 namespace {
@@ -44,8 +45,11 @@ class NodeFollower {
   void run() {
     const auto watcher = directory().fs().watcher(options_.notify);
     while (wait_readable(options_.interrupt, {Deadline::clock::now()}) != WaitResult::ready) {
-      if (!watcher->watch(directory().path()))
-        fail(ErrorCode::not_found, "{} was deleted", directory().path());
+      for (MovePatience patience; !watcher->watch(directory().path());) {
+        if (!patience.lasts()) fail(ErrorCode::not_found, "{} was deleted", directory().path());
+        watcher->wait({deadline_after(MovePatience::interval)});
+      }
+      lock_.follow_directory();
       const bool has_new_orders = read_following();
       if (read_settings() || has_new_orders) deal_out();
       // A connect to a dead leader ends in its own time, and nobody waits for it.

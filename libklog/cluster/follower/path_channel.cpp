@@ -6,6 +6,7 @@
 #include "libklog/cluster/follower/channel.h"
 #include "libklog/cluster/follower/wire_news.h"
 #include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/partition/relocation.h"
 
 namespace klog {
 namespace {
@@ -53,7 +54,7 @@ class PathChannel final : public SourceChannel {
   }
 
   std::optional<ReplicaFetchResponse> receive(int interrupt) override {
-    for (Deadline until = Deadline::clock::now();; until = deadline_) {
+    for (Deadline until = Deadline::clock::now();; until = next_look()) {
       for (const Path& changed : watcher_->wait({until, interrupt})) quiet_.erase(changed);
       ReplicaFetchResponse response = look();
       if (!response.topics.empty() || has_passed(deadline_)) return response;
@@ -62,7 +63,26 @@ class PathChannel final : public SourceChannel {
   }
 
  private:
+  Deadline next_look() const {
+    return is_awaiting_move_ ? std::min(deadline_, deadline_after(MovePatience::interval)) : deadline_;
+  }
+
+  /// Whether `answer` would tell of a loss in a partition that may only be on its way to another disk.
+  bool awaits_move(const Asked& asked, const Partition& partition, const Answer& answer) {
+    const bool differs = answer.diverging_end >= Offset(0) || answer.last_batch_differs;
+    if (answer.error == KafkaError::none && !differs && answer.high_watermark >= asked.end) {
+      seen_whole_[partition.directory()] = {};
+      return false;
+    }
+    const auto seen = seen_whole_.find(partition.directory());
+    if (seen == seen_whole_.end()) return false;
+    if (lacks_its_end(partition, asked.end) && seen->second.lasts(partition)) return is_awaiting_move_ = true;
+    seen_whole_.erase(seen);
+    return false;
+  }
+
   ReplicaFetchResponse look() {
+    is_awaiting_move_ = false;
     ReplicaFetchResponse response;
     news_.clear();
     int64_t room = request_.max_bytes;
@@ -74,6 +94,8 @@ class PathChannel final : public SourceChannel {
         quiet_.erase(partition.directory());
         const bool is_watched = watcher_->watch(partition.directory());
         const Answer answer = answer_to(asked, partition, std::min<int64_t>(asked.max_bytes, room));
+        if (awaits_move(asked, partition, answer)) continue;
+        if (answer.error != KafkaError::none) watcher_->unwatch(partition.directory());
         room -= std::ssize(answer.records.bytes);
         if (is_news(asked, answer)) {
           add_partition(response.topics, topic.name, answer);
@@ -112,7 +134,9 @@ class PathChannel final : public SourceChannel {
   bool is_kafkas_;
   ReplicaFetchRequest request_;
   Deadline deadline_;
-  std::set<Path> quiet_;  ///< They had no news, and have not changed since.
+  std::set<Path> quiet_;                     ///< They had no news, and have not changed since.
+  std::map<Path, MovePatience> seen_whole_;  ///< The partitions that have had all that their copies have.
+  bool is_awaiting_move_ = false;
   std::list<ReplicaNews> news_;
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <set>
+#include <string>
 
 #include "libklog/storage/topic/log_directory.h"
 
@@ -14,11 +16,16 @@ class ReplicateLock {
   ReplicateLock(const LogDirectory& directory, LockMode mode);
 
   void add_topic(const std::string& topic);
+  /// Takes the same locks again if the directory's path leads to another directory than before.
+  void follow_directory();
 
  private:
   void take(LockSlot slot, LockMode mode, const Path& subject);
 
   LogDirectory directory_;
+  LockMode mode_;
+  FileId directory_id_;
+  std::set<std::string> topics_;
   std::unique_ptr<File> file_;
 };
 

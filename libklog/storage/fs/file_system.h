@@ -98,12 +98,15 @@ class Watcher {
  public:
   virtual ~Watcher() = default;
 
-  /// From now on, a change to an entry of `directory`, or to the directory itself, ends a wait().
-  /// Returns false if there is no such directory.
+  /// From now on, a change to an entry of `directory`, or to the directory itself, ends a wait(). The
+  /// watch stays with the path, also when that comes to lead to another directory. Returns false if there is
+  /// no such directory for now.
   virtual bool watch(const Path& directory) = 0;
   /// From now on, a wait() ends with `file` after the locks of one of its holders have ended with that
   /// holder.
   virtual void watch_holders(const Path& file) = 0;
+  /// Frees what the watch of `path` takes.
+  virtual void unwatch(const Path& /*path*/) {}
 
   /// The watched directories that may have changed since the last call; none if the limit came first.
   virtual std::vector<Path> wait(const WaitLimit& limit) = 0;

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "libklog/storage/partition/partition.h"
+
+// While a directory is replaced or moved to another disk, its path leads to a part of the log for a moment,
+// or to nothing. That looks like a deletion or a loss, so whoever follows a log waits a little before
+// believing it.
+
+namespace klog {
+
+/// Whether files of the partition may be missing: its end is damaged, or lies before `reached` without a hint
+/// that says so.
+bool lacks_its_end(const Partition& partition, Offset reached);
+
+/// Whether a topic that is missing from the log directory may be on its way to another disk: the directory is
+/// missing too, or its entries are changing.
+bool may_be_moving(FileSystem& fs, const Path& log_directory);
+
+/// Measures how long something has been missing. For one thread.
+class MovePatience {
+ public:
+  /// How often to look whether it is back.
+  static constexpr Duration interval{20};
+
+  /// Whether to go on waiting. The time begins at the first call.
+  bool lasts();
+  /// The same, but the time begins again whenever the partition gains or loses a file.
+  bool lasts(const Partition& partition);
+
+ private:
+  std::optional<Deadline> end_;
+  FileTime last_change_;
+};
+
+}  // namespace klog
