@@ -7,6 +7,7 @@
 
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
+#include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/format/file_names.h"
 #include "tools/shared/input/input_file.h"
@@ -193,8 +194,9 @@ std::vector<OffsetsCsvRow> read_offsets_csv(const std::string& path, const std::
   if (best.error) throw Error(*best.error);
   if (best.rows.empty() && !best.other_groups.empty()) {
     const std::vector<std::string> others(best.other_groups.begin(), best.other_groups.end());
-    fail(ErrorCode::bad_input, "{} holds no offsets of the group {}; the nearest in its group column is {}",
-         name, quote(group), quote(nearest(group.substr(0, 100), others)));
+    const auto guess = near_miss(group, others);
+    fail(ErrorCode::bad_input, "{} holds no offsets of the group {}; the {} in its group column is {}", name,
+         quote(group), guess ? "nearest" : "first", quote(guess.value_or(others.front())));
   }
   if (best.rows.empty()) fail(ErrorCode::bad_input, "{} holds no offsets", name);
   return std::move(best.rows);
