@@ -2,6 +2,8 @@
 
 #include <cerrno>
 
+#include "libklog/storage/fs/permissions.h"
+
 namespace klog {
 
 std::unique_ptr<File> FileSystem::open(const Path& path, OpenMode mode) {
@@ -15,6 +17,8 @@ std::vector<DirectoryEntry> FileSystem::list(const Path& directory) {
   if (!entries) fail_system(ENOENT, "list", directory);
   return std::move(*entries);
 }
+
+std::optional<Permissions> FileSystem::permissions(const Path& /*path*/) { return std::nullopt; }
 
 Path parent_of(const Path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 

@@ -18,6 +18,9 @@
 
 namespace klog {
 
+class Audience;
+struct Permissions;
+
 using Path = std::filesystem::path;
 using FileTime = std::chrono::sys_time<std::chrono::nanoseconds>;
 
@@ -125,12 +128,22 @@ class FileSystem {
   virtual std::optional<FileInfo> info(const Path& path) = 0;
   /// What a symbolic link says. Nothing for anything else.
   virtual std::optional<Path> link_target(const Path& /*path*/) { return std::nullopt; }
+  /// The absolute path without symbolic links. Its last parts need not exist.
+  virtual Path real_path(const Path& path) { return path; }
+  /// Follows symbolic links. Nothing for a missing file, and on a file system that knows no permissions.
+  virtual std::optional<Permissions> permissions(const Path& path);
   /// The entries at one instant, in no order.
   virtual std::optional<std::vector<DirectoryEntry>> try_list(const Path& directory) = 0;
   virtual int64_t free_bytes(const Path& directory) = 0;
 
   /// Returns false if it exists. With `inherit`, it takes the owner, group and permissions of its parent.
   virtual bool make_directory(const Path& path, bool inherit) = 0;
+  /// As with `inherit`, but closed from the start to those who are not in the audience.
+  virtual bool make_directory_for(const Path& path, const Audience& /*audience*/) {
+    return make_directory(path, /*inherit=*/true);
+  }
+  /// Takes permission bits away from a file or directory, if it exists. It refuses a symbolic link.
+  virtual void withhold(const Path& /*path*/, uint32_t /*bits*/) {}
   /// Replaces a file at `to`.
   virtual void rename(const Path& from, const Path& to) = 0;
   /// A file or an empty directory. Returns false if it does not exist.

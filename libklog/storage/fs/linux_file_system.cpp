@@ -12,6 +12,7 @@
 #include "libklog/storage/fs/inheritance.h"
 #include "libklog/storage/fs/inotify_watcher.h"
 #include "libklog/storage/fs/linux_file.h"
+#include "libklog/storage/fs/linux_permissions.h"
 
 namespace klog {
 namespace {
@@ -79,6 +80,18 @@ void remove_tree_at(int parent, const char* name, const Path& path) {
   if (::unlinkat(parent, name, AT_REMOVEDIR) != 0) fail_system(errno, "remove", path);
 }
 
+/// Without an audience, the directory inherits nothing from its parent.
+bool make_directory_at(const Path& path, const std::optional<Audience>& audience) {
+  const Descriptor parent = open_directory(parent_of(path), O_PATH);
+  if (!parent) fail_system(ENOENT, "create", path);
+  const Path name = path.filename();
+  const bool made = audience
+                        ? Inheritance(parent.get(), parent_of(path)).create_directory(name.c_str(), *audience)
+                        : ::mkdirat(parent.get(), name.c_str(), ACCESSPERMS) == 0;
+  if (!made && errno != EEXIST) fail_system(errno, "create", path);
+  return made;
+}
+
 class LinuxFileSystem final : public FileSystem {
  public:
   std::unique_ptr<File> try_open(const Path& path, OpenMode mode) override {
@@ -137,14 +150,23 @@ class LinuxFileSystem final : public FileSystem {
   }
 
   bool make_directory(const Path& path, bool inherit) override {
-    const Descriptor parent = open_directory(parent_of(path), O_PATH);
-    if (!parent) fail_system(ENOENT, "create", path);
-    const Path name = path.filename();
-    const bool made = inherit ? Inheritance(parent.get(), parent_of(path)).create_directory(name.c_str())
-                              : ::mkdirat(parent.get(), name.c_str(), ACCESSPERMS) == 0;
-    if (!made && errno != EEXIST) fail_system(errno, "create", path);
-    return made;
+    return make_directory_at(path, inherit ? std::optional(Audience()) : std::nullopt);
   }
+
+  bool make_directory_for(const Path& path, const Audience& audience) override {
+    return make_directory_at(path, audience);
+  }
+
+  Path real_path(const Path& path) override {
+    std::error_code error;
+    Path real = std::filesystem::absolute(path, error);
+    if (!error) real = std::filesystem::weakly_canonical(real, error);
+    if (error) fail_system(error.value(), "look at", path);
+    return real;
+  }
+
+  std::optional<Permissions> permissions(const Path& path) override { return linux_permissions(path); }
+  void withhold(const Path& path, uint32_t bits) override { linux_withhold(path, bits); }
 
   void rename(const Path& from, const Path& to) override {
     if (::rename(from.c_str(), to.c_str()) != 0) fail_system(errno, "rename", from);

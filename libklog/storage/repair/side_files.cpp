@@ -1,5 +1,6 @@
 #include "libklog/storage/repair/side_files.h"
 
+#include "libklog/storage/fs/audience.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/segment/side_file.h"
 
@@ -8,8 +9,12 @@ namespace klog {
 template <typename Copy>
 void SideFiles::keep(Origin origin, Copy copy) {
   try {
-    make_directories(*fs_, directory_);
-    copies_[std::move(origin)] = copy();
+    Audience audience;
+    audience.limit_to_readers_of(*fs_, origin.first, directory_);
+    audience.prepare_directory(*fs_, directory_);
+    const Path side_file = copy();
+    audience.restrict(*fs_, side_file);
+    copies_[std::move(origin)] = side_file;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::no_space) throw;
     fail(ErrorCode::no_space, "{}; free some space, or name a directory on another disk with --quarantine",
