@@ -9,6 +9,7 @@ namespace {
 
 /// Looking at the files for each request would cost more than all the checks.
 constexpr Duration age_for_requests{10};
+constexpr Duration age_of_accounts = std::chrono::seconds(10);
 
 /// Such a peer's key is SCRAM's stored key. A name would not do: it may have been removed and added again.
 bool has_current_password(const UserList& users, const Peer& peer) {
@@ -28,9 +29,49 @@ AccessControl::AccessControl(LogDirectory directory, SecurityConfig config, Know
       log_(std::move(log)) {
   if (is_on()) {
     read_changed([](const std::string& message) { throw Error(ErrorCode::bad_input, message); });
-  } else if (const Path rules = directory_.entry(file_name::acls); directory_.fs().exists(rules)) {
-    log_(fmt::format("{} has no effect, as authentication is off", rules));
+    return;
   }
+  const Path rules = directory_.entry(file_name::acls);
+  check_rules_can_be_enforced(
+      read_whole_file(directory_.fs(), rules, OpenMode::read_through_link).value_or(""), rules.native());
+}
+
+void AccessControl::check_rules_can_be_enforced(Bytes file, std::string_view place) const {
+  if (is_on() || parse_file(place, [&] { return decode_rules(file); }).empty()) return;
+  fail(ErrorCode::invalid_argument,
+       "{} has access rules, which a server without authentication cannot enforce; set "
+       "sasl.enabled.mechanisms, "
+       "ssl.client.auth or curve.key.location, or remove the rules with klog-cluster acl remove",
+       place);
+}
+
+void AccessControl::look_again(const Peer& peer) {
+  look_again();
+  const std::lock_guard guard(mutex_);
+  if (peer.local_user) local_users_.erase(peer.local_user->uid);
+  if (is_on()) return;
+  try {
+    read_if_changed(file_name::acls, rules_stamp_,
+                    [&](Bytes file) { check_rules_can_be_enforced(file, "it"); });
+  } catch (const Error& error) {
+    log_(fmt::format("{}; until then, the server will not start again", error.what()));
+  }
+}
+
+std::shared_ptr<FileRights> AccessControl::file_rights_of(const Peer& peer) {
+  if (!peer.local_user || peer.proof != Peer::Proof::none) return nullptr;
+  const std::optional<uid_t> uid = peer.local_user->uid;
+  std::unique_lock guard(mutex_);
+  if (const auto known = local_users_.find(uid);
+      known != local_users_.end() && !has_passed(known->second.expires))
+    return known->second.rights;
+  guard.unlock();  // The user database may lie across a network.
+  auto rights =
+      std::make_shared<FileRights>(directory_, uid ? std::optional(Account::of(*uid)) : std::nullopt);
+  guard.lock();
+  std::erase_if(local_users_, [](const auto& entry) { return has_passed(entry.second.expires); });
+  local_users_[uid] = {rights, deadline_after(age_of_accounts)};
+  return rights;
 }
 
 ScramCredential AccessControl::credential_of(const std::string& user, SaslMechanism mechanism) {
@@ -49,7 +90,7 @@ bool AccessControl::is_brokers(const std::string& public_key) const {
 }
 
 Permits AccessControl::permits_of(const Peer& peer) {
-  if (!is_on()) return {peer, nullptr, log_};
+  if (!is_on()) return {peer, nullptr, log_, file_rights_of(peer)};
   // By its key, so that no user becomes a broker by a name.
   if (peer.proof == Peer::Proof::key && is_brokers(peer.key)) return {peer, nullptr, log_};
   Lists now = lists(age_for_requests);
@@ -60,7 +101,8 @@ Permits AccessControl::permits_of(const Peer& peer) {
   } else if (peer.proof == Peer::Proof::password && !has_current_password(*now.users, peer)) {
     fail(ErrorCode::not_permitted, "the password of {} has been changed or removed", quote(peer.user));
   }
-  return {peer, config_.super_users.contains(peer.user) ? nullptr : std::move(now.rules), log_};
+  return {peer, config_.super_users.contains(peer.user) ? nullptr : std::move(now.rules), log_,
+          file_rights_of(peer)};
 }
 
 AccessControl::Lists AccessControl::lists(Duration max_age) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 
 #include "libklog/broker/access/permits.h"
@@ -19,8 +20,13 @@ class AccessControl final : public Credentials {
   /// holds.
   AccessControl(LogDirectory directory, SecurityConfig config, KnowsBroker knows_broker, Notify log);
 
-  /// Otherwise, anybody may do anything.
+  /// Whether there is authentication, and so whether rules apply.
   bool is_on() const { return config_.listeners.tells_users_apart(); }
+  /// Otherwise the peer may do anything, and its requests need no screening.
+  bool restricts(const Peer& peer) const { return is_on() || peer.local_user; }
+
+  /// Without authentication, a rule in `file` is an ErrorCode::invalid_argument. `place` names the file.
+  void check_rules_can_be_enforced(Bytes file, std::string_view place) const;
 
   ScramCredential credential_of(const std::string& user, SaslMechanism mechanism) override;
   std::optional<std::string> owner_of(const std::string& public_key) override;
@@ -30,6 +36,8 @@ class AccessControl final : public Credentials {
 
   /// Without this, a change of the files counts within some milliseconds.
   void look_again() { lists(Duration(0)); }
+  /// The same for the permissions of the files, and for the groups of the peer's user.
+  void look_again(const Peer& peer);
 
  private:
   struct Lists {
@@ -38,6 +46,12 @@ class AccessControl final : public Credentials {
   };
   using Stamp = std::tuple<FileId, FileTime, int64_t>;
 
+  struct LocalUser {
+    std::shared_ptr<FileRights> rights;
+    Deadline expires;
+  };
+
+  std::shared_ptr<FileRights> file_rights_of(const Peer& peer);
   Lists lists(Duration max_age);
   void read_changed(const Notify& complain);
   /// Calls `take` with the file's content, unless it is as at `stamp`.
@@ -54,6 +68,7 @@ class AccessControl final : public Credentials {
   Stamp users_stamp_;
   Stamp rules_stamp_;
   Deadline looked_;
+  std::map<std::optional<uid_t>, LocalUser> local_users_;
 };
 
 }  // namespace klog

@@ -8,10 +8,27 @@ namespace klog {
 
 bool Permits::grant(AccessOperation operation, ResourceKind kind, std::string_view name) const {
   if (has(operation, kind, name)) return true;
-  (*log_)(fmt::format("denied {} from {} {} on the {}{}", quote(peer_->user), peer_->host,
-                      word_for(operation), word_for(kind),
-                      kind == ResourceKind::cluster ? "" : " " + quote(name)));
+  const std::string attempt = fmt::format("{} on the {}{}", word_for(operation), word_for(kind),
+                                          kind == ResourceKind::cluster ? "" : " " + quote(name));
+  if (const auto obstacle = files_ ? files_->obstacle_to(operation, kind, name) : std::nullopt) {
+    log_obstacle(attempt, *obstacle);
+  } else {
+    (*log_)(fmt::format("denied {} from {} {}", quote(peer_->user), peer_->host, attempt));
+  }
   return false;
+}
+
+bool Permits::grant_reading(std::string_view file) const {
+  const auto obstacle = files_ ? files_->obstacle_to_reading(file) : std::nullopt;
+  if (obstacle) log_obstacle(fmt::format("access to {}", file), *obstacle);
+  return !obstacle;
+}
+
+void Permits::log_obstacle(std::string_view attempt, std::string_view obstacle) const {
+  (*log_)(
+      fmt::format("denied {} from {} {}: {}; change the permissions or the user's groups, or start the "
+                  "server with --trust-loopback",
+                  files_->user(), peer_->host, attempt, obstacle));
 }
 
 int32_t Permits::operations_on(ResourceKind kind, std::string_view name) const {

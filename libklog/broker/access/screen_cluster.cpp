@@ -1,4 +1,5 @@
 #include "libklog/broker/access/screening.h"
+#include "libklog/format/file_names.h"
 
 namespace klog {
 namespace {
@@ -13,6 +14,14 @@ Verdict<Request> require(const Screen& by, Operation operation, const Call<Reque
   return refusal_of(call.request, {cluster_denied});
 }
 
+/// For a request about a file that not everybody may read who may use the log directory.
+template <typename Request>
+Verdict<Request> require(const Screen& by, Operation operation, std::string_view file,
+                         const Call<Request>& call) {
+  if (by.permits.grant(operation, ResourceKind::cluster) && by.permits.grant_reading(file)) return {};
+  return refusal_of(call.request, {cluster_denied});
+}
+
 }  // namespace
 
 Verdict<DescribeClusterRequest> screen(const Screen& by, Call<DescribeClusterRequest>& call) {
@@ -24,9 +33,17 @@ Verdict<DescribeClusterRequest> screen(const Screen& by, Call<DescribeClusterReq
   return {};
 }
 
-Verdict<DescribeLogDirsRequest> screen(const Screen& by, Call<DescribeLogDirsRequest>& /*call*/) {
-  if (by.permits.grant(Operation::describe, ResourceKind::cluster)) return {};
-  return DescribeLogDirsResponse{.error = cluster_denied};
+Verdict<DescribeLogDirsRequest> screen(const Screen& by, Call<DescribeLogDirsRequest>& call) {
+  if (!by.permits.grant(Operation::describe, ResourceKind::cluster))
+    return DescribeLogDirsResponse{.error = cluster_denied};
+  call.amendments.emplace_back([permits = by.permits.by_files()](DescribeLogDirsResponse& response) {
+    for (DescribeLogDirsResponse::Directory& directory : response.directories) {
+      std::erase_if(directory.topics, [&](const auto& topic) {
+        return !permits.has(Operation::read, ResourceKind::topic, topic.name);
+      });
+    }
+  });
+  return {};
 }
 
 Verdict<ListPartitionReassignmentsRequest> screen(const Screen& by,
@@ -39,6 +56,9 @@ Verdict<ClusterStateRequest> screen(const Screen& by, Call<ClusterStateRequest>&
 }
 
 Verdict<InventoryRequest> screen(const Screen& by, Call<InventoryRequest>& call) {
+  // It tells the offsets and settings of every topic, and serves only a recovery.
+  if (!by.permits.by_files().grant(Operation::alter, ResourceKind::cluster))
+    return refusal_of(call.request, {cluster_denied});
   return require(by, Operation::describe, call);
 }
 
@@ -55,33 +75,33 @@ Verdict<RecoverRequest> screen(const Screen& by, Call<RecoverRequest>& call) {
 }
 
 Verdict<DescribeAclsRequest> screen(const Screen& by, Call<DescribeAclsRequest>& call) {
-  return require(by, Operation::describe, call);
+  return require(by, Operation::describe, file_name::acls, call);
 }
 
 Verdict<CreateAclsRequest> screen(const Screen& by, Call<CreateAclsRequest>& call) {
-  return require(by, Operation::alter, call);
+  return require(by, Operation::alter, file_name::acls, call);
 }
 
 Verdict<DeleteAclsRequest> screen(const Screen& by, Call<DeleteAclsRequest>& call) {
-  return require(by, Operation::alter, call);
+  return require(by, Operation::alter, file_name::acls, call);
 }
 
 Verdict<DescribeUserScramCredentialsRequest> screen(const Screen& by,
                                                     Call<DescribeUserScramCredentialsRequest>& call) {
-  return require(by, Operation::describe, call);
+  return require(by, Operation::describe, file_name::users, call);
 }
 
 Verdict<AlterUserScramCredentialsRequest> screen(const Screen& by,
                                                  Call<AlterUserScramCredentialsRequest>& call) {
-  return require(by, Operation::alter, call);
+  return require(by, Operation::alter, file_name::users, call);
 }
 
 Verdict<DescribeUserKeysRequest> screen(const Screen& by, Call<DescribeUserKeysRequest>& call) {
-  return require(by, Operation::describe, call);
+  return require(by, Operation::describe, file_name::users, call);
 }
 
 Verdict<AlterUserKeysRequest> screen(const Screen& by, Call<AlterUserKeysRequest>& call) {
-  return require(by, Operation::alter, call);
+  return require(by, Operation::alter, file_name::users, call);
 }
 
 }  // namespace klog

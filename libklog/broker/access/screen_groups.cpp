@@ -124,6 +124,8 @@ Verdict<DescribeGroupsRequest> screen(const Screen& by, Call<DescribeGroupsReque
 }
 
 Verdict<ListGroupsRequest> screen(const Screen& by, Call<ListGroupsRequest>& call) {
+  if (!by.permits.by_files().grant(Operation::describe, Kind::group, "*"))
+    return ListGroupsResponse{.error = group_denied};
   if (by.permits.has(Operation::describe, Kind::cluster)) return {};
   call.amendments.emplace_back([permits = by.permits](ListGroupsResponse& response) {
     std::erase_if(response.groups, [&](const auto& group) {

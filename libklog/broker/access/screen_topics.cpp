@@ -115,7 +115,12 @@ Verdict<MetadataRequest> screen(const Screen& by, Call<MetadataRequest>& call) {
         }
         if (wants_cluster) response.cluster_operations = permits.operations_on(Kind::cluster);
       });
-  if (is_by_name) sift_named(by, call, *asked);
+  if (is_by_name) {
+    sift_named(by, call, *asked);
+  } else if (!by.permits.by_files().grant(Operation::describe, Kind::cluster)) {
+    // The response has no error for the whole, and an empty list would pass for an empty directory.
+    add_refusals(call, &MetadataResponse::topics, {MetadataResponse::Topic{topic_denied, "*"}});
+  }
   return {};
 }
 
@@ -148,17 +153,21 @@ Verdict<ReplicaFetchRequest> screen(const Screen& by, Call<ReplicaFetchRequest>&
     if (sift_topics(by.permits, Operation::read, call)) call.request.max_wait_ms = 0;
   } else if (!by.permits.grant(Operation::cluster_action, Kind::cluster)) {
     return ReplicaFetchResponse{KafkaError::cluster_authorization_failed};
+  } else {
+    sift_topics(by.permits.by_files(), Operation::read, call);
   }
   return {};
 }
 
 Verdict<ListOffsetsRequest> screen(const Screen& by, Call<ListOffsetsRequest>& call) {
   sift_topics(by.permits, Operation::describe, call);
+  sift_topics(by.permits.by_files(), Operation::read, call);
   return {};
 }
 
 Verdict<OffsetForLeaderEpochRequest> screen(const Screen& by, Call<OffsetForLeaderEpochRequest>& call) {
   sift_topics(by.permits, Operation::describe, call);
+  sift_topics(by.permits.by_files(), Operation::read, call);
   return {};
 }
 

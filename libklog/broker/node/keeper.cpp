@@ -101,6 +101,8 @@ std::set<TopicPartition> Keeper::gather_damage() {
 }
 
 void Keeper::rejoin(const ClusterStore& store, const ClusterView& view) {
+  if (const auto rules = view.documents.find(file_name::acls); rules != view.documents.end())
+    broker_.access.check_rules_can_be_enforced(rules->second, "the cluster");
   const std::lock_guard working(work_mutex_);
   const std::set<TopicPartition> damaged = gather_damage();
   replicas_.resign_all_but({});
