@@ -3,7 +3,6 @@
 #include "libklog/base/escape.h"
 #include "libklog/group/committed_offsets.h"
 #include "libklog/group/group_lock.h"
-#include "libklog/group/group_name.h"
 #include "libklog/group/offsets_sync.h"
 #include "libklog/storage/compaction/compaction.h"
 #include "libklog/storage/partition/durability.h"
@@ -12,11 +11,6 @@
 
 namespace klog {
 namespace {
-
-std::string checked_name(std::string group) {
-  check_group_name(group);
-  return group;
-}
 
 Topic find_or_create_offsets_topic(const LogDirectory& directory, const Notify& notify, bool is_coordinator) {
   if (is_coordinator) return directory.topic(offsets_topic);
@@ -49,7 +43,7 @@ TopicChange offsets_topic_settings() {
 
 OffsetStore::OffsetStore(LogDirectory directory, std::string group, Notify notify, std::optional<Fence> fence)
     : directory_(std::move(directory)),
-      group_(checked_name(std::move(group))),
+      group_(std::move(group)),
       notify_(std::move(notify)),
       fence_(std::move(fence)),
       claim_(directory_.fs(), directory_.path()),

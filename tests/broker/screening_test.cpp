@@ -136,6 +136,7 @@ std::vector<Sample> samples() {
       sample(AlterUserKeysRequest(), {on_cluster(alter)}),
       sample(ReplicaFetchRequest{.topics = {{"t", {{}}}}}, {on_topic(read)}),
       sample(ReplicaFetchRequest{.replica_id = 1, .topics = {{"t", {{}}}}}, {on_cluster(cluster_action)}),
+      sample(ShippingPositionsRequest{{"t"}}, {on_topic(read)}),
       sample(ClusterStateRequest(), {on_cluster(describe)}),
       sample(InventoryRequest(), {on_cluster(describe)}),
       sample(MovePartitionsRequest(), {on_cluster(alter)}),

@@ -31,6 +31,7 @@
 #include "libklog/protocol/messages/produce.h"
 #include "libklog/protocol/messages/replica_fetch.h"
 #include "libklog/protocol/messages/sasl.h"
+#include "libklog/protocol/messages/shipping_positions.h"
 #include "libklog/protocol/messages/sync_group.h"
 #include "libklog/protocol/messages/user_keys.h"
 #include "libklog/protocol/messages/user_passwords.h"
@@ -132,7 +133,8 @@ std::vector<Parser> make_parsers() {
       OffsetDeleteRequest, DescribeGroupsRequest, ListGroupsRequest, DeleteGroupsRequest, DescribeAclsRequest,
       CreateAclsRequest, DeleteAclsRequest, DescribeUserScramCredentialsRequest,
       AlterUserScramCredentialsRequest, DescribeUserKeysRequest, AlterUserKeysRequest, ReplicaFetchRequest,
-      ClusterStateRequest, InventoryRequest, MovePartitionsRequest, ElectRequest, RecoverRequest>();
+      ShippingPositionsRequest, ClusterStateRequest, InventoryRequest, MovePartitionsRequest, ElectRequest,
+      RecoverRequest>();
   parsers.push_back(zeromq_frames());
   return parsers;
 }

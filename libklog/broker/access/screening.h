@@ -7,6 +7,7 @@
 #include "libklog/broker/handlers/group_handlers.h"
 #include "libklog/broker/handlers/handlers.h"
 #include "libklog/protocol/messages/api_versions.h"
+#include "libklog/protocol/messages/shipping_positions.h"
 
 // What each request needs. A route calls its screen() before its handler, so one without does not compile.
 //
@@ -42,6 +43,7 @@ Verdict<ProduceRequest> screen(const Screen& by, Call<ProduceRequest>& call);
 Verdict<InitProducerIdRequest> screen(const Screen& by, Call<InitProducerIdRequest>& call);
 Verdict<FetchRequest> screen(const Screen& by, Call<FetchRequest>& call);
 Verdict<ReplicaFetchRequest> screen(const Screen& by, Call<ReplicaFetchRequest>& call);
+Verdict<ShippingPositionsRequest> screen(const Screen& by, Call<ShippingPositionsRequest>& call);
 Verdict<ListOffsetsRequest> screen(const Screen& by, Call<ListOffsetsRequest>& call);
 Verdict<OffsetForLeaderEpochRequest> screen(const Screen& by, Call<OffsetForLeaderEpochRequest>& call);
 Verdict<DeleteRecordsRequest> screen(const Screen& by, Call<DeleteRecordsRequest>& call);

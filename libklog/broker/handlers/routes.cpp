@@ -8,6 +8,7 @@
 #include "libklog/broker/handlers/cluster_handlers.h"
 #include "libklog/broker/handlers/group_handlers.h"
 #include "libklog/broker/handlers/handlers.h"
+#include "libklog/broker/handlers/shipping_positions.h"
 #include "libklog/protocol/messages/api_versions.h"
 
 namespace klog {
@@ -95,6 +96,7 @@ constexpr std::array routes{
     route_of<DescribeUserKeysRequest>(),
     route_of<AlterUserKeysRequest>(),
     route_of<ReplicaFetchRequest>(),
+    route_of<ShippingPositionsRequest>(),
     route_of<ClusterStateRequest>(),
     route_of<InventoryRequest>(),
     route_of<MovePartitionsRequest>(),

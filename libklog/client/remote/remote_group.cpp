@@ -2,6 +2,7 @@
 
 #include "libklog/base/escape.h"
 #include "libklog/protocol/messages/find_coordinator.h"
+#include "libklog/protocol/messages/list_groups.h"
 #include "libklog/protocol/messages/offset_commit.h"
 #include "libklog/protocol/messages/offset_fetch.h"
 
@@ -20,6 +21,12 @@ int32_t RemoteGroup::find_coordinator() {
 }
 
 Positions RemoteGroup::committed(Pending pending) {
+  Positions positions;
+  for (const auto& [id, commit] : commits(pending)) positions[id] = commit.offset;
+  return positions;
+}
+
+GroupOffsets RemoteGroup::commits(Pending pending) {
   return retrying([&](int32_t coordinator) {
     auto response =
         cluster_.call(coordinator, OffsetFetchRequest{.group = name_,
@@ -29,14 +36,16 @@ Positions RemoteGroup::committed(Pending pending) {
       response.groups.push_back({name_, std::move(response.topics), response.error});
     const auto& group = response.groups.front();
     if (group.error != KafkaError::group_id_not_found) check(group.error);
-    Positions positions;
+    GroupOffsets offsets;
     for (const auto& topic : group.topics) {
       for (const auto& partition : topic.partitions) {
         check(partition.error);
-        if (partition.offset != no_commit) positions[{topic.name, partition.partition}] = partition.offset;
+        if (partition.offset != no_commit)
+          offsets[{topic.name, partition.partition}] = {
+              {partition.offset, partition.leader_epoch, partition.metadata}};
       }
     }
-    return positions;
+    return offsets;
   });
 }
 
@@ -109,6 +118,18 @@ bool RemoteGroup::send_commit(int32_t coordinator, const Positions& positions, c
     }
   }
   return true;
+}
+
+std::set<std::string> list_remote_groups(Cluster& cluster) {
+  return cluster.retrying([&] {
+    std::set<std::string> names;
+    for (const int32_t broker : cluster.brokers()) {
+      const auto response = cluster.call(broker, ListGroupsRequest());
+      check_answer(response.error, cluster.name());
+      for (const auto& group : response.groups) names.insert(group.group);
+    }
+    return names;
+  });
 }
 
 }  // namespace klog

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <set>
+
 #include "libklog/client/group_consumer.h"
 #include "libklog/client/remote/cluster.h"
+#include "libklog/group/offsets_log.h"
 
 namespace klog {
 
@@ -40,6 +43,8 @@ class RemoteGroup {
     await,  ///< For a partition's new owner, which would otherwise repeat that transaction's work.
   };
   Positions committed(Pending pending = Pending::ignore);
+  /// The same, with their leader epochs and metadata.
+  GroupOffsets commits(Pending pending = Pending::ignore);
 
   /// Returns false if the group does not take them from `member` as it is now.
   bool commit(const Positions& positions, const MemberIdentity& member = {});
@@ -59,6 +64,9 @@ class RemoteGroup {
   std::string name_;
   std::optional<int32_t> coordinator_;
 };
+
+/// The names of the groups that any broker coordinates.
+std::set<std::string> list_remote_groups(Cluster& cluster);
 
 /// The member must join again.
 inline bool ends_generation(KafkaError error) {

@@ -6,7 +6,6 @@
 #include "libklog/format/offsets_topic.h"
 #include "libklog/protocol/messages/delete_groups.h"
 #include "libklog/protocol/messages/describe_groups.h"
-#include "libklog/protocol/messages/list_groups.h"
 #include "libklog/protocol/messages/offset_delete.h"
 
 namespace klog {
@@ -20,7 +19,7 @@ class RemoteGroupAdmin final : public GroupAdmin {
 
   std::vector<std::string> names() override {
     std::vector<std::string> names;
-    for (const std::string& name : all_names()) {
+    for (const std::string& name : list_remote_groups(cluster_)) {
       if (const auto group = find(name); group && group->is_in_use()) names.push_back(name);
     }
     return names;
@@ -28,7 +27,7 @@ class RemoteGroupAdmin final : public GroupAdmin {
 
   std::vector<GroupDescription> describe_all() override {
     std::vector<GroupDescription> descriptions;
-    for (const std::string& name : all_names()) {
+    for (const std::string& name : list_remote_groups(cluster_)) {
       if (auto group = find(name); group && group->is_in_use())
         descriptions.push_back(measured(name, std::move(*group)));
     }
@@ -82,18 +81,6 @@ class RemoteGroupAdmin final : public GroupAdmin {
 
   [[noreturn]] static void fail_live(const std::string& group) {
     fail(ErrorCode::busy, "the group {} has members; stop them first", quote(group));
-  }
-
-  std::set<std::string> all_names() {
-    return cluster_.retrying([&] {
-      std::set<std::string> names;
-      for (const int32_t broker : cluster_.brokers()) {
-        const auto response = cluster_.call(broker, ListGroupsRequest());
-        check_answer(response.error, cluster_.name());
-        for (const auto& group : response.groups) names.insert(group.group);
-      }
-      return names;
-    });
   }
 
   /// Nothing unless it has to do with the target.

@@ -26,6 +26,7 @@ class CheckpointFile {
   CheckpointFile(FileSystem& fs, const Path& directory, std::string_view name, bool follows,
                  const Notify& notify);
 
+  const Path& path() const { return path_; }
   /// Nothing for a new source.
   std::optional<std::pair<SourceCheckpoint, Round>> load();
   /// Durably, and in one step.

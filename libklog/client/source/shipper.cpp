@@ -62,6 +62,10 @@ bool Shipper::run(const Drain& drain, int interrupt) {
     if (watcher) watch(*watcher, live);
     outcome = look(live, outcome == Outcome::changed) ? read_generations(drain, interrupt) : Outcome::changed;
     if (outcome != Outcome::caught_up) continue;
+    if (sink_->awaits_copied_lines()) {
+      commit();
+      sink_->note_end_of_input();
+    }
     if (!watcher) {
       commit();
       return true;

@@ -12,8 +12,7 @@ constexpr int64_t first_window_records = 100'000;
 
 uint64_t random_number() { return load_big_endian<uint64_t>(random_bytes(sizeof(uint64_t)).data()); }
 
-/// Brokers count their producer ids up from 0, and will never come to 2^62.
-int64_t new_producer_id() { return static_cast<int64_t>(random_number() >> 2 | uint64_t{1} << 62); }
+int64_t new_producer_id() { return static_cast<int64_t>(random_number() >> 2) | lowest_shipper_id; }
 
 SinkOptions syncing(SinkOptions options) {
   options.sync = SyncPolicy::on_settle;
@@ -40,7 +39,23 @@ SourceSink::SourceSink(FileSystem& fs, const Target& target, const SinkOptions& 
 }
 
 void SourceSink::recover() {
-  Round round = std::exchange(interrupted_, {});
+  finish_round(std::exchange(interrupted_, {}));
+  if (directory().fs().exists(CopiedLines::mark_path(file_.path()))) find_copied_lines();
+}
+
+void SourceSink::find_copied_lines() {
+  refresh();
+  std::vector<Partition> partitions;
+  for (const int32_t number : topic().partitions) {
+    PartitionWriter& writer = writer_of(number);
+    writer.take_turn().check_fence();  // A copy that is not promoted must keep its mark.
+    writer.sync_all();                 // No line may be left out for a record that a power cut could take.
+    partitions.push_back(writer.access().partition());
+  }
+  if (copied_.emplace(partitions, checkpoint_).is_used_up()) save_beyond_copied_lines({});
+}
+
+void SourceSink::finish_round(Round round) {
   if (round.shares.empty() && !checkpoint_.is_outdated) return;
   refresh();  // Partitions may have been added during the wait for the lock.
   std::optional<int64_t> steps = file_.steps(round);
@@ -56,7 +71,9 @@ void SourceSink::recover() {
 }
 
 void SourceSink::write(int32_t partition, std::span<char> batch) {
-  int32_t& sequence = checkpoint_.next_sequences[partition];
+  if (copied_) batch = copied_->leave_out(Batch({batch.data(), batch.size()}));
+  if (batch.empty()) return;
+  int32_t& sequence = (copied_ ? copied_->next_sequences() : checkpoint_.next_sequences)[partition];
   BatchEditor editor(batch);
   editor.set_producer({checkpoint_.producer_id, 0, sequence});
   editor.seal();
@@ -72,7 +89,28 @@ void SourceSink::commit(SourcePosition position) {
     round.shares.push_back({.partition = partition, .batches = std::move(batches)});
   collected_bytes_ = 0;
   checkpoint_.position = std::move(position);
+  if (!copied_) return store(std::move(round));
+  copied_->is_used_up() ? save_beyond_copied_lines(std::move(round)) : append_unrecorded(round);
+}
+
+void SourceSink::note_end_of_input() {
+  if (copied_ && copied_->has_met_new_line()) save_beyond_copied_lines({});
+}
+
+void SourceSink::append_unrecorded(Round& round) {
+  for (Share& share : round.shares) {
+    PartitionWriter::Turn turn = writer_of(share.partition).take_turn();
+    for (std::string& batch : share.batches) note_stored(share.partition, turn.append(batch));
+  }
+  settle();
+}
+
+/// If a crash brings the mark back, the next run looks once more, and finds no lines.
+void SourceSink::save_beyond_copied_lines(Round round) {
+  checkpoint_.next_sequences = std::move(copied_->next_sequences());
+  copied_.reset();
   store(std::move(round));
+  directory().fs().remove(CopiedLines::mark_path(file_.path()));
 }
 
 void SourceSink::store(Round round) {

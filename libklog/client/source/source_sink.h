@@ -2,6 +2,7 @@
 
 #include "libklog/client/local/local_sink.h"
 #include "libklog/client/source/checkpoint_file.h"
+#include "libklog/client/source/copied_lines.h"
 
 namespace klog {
 
@@ -18,6 +19,10 @@ namespace klog {
 ///
 /// So input is never read twice once any of it may be in the log, and nothing depends on reading it the same
 /// way again: flags, settings, the number of partitions, the clock and the input itself may all change.
+///
+/// A promoted copy is the exception, as it may hold lines beyond the position that was carried into it. Until
+/// those have been read again and left out, commit() appends without saving anything. So whatever it appends
+/// is one more such line for a run that follows a crash.
 class SourceSink final : public LocalSink {
  public:
   /// Waits for the source's lock, as CheckpointFile does. It always syncs, whatever `options` say.
@@ -34,8 +39,17 @@ class SourceSink final : public LocalSink {
   /// for the next run.
   void commit(SourcePosition position);
 
+  /// Whether the log has lines of this source that the input has not shown yet.
+  bool awaits_copied_lines() const { return copied_.has_value(); }
+  /// After a commit() at the end of the input. If that had new lines, the awaited ones are not going to come.
+  void note_end_of_input();
+
  private:
   bool writes_straight() const override { return false; }
+  void finish_round(Round round);
+  void find_copied_lines();
+  void append_unrecorded(Round& round);
+  void save_beyond_copied_lines(Round round);
   void store(Round round);
   void append_within_windows(Round& round);
 
@@ -43,6 +57,7 @@ class SourceSink final : public LocalSink {
   CheckpointFile file_;
   SourceCheckpoint checkpoint_;
   Round interrupted_;
+  std::optional<CopiedLines> copied_;
   std::map<int32_t, std::vector<std::string>> collected_;  ///< By partition.
   int64_t collected_bytes_ = 0;
 };

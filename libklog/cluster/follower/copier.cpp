@@ -5,6 +5,7 @@
 #include "libklog/cluster/follower/copy_source.h"
 #include "libklog/cluster/follower/fetcher.h"
 #include "libklog/cluster/follower/group_mirror.h"
+#include "libklog/cluster/follower/position_mirror.h"
 #include "libklog/cluster/follower/replicate_lock.h"
 #include "libklog/cluster/follower/topic_mirror.h"
 
@@ -45,13 +46,15 @@ class Copier {
                .keeps_old = options.keeps_old,
                .once = options.once},
         lock_(directory, LockMode::shared),
-        groups_(directory, target, options.notify) {
+        groups_(directory, options.notify),
+        positions_(directory, place_.claim, options.notify) {
     if (options.throttle) place_.throttle.set_rate(*options.throttle);
+    if (!options.once) place_.met_shipper = [this](int64_t producer_id) { meet_shipper(producer_id); };
   }
 
   std::vector<Error> run() {
-    const GroupMirror::Snapshot offsets =
-        options_.once && options_.groups ? groups_.fetch() : GroupMirror::Snapshot();
+    // Read before the records, the offsets point at none that the copy will lack.
+    const CommitsByGroup commits = options_.once && options_.groups ? fetch_commits() : CommitsByGroup();
     bool is_interrupted = false;
     while (!is_interrupted) {
       if (has_passed(refresh_at_)) refresh();
@@ -63,7 +66,12 @@ class Copier {
     for (const auto& [leader, fetcher] : fetchers_) fetcher->stop();
     fetchers_.clear();
     take_reports();
-    if (!is_interrupted) store_groups(offsets, [&](const Error& error) { record(error); });
+    if (!is_interrupted) store_groups(commits);
+    finish_positions(is_interrupted);
+    for (const auto& [name, mirrored] : topics_) {
+      for (const std::string& shortfall : mirrored.source.shortfalls)
+        failures_.emplace_back(ErrorCode::condition_failed, shortfall);
+    }
     if (place_.has_gaps) failures_.emplace_back(ErrorCode::condition_failed, "the copy has gaps");
     return std::move(failures_);
   }
@@ -79,9 +87,10 @@ class Copier {
     try {
       mirror(list_topics());
       is_listed_ = true;
+      if (!options_.once) store_positions();
+      fetch_positions();  // Before any record, so that the copy knows whose lines it holds.
       deal_out();
-      if (options_.groups && !options_.once && !topics_.empty())
-        store_groups(groups_.fetch(), [&](const Error& error) { options_.notify(error.what()); });
+      if (options_.groups && !options_.once && !topics_.empty()) store_groups(fetch_commits());
     } catch (const Error& error) {
       if (options_.once && dynamic_cast<const Setback*>(&error) == nullptr) throw;
       note_setback(error);
@@ -109,6 +118,8 @@ class Copier {
       };
       try {
         lock_.add_topic(name);
+        if (!known || known.mapped().source.shortfalls != found.shortfalls)
+          std::ranges::for_each(found.shortfalls, options_.notify);
         auto fences = known && is_as_known(known.mapped().source.topic)
                           ? std::move(known.mapped().fences)
                           : mirror_topic(place_, topic, source_->name(), options_.demote);
@@ -160,6 +171,7 @@ class Copier {
     std::unique_lock guard(mutex_);
     doorbell_.silence();
     const auto reports = std::exchange(reports_, {});
+    if (std::exchange(has_new_shipper_, false)) refresh_at_ = {};
     guard.unlock();
     for (const auto& [id, failure] : reports) {
       try {
@@ -222,8 +234,58 @@ class Copier {
     return true;
   }
 
-  void store_groups(const GroupMirror::Snapshot& offsets, const std::function<void(const Error&)>& failed) {
-    groups_.store(offsets, [&](const TopicPartition& id) { return is_copied(id); }, failed);
+  CommitsByGroup fetch_commits() {
+    try {
+      return source_->commits(left_out_);
+    } catch (const Error& error) {
+      left_out_(error);
+      return {};
+    }
+  }
+
+  void store_groups(const CommitsByGroup& commits) {
+    groups_.store(commits, [&](const TopicPartition& id) { return is_copied(id); }, left_out_);
+  }
+
+  /// A group or a shipping position stops nothing else. A copy that goes on tries it again at each refresh.
+  void leave_out(const Error& error) {
+    if (!options_.once) return options_.notify(error.what());
+    if (std::ranges::any_of(
+            failures_, [&](const Error& known) { return known.what() == std::string_view(error.what()); }))
+      return;
+    record({error.code() == ErrorCode::damaged ? error.code() : ErrorCode::condition_failed, error.what()});
+  }
+
+  /// A new shipper's checkpoint must not wait for the next refresh, as its records are here already.
+  void meet_shipper(int64_t producer_id) {
+    const std::lock_guard guard(mutex_);
+    if (!shippers_.insert(producer_id).second) return;
+    has_new_shipper_ = true;
+    doorbell_.ring();
+  }
+
+  void fetch_positions() {
+    std::vector<std::string> names;
+    for (const auto& [name, mirrored] : topics_) names.push_back(name);
+    positions_.fetch(*source_, std::move(names), left_out_);
+  }
+
+  void store_positions() {
+    std::set<std::string> unsure = halted_topics_;
+    for (const TopicPartition& id : doubted_) unsure.insert(id.topic);
+    std::set<std::string> answered;
+    for (const CopyProgress& progress : place_.meter.partitions())
+      (progress.lag() ? answered : unsure).insert(progress.id.topic);
+    positions_.store(
+        [&](const std::string& topic) { return answered.contains(topic) && !unsure.contains(topic); },
+        left_out_);
+  }
+
+  void finish_positions(bool is_interrupted) {
+    store_positions();
+    if (is_interrupted && options_.once) return;
+    // If the source has gone by now, the earlier positions serve: a shipper finds the lines beyond them.
+    if (succeeds([&] { fetch_positions(); })) store_positions();
   }
 
   const CopyOptions& options_;
@@ -232,6 +294,8 @@ class Copier {
   Workplace place_;
   ReplicateLock lock_;
   GroupMirror groups_;
+  PositionMirror positions_;
+  CopySource::Failed left_out_ = [this](const Error& error) { leave_out(error); };
 
   bool is_listed_ = false;
   std::map<std::string, Mirrored> topics_;
@@ -246,6 +310,8 @@ class Copier {
 
   std::mutex mutex_;
   std::vector<std::pair<TopicPartition, std::exception_ptr>> reports_;
+  std::set<int64_t> shippers_;  ///< Their producer ids.
+  bool has_new_shipper_ = false;
   Doorbell doorbell_;
   std::map<int32_t, std::unique_ptr<Fetcher>> fetchers_;  ///< Last, so that their threads end first.
 };

@@ -6,6 +6,8 @@
 
 #include "libklog/client/target.h"
 #include "libklog/cluster/follower/channel.h"
+#include "libklog/cluster/follower/source_groups.h"
+#include "libklog/protocol/messages/shipping_positions.h"
 
 namespace klog {
 
@@ -17,12 +19,16 @@ struct SourceTopic {
 
   Topic topic;  ///< With all its partitions, and with the settings that it inherits as its own.
   std::map<int32_t, Place> selected = {};
+  /// A sentence for each thing that this source cannot give of the topic.
+  std::vector<std::string> shortfalls = {};
 };
 
 /// What a copy is made of: a path or a URL. For one thread, except connect().
 class CopySource {
  public:
   using Unreadable = std::function<void(const std::string& topic, const Error&)>;
+  /// Hears of one group or topic that is left out, while the others go on.
+  using Failed = std::function<void(const Error&)>;
 
   virtual ~CopySource() = default;
 
@@ -35,8 +41,16 @@ class CopySource {
 
   /// As they are now. If the target names one that is missing, it is an ErrorCode::not_found.
   virtual std::vector<SourceTopic> topics(const Unreadable& unreadable) = 0;
+  virtual CommitsByGroup commits(const Failed& failed) = 0;
+  /// Of those of `topics` into which files are shipped.
+  virtual std::vector<ShippingPositions> shipping_positions(const std::vector<std::string>& topics,
+                                                            const Failed& failed) = 0;
   virtual std::unique_ptr<SourceChannel> connect(int32_t leader) const = 0;
 };
+
+inline Error about_positions(const std::string& topic, const Error& error) {
+  return error.within("the shipping positions of " + topic);
+}
 
 /// It connects to a URL at once. Once `interrupt` is readable, nothing is tried twice.
 std::unique_ptr<CopySource> make_copy_source(FileSystem& fs, const Target& target, const Notify& notify,

@@ -1,35 +1,53 @@
 #include "libklog/cluster/follower/group_mirror.h"
 
+#include "libklog/group/committed_offsets.h"
+#include "libklog/group/group_lock.h"
 #include "libklog/storage/partition/log_bounds.h"
 
 namespace klog {
+namespace {
 
-GroupMirror::Snapshot GroupMirror::fetch() {
-  if (!source_groups_) source_groups_ = make_group_admin(directory_.fs(), source_, notify_);
-  Snapshot snapshot;
-  for (const std::string& name : source_groups_->names()) snapshot[name] = source_groups_->committed(name);
-  return snapshot;
+bool includes_commits(const GroupOffsets& all, const GroupOffsets& some) {
+  return std::ranges::all_of(some, [&](const GroupOffsets::value_type& entry) {
+    const auto found = all.find(entry.first);
+    return found != all.end() && found->second.offset == entry.second.offset &&
+           found->second.metadata == entry.second.metadata;
+  });
 }
 
-void GroupMirror::store(const Snapshot& snapshot, const std::function<bool(const TopicPartition&)>& is_copied,
+}  // namespace
+
+void GroupMirror::store(const CommitsByGroup& sources,
+                        const std::function<bool(const TopicPartition&)>& is_copied,
                         const std::function<void(const Error&)>& failed) {
-  const auto groups =
-      make_group_admin(directory_.fs(), parse_as_directory(directory_.path().native()), notify_);
-  std::erase_if(stored_, [&](const auto& entry) { return !snapshot.contains(entry.first); });
-  for (const auto& [name, committed] : snapshot) {
-    if (stored_[name] == committed) continue;
+  std::erase_if(stored_, [&](const auto& entry) { return !sources.contains(entry.first); });
+  for (const auto& [name, committed] : sources) {
+    if (includes_commits(stored_[name], committed)) continue;
     try {
-      Positions wanted;
-      for (const auto& [id, offset] : committed) {
-        if (is_copied(id)) wanted[id] = std::min(offset, find_log_end(directory_.partition(id)).offset);
+      GroupOffsets wanted;
+      for (const auto& [id, commit] : committed) {
+        if (!is_copied(id)) continue;
+        const Offset offset = std::min(commit.offset, find_log_end(directory_.partition(id)).offset);
+        wanted[id] = {
+            {offset, offset == commit.offset ? commit.leader_epoch : LeaderEpoch(-1), commit.metadata}};
       }
-      if (!std::ranges::includes(groups->committed(name), wanted))
-        groups->alter(name, [&](const Positions&) { return wanted; });
+      if (!includes_commits(read_group_offsets(directory_, name), wanted)) store_group(name, wanted);
       stored_[name] = std::move(wanted);
     } catch (const Error& error) {
       failed(error);
     }
   }
+}
+
+/// It makes none of the files of a group's local members, so any name that Kafka takes will do.
+void GroupMirror::store_group(const std::string& group, GroupOffsets offsets) {
+  OffsetStore store(directory_, group, notify_);
+  GroupLockFile locks(store.home());
+  const FileLock lock = locks.exclusive(group);
+  store.take_over();
+  bind_to_topics(directory_, offsets);
+  store.commit(offsets);
+  store.sync();
 }
 
 }  // namespace klog

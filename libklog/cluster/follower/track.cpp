@@ -1,6 +1,7 @@
 #include "libklog/cluster/follower/track.h"
 
 #include "libklog/base/scope_exit.h"
+#include "libklog/client/source/copied_lines.h"
 #include "libklog/cluster/follower/history_check.h"
 #include "libklog/cluster/follower/wire_news.h"
 
@@ -19,6 +20,14 @@ Offset end_of_holes(Bytes batches, Offset from) {
     from = batch.next_offset();
   });
   return end;
+}
+
+void tell_of_shippers(Bytes batches, const std::function<void(int64_t)>& tell) {
+  int64_t told = -1;
+  for_each_batch(batches, [&](const Batch& batch) {
+    const int64_t id = batch.producer().id;
+    if (id >= lowest_shipper_id && std::exchange(told, id) != id) tell(id);
+  });
 }
 
 }  // namespace
@@ -132,6 +141,7 @@ void Track::take(const ReplicaFetchResponse::Partition& answer, const SourceChan
   log_.take(facts, batches, answer.high_watermark);
   const Offset end = log_.end();
   if (log_.has_gap()) place_.has_gaps = true;
+  if (place_.met_shipper && end > end_before) tell_of_shippers(batches, place_.met_shipper);
   if (end != end_before || log_.is_starting_afresh()) last_used_ = Deadline::clock::now();
   if (infers && end >= facts.end && !log_.is_starting_afresh()) renew_purge_mark();
   told_watermark_ = facts.diverging ? Offset(-1) : std::max(answer.high_watermark, Offset(0));

@@ -40,6 +40,8 @@ struct Workplace {
   bool keeps_old = false;
   bool once = false;
   Throttle throttle = {};
+  /// For a copy: hears the producer ids of `klog-append --source` in what is copied. From any thread.
+  std::function<void(int64_t producer_id)> met_shipper = {};
   /// A copy has gone on beyond records or tombstones that it can no longer get, and has said so.
   std::atomic<bool> has_gaps = false;
   /// So many more may keep their files open.
