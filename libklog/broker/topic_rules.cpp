@@ -38,6 +38,7 @@ void check_new_topic(Broker& broker, const std::string& name, const TopicChange&
   if (name == offsets_topic) refuse(invalid_request, "the first consumer group creates {}", name);
   if (broker.catalog->find(name)) refuse(topic_already_exists, "the topic {} already exists", name);
   refusing_with(invalid_topic, [&] { TopicEditor::check_name_is_free(broker.directory, name); });
+  refusing_with(policy_violation, [&] { TopicEditor::check_takes_new_partitions(broker.directory, name); });
   refusing_with(invalid_partitions, [&] { TopicEditor::check(name, {.partitions = change.partitions}); });
   broker.check_room_for(change.partitions.value_or(broker.directory.default_partition_count()));
 }
@@ -106,15 +107,27 @@ std::string SettingsResource::value_of(const std::string& name) const {
 
 void SettingsResource::set(const std::string& name, const std::optional<std::string>& value) {
   const std::string setting = setting_of(name);
-  own_[setting] = checked_setting(setting, value, is_topic() ? SettingScope::topic : SettingScope::directory);
+  own_[setting] = set_[setting] =
+      checked_setting(setting, value, is_topic() ? SettingScope::topic : SettingScope::directory);
 }
 
-void SettingsResource::unset(const std::string& name) { own_.erase(setting_of(name)); }
+void SettingsResource::unset(const std::string& name) {
+  const std::string setting = setting_of(name);
+  own_.erase(setting);
+  set_.erase(setting);
+}
 
-/// Only what differs, so that a change that someone else has made meanwhile stays.
+/// Kafka's clients do not know that setting, and must not turn maintenance on by leaving it out.
+void SettingsResource::unset_all() {
+  std::erase_if(own_, [](const auto& setting) { return setting.first != maintenance_interval_setting; });
+  set_.clear();
+}
+
+/// Only what the client has named, so that a change that someone else has made meanwhile stays. That includes
+/// a value that holds already: it may have come from a copy's source or a server's flag, and is now chosen
+/// here.
 void SettingsResource::store() const {
-  TopicChange change;
-  std::ranges::set_difference(own_, before_, std::inserter(change.set, change.set.end()));
+  TopicChange change{.set = set_};
   for (const auto& [name, value] : before_) {
     if (!own_.contains(name)) change.unset.push_back(name);
   }

@@ -34,7 +34,7 @@ class SettingsResource {
   std::string value_of(const std::string& name) const;
   void set(const std::string& name, const std::optional<std::string>& value);
   void unset(const std::string& name);
-  void unset_all() { own_.clear(); }
+  void unset_all();
 
   void store() const;
 
@@ -46,6 +46,7 @@ class SettingsResource {
   std::string name_;
   Properties before_;
   Properties own_;
+  Properties set_;
 };
 
 }  // namespace klog

@@ -76,7 +76,10 @@ Parser topic_file() {
     const Topic again = without_error([&] { return parse_topic_file("t", encode_topic_file(topic)); });
     require(again.settings == topic.settings && again.partitions == topic.partitions, "settings read back");
   };
-  return {feed, {encode_topic_file(seed), seal_settings_file(encode_topic_file(seed))}};
+  Topic copy = seed;
+  copy.copied = CopiedSettings{seed.settings, {{"retention.ms", seed.settings["retention.ms"]}}};
+  return {feed,
+          {encode_topic_file(seed), encode_topic_file(copy), seal_settings_file(encode_topic_file(seed))}};
 }
 
 std::string rewrite_offsets_topic_key(Bytes bytes) {
@@ -207,7 +210,9 @@ std::vector<Parser> make_parsers() {
           Round{1, 2, {{.batches = {batch_of_values({"v"})}}}}.encode()),
       topic_file(),
       plain([](Bytes file) { return encode_defaults_file(parse_defaults_file(file)); },
-            {encode_defaults_file({{"retention.ms", "7d"}, {"segment.bytes", "1GiB"}})}),
+            {encode_cluster_defaults({{"maintenance.interval.ms", "-1"}, {"retention.ms", "7d"}}),
+             encode_defaults_file(
+                 {{{"retention.ms", "7d"}, {"segment.bytes", "1GiB"}}, {{"retention.ms", "1h"}}})}),
       {[](Bytes file) { parse_properties(file); }, {"# Kafka's\r\nversion=1\r\nnode.id = 1\r\n"}},
       plain(rewrite_offsets_topic_key, {OffsetCommitKey{"g", id}.encode(), GroupMetadataKey{"g"}.encode()}),
       plain([](Bytes value) { return OffsetCommit::decode(value).encode(); }, {OffsetCommit().encode()}),

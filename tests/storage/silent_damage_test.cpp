@@ -190,13 +190,13 @@ TEST(SilentDamage, ToBothCopiesOfTheStateLeavesARepairedReplicaInItsCluster) {
 
 TEST(SilentDamage, ToSealedSettingsIsRefusedOrChangesNothing) {
   const Properties settings{{"retention.ms", "86400000"}};
-  const std::string good = seal_settings_file(encode_defaults_file(settings));
-  ASSERT_EQ(parse_defaults_file(good), settings);
+  const std::string good = seal_settings_file(encode_cluster_defaults(settings));
+  ASSERT_EQ(parse_defaults_file(good).lasting, settings);
   for (size_t bit = 0; bit < 8 * good.size(); ++bit) {
     std::string bad = good;
     bad[bit / 8] ^= static_cast<char>(1 << bit % 8);
     Properties read = settings;
-    succeeds([&] { read = parse_defaults_file(bad); });
+    succeeds([&] { read = parse_defaults_file(bad).lasting; });
     EXPECT_EQ(read, settings) << bit;
   }
 }

@@ -32,7 +32,7 @@ OutcomeResponse handle(Broker& broker, const Call<RecoverRequest>& call) {
     const ClusterStore store = member.store();
     store.prepare();
     for (const TopicRecord& topic : call.request.topics) store.create_topic(topic);
-    offer_documents(broker, store);
+    offer_documents(broker, store, /*founds_cluster=*/true);
     store.found_cluster(NodeFile::read(broker.directory).value().cluster_id);
   }).write_to(response);
   return response;

@@ -10,6 +10,7 @@
 #include "libklog/storage/partition/partition_writer.h"
 #include "libklog/storage/replica/epoch_history.h"
 #include "libklog/storage/replica/role.h"
+#include "libklog/storage/topic/copied_settings.h"
 #include "libklog/storage/topic/document.h"
 #include "libklog/storage/topic/topic_file.h"
 
@@ -76,7 +77,7 @@ PartitionRecord import_partition(Broker& broker, const Topic& topic, int32_t num
 }
 
 void import_topic(Broker& broker, const ClusterStore& store, const Topic& topic, Arrival& arrival) {
-  TopicRecord record{topic.name, topic.id, topic.settings,
+  TopicRecord record{topic.name, topic.id, settings_in_force(topic, broker.directory.defaults()),
                      std::vector<PartitionRecord>(topic.partitions.size())};
   in_parallel(topic.partitions,
               [&](int32_t number) { record.partitions[number] = import_partition(broker, topic, number); });
@@ -192,6 +193,25 @@ void report_findings(const Broker& broker, const ClusterStore& store, const std:
   store.edit_topics(edits.take());
 }
 
+bool is_first_to_arrive(const ClusterStore& store, const ClusterView& view) {
+  return view.topics.empty() && std::ranges::none_of(view.brokers, [&](const auto& entry) {
+           return store.disk_of(entry.first).has_value();
+         });
+}
+
+/// The first node gives a cluster its defaults, even if they are blank. So a cluster that a later node finds
+/// without any is one of klog 0.1.0, where maintenance stays off.
+void offer_defaults(const LogDirectory& directory, const ClusterStore& store, bool founds_cluster) {
+  if (directory.is_new() && !founds_cluster) return;
+  const Properties own =
+      directory.is_new() ? Properties() : directory.stored_defaults().after_server_start({}).in_force();
+  store.edit_document(file_name::defaults, [&](const std::string& stored) {
+    if (stored.empty() && !founds_cluster)
+      return encode_cluster_defaults(DirectoryDefaults::migrated(own).lasting);
+    return stored.empty() || stored == encode_cluster_defaults({}) ? encode_cluster_defaults(own) : stored;
+  });
+}
+
 }  // namespace
 
 std::string check_directory_for_cluster(const Broker& broker) {
@@ -207,15 +227,14 @@ std::string check_directory_for_cluster(const Broker& broker) {
   return node ? node->cluster_id : "";
 }
 
-void offer_documents(const Broker& broker, const ClusterStore& store) {
+void offer_documents(const Broker& broker, const ClusterStore& store, bool founds_cluster) {
+  offer_defaults(broker.directory, store, founds_cluster);
   for (const std::string_view name : document_names) {
+    if (name == file_name::defaults) continue;
     const auto own =
         read_whole_file(broker.directory.fs(), broker.directory.entry(name), OpenMode::read_through_link);
-    if (!own) continue;
-    store.edit_document(name, [&](const std::string& stored) {
-      if (!stored.empty()) return stored;
-      return name == file_name::defaults ? encode_defaults_file(broker.directory.defaults()) : *own;
-    });
+    if (own)
+      store.edit_document(name, [&](const std::string& stored) { return stored.empty() ? *own : stored; });
   }
 }
 
@@ -258,12 +277,12 @@ Arrival arrive(Broker& broker, const ClusterStore& store, const ClusterView& vie
   if (!last_disk) keep_what_recovery_missed(broker, view);
   const std::vector<Finding> findings = examine_replicas(broker, view, disk, known_damaged);
   report_findings(broker, store, findings, disk, arrival);
+  if (node.is_importing) offer_documents(broker, store, is_first_to_arrive(store, view));
   store.set_disk(self, node.disk_id);
   for (const Finding& found : findings) {
     if (found.standing.kind == Found::unsure) settle_doubt(broker, found.id);
   }
 
-  if (node.is_importing) offer_documents(broker, store);
   for (const Topic& topic : own) import_topic(broker, store, topic, arrival);
   if (const Properties& configured = broker.config.topic_defaults;
       !std::ranges::includes(view.defaults(), configured)) {

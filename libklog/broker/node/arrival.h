@@ -36,6 +36,6 @@ bool settle_doubt(const Broker& broker, const TopicPartition& id);
 std::string check_directory_for_cluster(const Broker& broker);
 
 /// Those of the directory's documents that the cluster lacks become the cluster's.
-void offer_documents(const Broker& broker, const ClusterStore& store);
+void offer_documents(const Broker& broker, const ClusterStore& store, bool founds_cluster);
 
 }  // namespace klog

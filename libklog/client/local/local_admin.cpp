@@ -50,6 +50,8 @@ class LocalAdmin final : public Admin {
   // A mistake in these two must show before the editor creates the log directory.
   void create(const std::string& topic, const TopicChange& change) override {
     TopicEditor::check(topic, change);
+    if (!target_.directory().find_topic(topic))
+      TopicEditor::check_takes_new_partitions(target_.directory(), topic);
     editor().create(topic, change);
   }
   void alter_defaults(const TopicChange& change) override {

@@ -3,6 +3,7 @@
 #include "libklog/cluster/follower/failure_of.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/replica/role.h"
+#include "libklog/storage/topic/copied_settings.h"
 #include "libklog/storage/topic/topic_editor.h"
 
 namespace klog {
@@ -36,6 +37,10 @@ Topic adopt(const Workplace& place, Topic topic, const std::string& source, bool
   if (local) check_local_topic(place.directory, *local, topic, source, demote);
   if (topic.id.empty()) topic.id = local && !local->id.empty() ? local->id : new_topic_id();
   topic.set_partition_count(std::max(topic.partition_count(), local ? local->partition_count() : 0));
+  // What a demoted topic had while it took writes was not set on a copy, and gives way to the source's.
+  set_copied_settings(topic, {.of_source = topic.settings,
+                              .set_here = local && local->copied ? local->copied->set_here : Properties(),
+                              .keeps_old = place.keeps_old});
   editor.adopt(topic);
   return topic;
 }

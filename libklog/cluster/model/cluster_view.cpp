@@ -64,7 +64,8 @@ void TopicRecord::describe(Wire& wire) {
 
 Properties ClusterView::defaults() const {
   const auto found = documents.find(file_name::defaults);
-  return found == documents.end() ? Properties() : parse_defaults_file(found->second);
+  return found == documents.end() ? DirectoryDefaults::migrated().lasting
+                                  : parse_defaults_file(found->second).in_force();
 }
 
 LiveBrokers ClusterView::live_brokers() const {

@@ -5,6 +5,7 @@
 #include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/topic/copied_settings.h"
 #include "libklog/storage/topic/deletion_mark.h"
 #include "libklog/storage/topic/topic_file.h"
 
@@ -26,6 +27,11 @@ std::string kafka_topic_id(const Partition& partition) {
 }
 
 }  // namespace
+
+bool LogDirectory::is_new() const {
+  if (!fs_->exists(path_)) return true;
+  return !fs_->exists(entry(file_name::defaults)) && !belongs_to_kafka() && topic_names().empty();
+}
 
 std::vector<std::string> LogDirectory::topic_names() const {
   std::set<std::string> names;
@@ -63,6 +69,8 @@ std::optional<Topic> LogDirectory::find_topic(std::string_view name) const {
     if (!file) return kafkas;
   }
   Topic topic = parse_file(path, [&] { return parse_topic_file(name, *file); });
+  if (!topic.copied && is_copy(topic))
+    set_copied_settings(topic, migrate_copied_settings(topic.settings, defaults()));
   const Path uncounted = partition({topic.name, topic.partition_count()}).directory();
   if (const auto found = fs_->info(uncounted); !found || found->type != FileType::directory) return topic;
   if (is_cluster_node()) return topic;  // There the file is a cache, and may be behind.
@@ -96,10 +104,17 @@ Topic LogDirectory::topic(std::string_view name) const {
        guess ? fmt::format("; the nearest is {}", *guess) : "");
 }
 
-Properties LogDirectory::defaults() const {
+bool LogDirectory::is_copy(const Topic& topic) const {
+  PartitionState state;
+  // Whoever uses that partition meets the error again. The topic's other partitions must stay usable.
+  succeeds([&] { state = partition({topic.name, 0}).state(); });
+  return state.role == Role::follower && !state.in_cluster;
+}
+
+DirectoryDefaults LogDirectory::stored_defaults() const {
   const Path path = entry(file_name::defaults);
   const auto file = read_whole_file(*fs_, path, OpenMode::read_through_link);
-  return file ? parse_file(path, [&] { return parse_defaults_file(*file); }) : Properties();
+  return file ? parse_file(path, [&] { return parse_defaults_file(*file); }) : DirectoryDefaults::migrated();
 }
 
 int32_t LogDirectory::default_partition_count() const {
@@ -107,7 +122,7 @@ int32_t LogDirectory::default_partition_count() const {
 }
 
 TopicSettings LogDirectory::settings_of(const Topic& topic) const {
-  return TopicSettings(topic.settings, topic.has_policy ? defaults() : Properties());
+  return resolve_settings(topic, topic.has_policy ? defaults() : Properties());
 }
 
 }  // namespace klog

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "libklog/storage/partition/partition.h"
+#include "libklog/storage/topic/directory_defaults.h"
 #include "libklog/storage/topic/topic.h"
 #include "libklog/storage/topic/topic_settings.h"
 
@@ -24,6 +25,11 @@ class LogDirectory {
 
   /// A cluster's node has directories only for the partitions that its broker holds.
   bool is_cluster_node() const { return fs_->exists(entry(file_name::node)); }
+  /// Whether the directory is a Kafka broker's.
+  bool belongs_to_kafka() const { return fs_->exists(entry(file_name::kafka_meta)); }
+  /// Whether the directory holds neither defaults nor topics yet. Its first change records that no earlier
+  /// release has made it.
+  bool is_new() const;
 
   /// Sorted. Those with a topic file, and those that only have partitions.
   std::vector<std::string> topic_names() const;
@@ -35,10 +41,14 @@ class LogDirectory {
   std::optional<Topic> find_kafka_topic(std::string_view name) const;
   Path topic_file(std::string_view name) const;
 
+  /// Whether klog-replicate has made the topic, and nobody has promoted its first partition since.
+  bool is_copy(const Topic& topic) const;
+
   Partition partition(const TopicPartition& id) const { return {*fs_, entry(fmt::format("{}", id)), id}; }
 
   /// What applies to each topic that does not say otherwise.
-  Properties defaults() const;
+  Properties defaults() const { return stored_defaults().in_force(); }
+  DirectoryDefaults stored_defaults() const;
   int32_t default_partition_count() const;
   TopicSettings settings_of(const Topic& topic) const;
 

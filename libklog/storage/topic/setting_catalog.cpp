@@ -47,6 +47,7 @@ constexpr auto catalog = std::to_array<Setting>({
     {"leader.replication.throttled.replicas", text, ""},
     {"local.retention.bytes", size, "-2", -2},
     {"local.retention.ms", duration, "-2", -2},
+    for_directory({"maintenance.interval.ms", duration, "300000", -1}),
     {"max.compaction.lag.ms", duration, unlimited, 1},
     {"max.message.bytes", size, "1048588", 0, INT32_MAX},
     {"message.timestamp.after.max.ms", duration, unlimited},
@@ -61,7 +62,7 @@ constexpr auto catalog = std::to_array<Setting>({
     flag("remote.log.copy.disable", "false"),
     flag("remote.log.delete.on.disable", "false"),
     flag("remote.storage.enable", "false"),
-    {"retention.bytes", size, "-1", -1},
+    {"retention.bytes", size, "-1", INT64_MIN},
     {"retention.ms", duration, "604800000", -1},
     {"segment.bytes", size, "1073741824", 14, INT32_MAX},
     {"segment.index.bytes", size, "10485760", 4, INT32_MAX},
@@ -70,6 +71,11 @@ constexpr auto catalog = std::to_array<Setting>({
     flag("unclean.leader.election.enable", "false"),
 });
 static_assert(std::ranges::is_sorted(catalog, {}, &Setting::name));
+
+/// The less one of these is, the sooner something is deleted. Below 0, nothing is.
+constexpr auto thresholds_of_deletion = std::to_array<std::string_view>(
+    {"delete.retention.ms", "max.compaction.lag.ms", "min.cleanable.dirty.ratio", "min.compaction.lag.ms",
+     "offsets.retention.minutes", "retention.bytes", "retention.ms"});
 
 std::string normalize_number(const Setting& setting, std::string_view value) {
   auto number = parse_integer<int64_t>(value);
@@ -94,6 +100,7 @@ std::string_view normalize_choice(const Setting& setting, std::string_view value
 std::string normalize_choices(const Setting& setting, std::string_view value) {
   // Kafka's tools want a list in brackets.
   if (value.starts_with('[') && value.ends_with(']')) value = value.substr(1, value.size() - 2);
+  if (trim(value).empty()) return "";
   std::vector<std::string_view> chosen;
   for (const std::string_view part : split(value, ',')) {
     const std::string_view one = normalize_choice(setting, part);
@@ -132,6 +139,24 @@ const Setting& find_setting(std::string_view name) {
       stem.ends_with(".hours") ? fmt::format("{}.ms", stem.substr(0, stem.rfind('.'))) : std::string(stem);
   fail(ErrorCode::invalid_argument, "{} is not a setting{}", quote(name),
        did_you_mean(near_miss(meant, names)));
+}
+
+std::string_view value_in(const Properties& settings, std::string_view name) {
+  const auto found = settings.find(name);
+  return found == settings.end() ? find_setting(name).default_value : found->second;
+}
+
+bool deletes_sooner(std::string_view name, std::string_view value, std::string_view other) {
+  if (name == "cleanup.policy") {
+    return std::ranges::any_of(split(value, ','), [&](std::string_view policy) {
+      return other.find(policy) == std::string_view::npos;
+    });
+  }
+  const auto number = [](std::string_view written) { return parse_real(written).value(); };
+  // A longer pause puts off no record's expiry, so only turning maintenance on counts.
+  if (name == "maintenance.interval.ms") return number(value) > 0 && number(other) <= 0;
+  if (std::ranges::count(thresholds_of_deletion, name) == 0) return false;
+  return number(value) >= 0 && (number(other) < 0 || number(value) < number(other));
 }
 
 std::string normalize_setting(std::string_view name, std::string_view value, SettingScope scope) {

@@ -32,6 +32,13 @@ std::span<const Setting> all_settings();
 /// An unknown name is an ErrorCode::invalid_argument that suggests the nearest.
 const Setting& find_setting(std::string_view name);
 
+/// The value that `settings` have for `name`, or else the built-in one.
+std::string_view value_in(const Properties& settings, std::string_view name);
+
+/// Whether retention or compaction would delete something sooner with `value` for the setting than with
+/// `other`. Both values have passed normalize_setting().
+bool deletes_sooner(std::string_view name, std::string_view value, std::string_view other);
+
 enum class SettingScope { topic, directory };
 
 /// The value as Kafka would spell it: "7d" becomes "604800000". A bad one is an ErrorCode::invalid_argument.

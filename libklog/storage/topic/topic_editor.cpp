@@ -6,6 +6,7 @@
 #include "libklog/format/offsets_topic.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/partition/partition_access.h"
+#include "libklog/storage/topic/copied_settings.h"
 #include "libklog/storage/topic/deletion_mark.h"
 #include "libklog/storage/topic/setting_catalog.h"
 #include "libklog/storage/topic/topic_file.h"
@@ -17,6 +18,12 @@ namespace {
 bool collide(std::string_view one, std::string_view other) {
   const auto fold = [](char letter) { return letter == '.' ? '_' : letter; };
   return std::ranges::equal(one, other, {}, fold, fold);
+}
+
+/// For defaults, a number of partitions is the setting num.partitions.
+TopicChange as_change_of_defaults(TopicChange change) {
+  if (change.partitions) change.set["num.partitions"] = fmt::to_string(*change.partitions);
+  return change;
 }
 
 }  // namespace
@@ -35,13 +42,9 @@ void apply_change(const TopicChange& change, SettingScope scope, Properties& set
 }
 
 std::string edit_defaults_file(Bytes file, const TopicChange& change) {
-  Properties defaults = file.empty() ? Properties() : parse_defaults_file(file);
-  apply_change(change, SettingScope::directory, defaults);
-  if (change.partitions) {
-    defaults["num.partitions"] =
-        normalize_setting("num.partitions", fmt::to_string(*change.partitions), SettingScope::directory);
-  }
-  return encode_defaults_file(defaults);
+  Properties defaults = (file.empty() ? DirectoryDefaults::migrated() : parse_defaults_file(file)).in_force();
+  apply_change(as_change_of_defaults(change), SettingScope::directory, defaults);
+  return encode_cluster_defaults(std::move(defaults));
 }
 
 TopicEditor::TopicEditor(LogDirectory directory, const Notify& notify)
@@ -63,10 +66,12 @@ void TopicEditor::check(std::string_view name, const TopicChange& change) {
 Topic TopicEditor::create(std::string_view name, const TopicChange& change) {
   check(name, change);
   check_name_is_free(directory_, name);
+  check_takes_new_partitions(directory_, name);
   if (is_half_deleted(directory_, name)) remove(name);
   Topic topic{.name = std::string(name), .id = new_topic_id()};
   topic.set_partition_count(change.partitions.value_or(directory_.default_partition_count()));
   apply_change(change, SettingScope::topic, topic.settings);
+  record_age_of_directory();
   store(topic);
   return topic;
 }
@@ -80,6 +85,14 @@ void TopicEditor::check_name_is_free(const LogDirectory& directory, std::string_
            "the name {} collides with the topic {}: Kafka does not tell '.' from '_'", name, other);
     }
   }
+}
+
+void TopicEditor::check_takes_new_partitions(const LogDirectory& directory, std::string_view name) {
+  if (!directory.belongs_to_kafka()) return;
+  fail(ErrorCode::not_permitted,
+       "{} is a Kafka broker's directory, and Kafka would rename a new partition of {} to -stray and never "
+       "serve it; create that through Kafka, or use another directory",
+       directory.path(), name);
 }
 
 Topic TopicEditor::alter(std::string_view name, const TopicChange& change) {
@@ -106,15 +119,49 @@ Topic TopicEditor::alter(std::string_view name, const TopicChange& change) {
   if (name == offsets_topic && change.partitions > topic.partition_count())
     fail(ErrorCode::invalid_argument, "with more partitions in {}, groups would not find their offsets",
          name);
+  if (change.partitions > topic.partition_count()) check_takes_new_partitions(directory_, name);
   topic.set_partition_count(change.partitions.value_or(topic.partition_count()));
-  apply_change(change, SettingScope::topic, topic.settings);
+  topic.copied ? change_copy(topic, change) : apply_change(change, SettingScope::topic, topic.settings);
   store(topic);
   return topic;
 }
 
+/// On a copy, the source's value takes the place of one that is unset. A promoted topic has no source.
+void TopicEditor::change_copy(Topic& topic, const TopicChange& change) const {
+  CopiedSettings copied = topic.copied.value();
+  apply_change(change, SettingScope::topic, copied.set_here);
+  if (!directory_.is_copy(topic))
+    apply_change({.unset = change.unset}, SettingScope::topic, copied.of_source);
+  set_copied_settings(topic, std::move(copied));
+}
+
 void TopicEditor::alter_defaults(const TopicChange& change) {
-  replace_whole_file(directory_.fs(), directory_.entry(file_name::defaults),
-                     edit_defaults_file(encode_defaults_file(directory_.defaults()), change));
+  const TopicChange wanted = as_change_of_defaults(change);
+  DirectoryDefaults defaults = defaults_to_edit();
+  apply_change(wanted, SettingScope::directory, defaults.lasting);
+  for (const std::string& name : wanted.unset) defaults.of_server.erase(name);
+  for (const auto& [name, value] : wanted.set) defaults.of_server.erase(name);
+  store(defaults);
+}
+
+void TopicEditor::store_server_defaults(const Properties& configured) {
+  store(defaults_to_edit().after_server_start(configured));
+}
+
+DirectoryDefaults TopicEditor::defaults_to_edit() const {
+  return directory_.is_new() ? DirectoryDefaults() : directory_.stored_defaults();
+}
+
+void TopicEditor::store(const DirectoryDefaults& defaults) {
+  replace_whole_file(directory_.fs(), directory_.entry(file_name::defaults), encode_defaults_file(defaults));
+}
+
+/// Before a topic is added. Afterwards only klog.defaults tells a new directory from one of klog 0.1.0, which
+/// gets the file in the version that that release reads. A node gets the file from its cluster.
+void TopicEditor::record_age_of_directory() {
+  const Path path = directory_.entry(file_name::defaults);
+  if (directory_.fs().exists(path) || directory_.is_cluster_node()) return;
+  replace_whole_file(directory_.fs(), path, encode_cluster_defaults(defaults_to_edit().lasting));
 }
 
 void TopicEditor::store(const Topic& topic) {
@@ -131,6 +178,7 @@ void TopicEditor::store(const Topic& topic) {
 void TopicEditor::adopt(const Topic& topic) {
   check_topic_name(topic.name);
   if (is_half_deleted(directory_, topic.name)) remove(topic.name);
+  record_age_of_directory();
   const Path path = directory_.topic_file(topic.name);
   std::string text = encode_topic_file(topic);
   if (directory_.is_cluster_node()) text = seal_settings_file(text);

@@ -26,7 +26,7 @@ std::string new_topic_id();
 /// Sets and unsets what `change` names.
 void apply_change(const TopicChange& change, SettingScope scope, Properties& settings);
 
-/// The content of klog.defaults after `change`. An empty `file` is a missing one.
+/// A cluster's klog.defaults after `change`. An empty `file` is a missing one.
 std::string edit_defaults_file(Bytes file, const TopicChange& change);
 
 /// Creates, alters and deletes the topics of a log directory. It keeps other editors out while it lives, but
@@ -44,10 +44,14 @@ class TopicEditor {
   static void check(std::string_view name, const TopicChange& change);
 
   static void check_name_is_free(const LogDirectory& directory, std::string_view name);
+  /// Refuses a Kafka broker's directory, where Kafka would set a new partition of the topic aside as a stray.
+  static void check_takes_new_partitions(const LogDirectory& directory, std::string_view name);
 
   Topic create(std::string_view name, const TopicChange& change);
   Topic alter(std::string_view name, const TopicChange& change);
   void alter_defaults(const TopicChange& change);
+  /// Stores the defaults that a lone server has been started with, and lets those of earlier ones lapse.
+  void store_server_defaults(const Properties& configured);
   /// It needs no free space. If it is interrupted, the topic is whole or gone. What it has left of a topic
   /// that is gone goes when that name is next removed or created.
   void remove(std::string_view name);
@@ -65,6 +69,10 @@ class TopicEditor {
   void checkpoint_log_start(const TopicPartition& id, Offset start);
 
  private:
+  DirectoryDefaults defaults_to_edit() const;
+  void store(const DirectoryDefaults& defaults);
+  void record_age_of_directory();
+  void change_copy(Topic& topic, const TopicChange& change) const;
   void store(const Topic& topic);
   void doom(const Partition& partition);
   void remove_doomed();

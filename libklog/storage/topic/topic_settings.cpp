@@ -12,10 +12,7 @@ TopicSettings::TopicSettings(const Properties& own, const Properties& defaults) 
     if (own.contains(name)) return SettingOrigin::topic;
     return defaults.contains(name) ? SettingOrigin::directory : SettingOrigin::built_in;
   };
-  const auto text = [&](std::string_view name) -> std::string_view {
-    const auto found = given.find(name);
-    return found == given.end() ? find_setting(name).default_value : found->second;
-  };
+  const auto text = [&](std::string_view name) { return value_in(given, name); };
   const auto number = [&](std::string_view name) { return parse_integer<int64_t>(text(name)).value(); };
 
   segment_bytes = number("segment.bytes");
