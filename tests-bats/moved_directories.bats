@@ -134,3 +134,14 @@ append_and_find_in_copy() {
   assert_read "$ALL" "$DATA/t"
   assert_refused 1 'served already' timeout 10 klog-serve "$DATA" --listen kafka://127.0.0.1:0
 }
+
+@test "a group's worker goes on after each kind of move, and commits in the new directory" {
+  background klog-group run "$DATA/t" -g workers -f -- cat >seen
+  worker=$!
+  wait_until has_lines seen 1
+  after_each_move append_and_see "$DATA/t"
+  kill "$worker"
+  wait "$worker" || true
+  assert_equal "$(xargs <seen)" "$ALL"
+  assert_read '' "$DATA/t" -g workers
+}

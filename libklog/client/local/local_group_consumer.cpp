@@ -4,6 +4,7 @@
 #include "libklog/group/committed_offsets.h"
 #include "libklog/group/group_name.h"
 #include "libklog/group/membership.h"
+#include "libklog/storage/partition/relocation.h"
 
 namespace klog {
 namespace {
@@ -47,13 +48,11 @@ class LocalGroupConsumer final : public GroupConsumer {
       unstored_ = first_offsets(targets, {});
       return;
     }
-    store_.emplace(directory_, group_.name, notify_);
-    const auto prepare = [&](std::span<const Member> others) {
+    join([&](std::span<const Member> others) {
       if (others.empty()) store_->take_over();
       store_->commit(first_offsets(targets, others));
       store_->sync();
-    };
-    membership_.emplace(*store_, wanted_, prepare, notify_);
+    });
     all_.wake_for(membership_->files());
   }
 
@@ -65,7 +64,7 @@ class LocalGroupConsumer final : public GroupConsumer {
       note(news);
       changes.readable = news.readable;
     }
-    if (membership_) rebalance();
+    if (group_.commits) through_moves([&] { rebalance(); });
     const Partitions& owned = membership_ ? membership_->owned() : wanted_;
     let_go(owned, changes);
     take_up(owned, changes);
@@ -74,20 +73,23 @@ class LocalGroupConsumer final : public GroupConsumer {
   }
 
   void commit(const Positions& positions) override {
-    if (!store_ || positions.empty()) return;
+    if (!group_.commits || positions.empty()) return;
     GroupOffsets offsets;
     for (const auto& [id, offset] : positions) {
       if (const auto held = held_.find(id); held != held_.end())
         offsets[id] = {{offset}, held->second.topic_id};
     }
-    store_->commit(offsets);
+    through_moves([&] { store_->commit(offsets); });
+    if (follows_) {
+      for (const auto& [id, commit] : offsets) unsynced_.insert_or_assign(id, commit);
+    }
     sync_due_ = std::min(sync_due_, deadline_after(sync_interval));
   }
 
   bool is_settled() const override { return !membership_ || membership_->is_settled(); }
 
   void leave() override {
-    if (store_) sync();
+    if (membership_) sync();
     membership_.reset();
   }
 
@@ -98,6 +100,40 @@ class LocalGroupConsumer final : public GroupConsumer {
     Cursor* cursor;
     std::string topic_id;
   };
+
+  void join(const Membership::Prepare& prepare) {
+    store_.emplace(directory_, group_.name, notify_);
+    membership_.emplace(*store_, wanted_, prepare, notify_);
+    lock_path_ = membership_->files().lock;
+    lock_id_ = directory_.fs().info(lock_path_).value_or(FileInfo()).id;
+  }
+
+  /// Whether the group's files are at their path, and are others than those that this member has locked.
+  bool has_moved() const {
+    const auto lock = directory_.fs().info(lock_path_);
+    return lock && lock->id != lock_id_;
+  }
+
+  /// Runs `action`, which uses the group's files. If they have been moved, a follower joins the group again
+  /// in their new place.
+  template <typename Action>
+  void through_moves(Action action) {
+    for (MovePatience patience;; wait_readable(-1, {deadline_after(MovePatience::interval)})) {
+      try {
+        if (follows_ && has_moved()) rejoin();
+        if (!membership_) fail(ErrorCode::not_found, "{} was deleted", lock_path_);
+        return action();
+      } catch (const Error& error) {
+        if (!follows_ || error.code() != ErrorCode::not_found || !patience.lasts()) throw;
+      }
+    }
+  }
+
+  /// The files may have been copied before the last commits, so those are stored again.
+  void rejoin() {
+    membership_.reset();
+    join([&](std::span<const Member> /*others*/) { store_->commit(unsynced_); });
+  }
 
   void rebalance() {
     if (finish_) {
@@ -185,7 +221,8 @@ class LocalGroupConsumer final : public GroupConsumer {
 
   void sync() {
     sync_due_ = no_deadline;
-    store_->sync();
+    through_moves([&] { store_->sync(); });
+    unsynced_.clear();
   }
 
   LogDirectory directory_;
@@ -203,6 +240,9 @@ class LocalGroupConsumer final : public GroupConsumer {
   std::optional<OffsetStore> store_;
   std::optional<Membership> membership_;
   GroupOffsets unstored_;
+  GroupOffsets unsynced_;  ///< What a follower has committed since the last sync.
+  Path lock_path_;
+  FileId lock_id_;  ///< Of the group's lock file, when it joined.
   Deadline sync_due_ = no_deadline;
 };
 
