@@ -65,6 +65,7 @@ assert_holds_all() {
 }
 
 @test "0.1.0: a server serves it" {
+  klog-cluster acl remove data --user reader
   start_server
   assert_holds_all "$ZMQ_URL"
   assert_holds_all "$KAFKA_URL"
