@@ -52,8 +52,9 @@ append_and_see() {
   wait_until grep -qx "$2" seen
 }
 
+# copy_has RECORD [DIRECTORY]
 copy_has() {
-  klog-read backup/t 2>/dev/null | grep -qx "$1"
+  klog-read "${2-backup}/t" 2>/dev/null | grep -qx "$1"
 }
 
 append_and_find_in_copy() {
@@ -116,6 +117,19 @@ append_and_find_in_copy() {
   wait_until copy_has first
   after_each_move append_and_find_in_copy
   assert_read "$ALL" backup/t
+}
+
+@test "a copy goes on after each kind of move of its own directory" {
+  klog-append source/t <<<first
+  rm -r "$DATA"
+  background klog-replicate source "$DATA"
+  wait_until copy_has first "$DATA"
+  append_and_find() {
+    klog-append source/t <<<"$1"
+    wait_until copy_has "$1" "$DATA"
+  }
+  after_each_move append_and_find
+  assert_read "$ALL" "$DATA/t"
 }
 
 @test "a server's follower gets what local writers append after each kind of move" {

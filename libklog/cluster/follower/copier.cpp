@@ -8,6 +8,7 @@
 #include "libklog/cluster/follower/position_mirror.h"
 #include "libklog/cluster/follower/replicate_lock.h"
 #include "libklog/cluster/follower/topic_mirror.h"
+#include "libklog/storage/partition/relocation.h"
 
 namespace klog {
 namespace {
@@ -85,6 +86,7 @@ class Copier {
   void refresh() {
     refresh_at_ = options_.once ? no_deadline : deadline_after(source_->refresh_interval());
     try {
+      lock_.follow_directory();
       mirror(list_topics());
       is_listed_ = true;
       if (!options_.once) store_positions();
@@ -185,13 +187,21 @@ class Copier {
         if (is_sure) halt_topic(id.topic, diverged);
         refresh_at_ = std::min(refresh_at_, deadline_after(is_sure ? Duration(0) : second_look_after));
       } catch (const Error& error) {
-        if (error.code() == ErrorCode::no_space && !options_.once && !fetchers_.empty()) {
+        if (!options_.once && !fetchers_.empty() && may_pass(id, error)) {
           note_setback(error);
         } else if (closed_.insert(id).second) {
           record(error);
         }
       }
     }
+  }
+
+  /// Whether the copy of a partition may work again by itself: its disk is full, or its directory has moved.
+  bool may_pass(const TopicPartition& id, const Error& error) {
+    if (error.code() != ErrorCode::not_found) return error.code() == ErrorCode::no_space;
+    const Partition partition = place_.directory.partition(id);
+    if (partition.fs().exists(partition.directory())) patience_.erase(id);
+    return patience_[id].lasts();
   }
 
   /// Setbacks belong to one outage until something is copied, or they have paused for a while.
@@ -302,6 +312,7 @@ class Copier {
   std::set<std::string> halted_topics_;
   std::set<TopicPartition> closed_;  ///< Done, or failed for good.
   std::set<TopicPartition> doubted_;
+  std::map<TopicPartition, MovePatience> patience_;
   std::vector<Error> failures_;
   Deadline refresh_at_;
   Deadline outage_began_;
