@@ -26,6 +26,7 @@ int8_t type_number(const Setting& setting) {
     case SettingType::ratio: return real;
     case SettingType::one_of: return setting.choices == "true,false" ? boolean : string;
     case SettingType::some_of:
+    case SettingType::groups:
     case SettingType::text: return list;
     default: return setting.max <= INT32_MAX ? int32 : int64;
   }
@@ -95,7 +96,7 @@ std::string SettingsResource::setting_of(const std::string& name) const {
 
 bool SettingsResource::is_list(const std::string& name) const {
   const SettingType type = find_setting(setting_of(name)).type;
-  return type == SettingType::some_of || type == SettingType::text;
+  return type == SettingType::some_of || type == SettingType::text || type == SettingType::groups;
 }
 
 std::string SettingsResource::value_of(const std::string& name) const {

@@ -9,6 +9,7 @@
 #include "libklog/base/near_miss.h"
 #include "libklog/base/text.h"
 #include "libklog/base/units.h"
+#include "libklog/storage/topic/group_list.h"
 
 namespace klog {
 namespace {
@@ -63,6 +64,7 @@ constexpr auto catalog = std::to_array<Setting>({
     flag("remote.log.delete.on.disable", "false"),
     flag("remote.storage.enable", "false"),
     {"retention.bytes", size, "-1", INT64_MIN},
+    {keep_unread_setting, groups, ""},
     {"retention.ms", duration, "604800000", -1},
     {"segment.bytes", size, "1073741824", 14, INT32_MAX},
     {"segment.index.bytes", size, "10485760", 4, INT32_MAX},
@@ -113,6 +115,7 @@ std::string normalize_value(const Setting& setting, std::string_view value) {
   switch (setting.type) {
     case one_of: return std::string(normalize_choice(setting, value));
     case some_of: return normalize_choices(setting, value);
+    case groups: return encode_group_list(parse_group_list(value));
     case ratio:
       if (const auto real = parse_real(value); real && *real >= 0 && *real <= 1) return std::string(value);
       fail(ErrorCode::invalid_argument, "{} is not a number from 0 to 1", quote(value));
@@ -152,6 +155,8 @@ bool deletes_sooner(std::string_view name, std::string_view value, std::string_v
       return other.find(policy) == std::string_view::npos;
     });
   }
+  if (name == keep_unread_setting)
+    return !std::ranges::includes(parse_group_list(value), parse_group_list(other));
   const auto number = [](std::string_view written) { return parse_real(written).value(); };
   // A longer pause puts off no record's expiry, so only turning maintenance on counts.
   if (name == "maintenance.interval.ms") return number(value) > 0 && number(other) <= 0;

@@ -14,7 +14,10 @@ namespace klog {
 /// With more, the longest topic name would not fit a directory's name.
 constexpr int32_t max_partitions = 100'000;
 
-enum class SettingType { size, duration, integer, ratio, one_of, some_of, text };
+/// Names the consumer groups whose unread records no retention deletes.
+constexpr std::string_view keep_unread_setting = "retention.keep.unread";
+
+enum class SettingType { size, duration, integer, ratio, one_of, some_of, text, groups };
 
 struct Setting {
   std::string_view name;

@@ -1,6 +1,7 @@
 #include "libklog/storage/topic/topic_settings.h"
 
 #include "libklog/base/text.h"
+#include "libklog/storage/topic/group_list.h"
 #include "libklog/storage/topic/setting_catalog.h"
 
 namespace klog {
@@ -36,6 +37,7 @@ TopicSettings::TopicSettings(const Properties& own, const Properties& defaults) 
   if (const int64_t bytes = number("retention.bytes"); bytes >= 0) retention_bytes = bytes;
   retention_origin = origin("retention.ms");
   retention_bytes_origin = origin("retention.bytes");
+  keep_unread = parse_group_list(text(keep_unread_setting));
 
   compacts = text("cleanup.policy").find("compact") != std::string_view::npos;
   delete_retention = Duration(number("delete.retention.ms"));

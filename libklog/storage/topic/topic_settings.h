@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "libklog/base/units.h"
 #include "libklog/format/codec.h"
@@ -48,6 +50,7 @@ struct TopicSettings {
   std::optional<int64_t> retention_bytes;
   SettingOrigin retention_origin;
   SettingOrigin retention_bytes_origin;
+  std::vector<std::string> keep_unread;  ///< No retention deletes what one of these groups has not committed.
 
   // Compaction, if `compacts`.
   bool compacts;
