@@ -9,9 +9,12 @@
 #include "libklog/protocol/messages/fetch.h"
 #include "libklog/protocol/messages/produce.h"
 #include "libklog/protocol/messages/replica_fetch.h"
+#include "libklog/storage/topic/node_file.h"
 
 namespace klog {
 namespace {
+
+constexpr Duration defaults_review_interval{5000};
 
 /// Those requests are the many, and as a rule touch only the page cache.
 bool moves_records(Bytes request) {
@@ -95,6 +98,22 @@ void Broker::maintain_every(Duration interval, std::optional<std::string_view> o
   workers.run([this, interval, only] {
     maintain(directory, only, log, stop_.get_token());
     workers.run_at(deadline_after(interval), [this, interval, only] { maintain_every(interval, only); });
+  });
+}
+
+void Broker::maintain_by_default(std::optional<Deadline> last_run) {
+  workers.run([this, last_run]() mutable {
+    Duration pause = defaults_review_interval;
+    attempt(log, [&] {
+      const auto interval = maintenance_interval(directory.defaults());
+      if (!interval) return;
+      pause = std::min(pause, *interval);
+      if (last_run && std::chrono::ceil<Duration>(Deadline::clock::now() - *last_run) < *interval) return;
+      check_settings_are_current(directory);  // A node that cannot begin need not wait a whole interval.
+      maintain_what_was_set(directory, log, stop_.get_token());
+      last_run = Deadline::clock::now();
+    });
+    workers.run_at(deadline_after(pause), [this, last_run] { maintain_by_default(last_run); });
   });
 }
 

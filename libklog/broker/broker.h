@@ -33,6 +33,9 @@ class Broker {
 
   /// Runs retention and compaction now, and again `interval` after each run. With `only`, on that topic.
   void maintain_every(Duration interval, std::optional<std::string_view> only = {});
+  /// Applies the retention and compaction that somebody has set, now and then as often as the directory's
+  /// defaults say. They may turn that off and on while the server runs.
+  void maintain_by_default(std::optional<Deadline> last_run = {});
 
   /// If the log directory has been replaced, takes the locks of the new one. If another server or Kafka has
   /// them, that is an ErrorCode::busy.

@@ -26,25 +26,43 @@ void logging_failure(const Notify& log, Work work) {
   }
 }
 
-void maintain_topic(const LogDirectory& directory, const Topic& topic, const Notify& log,
+enum class Scope { everything, what_was_set };
+
+bool is_copied_here(const PartitionState& state) { return state.role == Role::follower && !state.in_cluster; }
+
+void maintain_topic(const LogDirectory& directory, const Topic& topic, Scope scope, const Notify& log,
                     const std::stop_token& stop) {
   const auto check_stop = stop_check(stop);
-  const TopicSettings settings = directory.settings_of(topic);
+  TopicSettings settings = directory.settings_of(topic);
+  bool retains = !exemption_of(topic, settings);
+  const bool compacts = topic.has_policy && settings.compacts;
+  if (scope == Scope::what_was_set) {
+    if (!is_chosen(settings.retention_origin)) settings.retention.reset();
+    retains = retains && (settings.retention || settings.retention_bytes);
+  }
+  if (!retains && !compacts) return;
   for (const int32_t number : topic.partitions) {
     check_stop();
     const Partition partition = directory.partition({topic.name, number});
-    logging_failure(log, [&] {
-      if (exemption_of(topic, settings)) return;
-      Retention retention(partition, settings, RetentionLimits::of(topic, settings), wall_clock(),
-                          check_stop);
-      retention.carry_out(log);
-      retention.raise_obstacle();
-    });
-    logging_failure(log, [&] {
-      if (!topic.has_policy || !settings.compacts) return;
-      compact_partition(partition, settings,
-                        {.now = wall_clock(), .wait = false, .notify = log, .progress = check_stop});
-    });
+    const auto unless_spared = [&](auto work) {
+      logging_failure(log, [&] {
+        if (scope == Scope::everything || !is_copied_here(partition.state())) work();
+      });
+    };
+    if (retains) {
+      unless_spared([&] {
+        Retention retention(partition, settings, RetentionLimits::of(topic, settings), wall_clock(),
+                            check_stop);
+        retention.carry_out(log);
+        retention.raise_obstacle();
+      });
+    }
+    if (compacts) {
+      unless_spared([&] {
+        compact_partition(partition, settings,
+                          {.now = wall_clock(), .wait = false, .notify = log, .progress = check_stop});
+      });
+    }
   }
 }
 
@@ -75,7 +93,17 @@ void maintain(const LogDirectory& directory, std::optional<std::string_view> onl
   visit_topics(directory, log, [&](const std::string& name) {
     if (only_topic && name != *only_topic) return;
     check_settings_are_current(directory);
-    logging_failure(log, [&] { maintain_topic(directory, directory.topic(name), log, stop); });
+    logging_failure(log,
+                    [&] { maintain_topic(directory, directory.topic(name), Scope::everything, log, stop); });
+  });
+}
+
+void maintain_what_was_set(const LogDirectory& directory, const Notify& log, const std::stop_token& stop) {
+  visit_topics(directory, log, [&](const std::string& name) {
+    if (is_internal_topic(name)) return;
+    check_settings_are_current(directory);
+    logging_failure(
+        log, [&] { maintain_topic(directory, directory.topic(name), Scope::what_was_set, log, stop); });
   });
 }
 

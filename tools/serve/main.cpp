@@ -1,11 +1,13 @@
 #include <csignal>
 
+#include "libklog/base/shell_word.h"
 #include "libklog/broker/broker.h"
 #include "libklog/broker/maintenance.h"
 #include "libklog/broker/metrics/broker_page.h"
 #include "libklog/broker/node/cluster_node.h"
 #include "libklog/broker/serving.h"
 #include "libklog/client/target.h"
+#include "libklog/storage/topic/node_file.h"
 #include "tools/serve/options.h"
 #include "tools/serve/weak_spots.h"
 #include "tools/shared/cli/allocator.h"
@@ -42,6 +44,24 @@ Addresses listen(Server& server, const SecurityConfig& security, const std::vect
   return addresses;
 }
 
+void start_maintenance(Broker& broker, const ServeOptions& options) {
+  if (options.maintain) return broker.maintain_every(*options.maintain);
+  constexpr std::string_view is_off = "this server applies no retention and no compaction";
+  if (options.never_maintains)
+    return broker.log(fmt::format("{}; to turn that on, start it without --maintain never", is_off));
+  broker.maintain_by_default();
+  attempt(broker.log, [&] {
+    if (maintenance_interval(broker.directory.defaults())) return;
+    // A node's defaults are its cluster's, and change only over the network.
+    auto node = NodeFile::read(broker.directory);
+    broker.log(fmt::format(
+        "{}, by a default of its directory, which an upgrade sets; to turn that on, run: "
+        "klog-topic alter {} --defaults -c {}=5m",
+        is_off, node ? shell_word(node->urls[node->broker]) : shell_path(broker.directory.path().native()),
+        maintenance_interval_setting));
+  });
+}
+
 ExitStatus serve(ServeOptions& options) {
   const std::jthread trimmer = keep_buffers_for_reuse();
   const BrokerConfig config = options.resolve();
@@ -70,7 +90,7 @@ ExitStatus serve(ServeOptions& options) {
   while (broker.node != nullptr && !broker.node->await_arrival(Duration(100))) {
     if (Interrupt::stop_signal() != 0) return ExitStatus::done;
   }
-  if (options.maintain) broker.maintain_every(*options.maintain);
+  start_maintenance(broker, options);
   for (const std::string& spot : weak_spots(config, target.log_directory)) log(spot);
   const Readiness readiness(options.ready_file, addresses.bound);
   log(fmt::format("serving {} on {}", target.path, fmt::join(addresses.described, " and ")));

@@ -91,8 +91,14 @@ void ServeOptions::declare(Command& command) {
         for (std::string& name : beginnings) name += '=';
         return beginnings;
       });
-  command.option("--maintain", "DURATION", "Run retention and compaction this often, in place of cron.",
-                 store(maintain, parse_interval));
+  command.option(
+      "--maintain", "DURATION",
+      "Do what klog-retain and klog-compact do, this often; or 'never'. Default: every 5m, but only "
+      "what somebody has set, and not on copies.",
+      [this](const std::string& text) {
+        never_maintains = text == "never";
+        maintain = never_maintains ? std::nullopt : std::optional(parse_interval(text));
+      });
   declare_metrics(command, metrics);
   command
       .option("--ready-file", "PATH", "Write the bound URLs there, one a line, once it serves.",
@@ -102,7 +108,7 @@ void ServeOptions::declare(Command& command) {
 Local tools go on working on the directory while it is served.
 
 Example:
-  klog-serve data --maintain 5m &
+  klog-serve data &
   kcat -b 127.0.0.1:9092 -t orders -P < orders.txt
 )";
 }

@@ -20,6 +20,7 @@ struct ServeOptions {
   bool trusts_loopback = false;
   std::optional<std::string> ready_file;
   std::optional<Duration> maintain;
+  bool never_maintains = false;
   std::optional<Endpoint> metrics;
 
   void declare(Command& command);

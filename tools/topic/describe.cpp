@@ -1,6 +1,7 @@
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
 #include "libklog/client/admin.h"
+#include "libklog/storage/topic/copied_settings.h"
 #include "libklog/storage/topic/setting_catalog.h"
 #include "tools/shared/cli/common_options.h"
 #include "tools/shared/cli/each_partition.h"
@@ -28,11 +29,17 @@ struct ShownSetting {
 std::vector<ShownSetting> settings_to_show(const Topic& topic, const Properties& defaults, bool all) {
   std::vector<ShownSetting> shown;
   if (!topic.has_policy) return shown;
+  const Properties held_back = held_back_limits(topic, defaults);
+  const Properties in_force = settings_in_force(topic, defaults);
   for (const Setting& setting : all_settings()) {
     const std::string_view name = setting.name;
     if (setting.only_for_directory) continue;
-    if (const auto own = topic.settings.find(name); own != topic.settings.end()) {
-      shown.push_back({&setting, own->second, "topic"});
+    if (const auto held = held_back.find(name); held != held_back.end()) {
+      shown.push_back({&setting, held->second,
+                       topic.settings.contains(name) ? "source, not applied" : "built-in, not applied"});
+    } else if (const auto own = in_force.find(name); own != in_force.end()) {
+      const bool is_copied = topic.copied && !topic.copied->set_here.contains(name);
+      shown.push_back({&setting, own->second, is_copied ? "source" : "topic"});
     } else if (const auto inherited = defaults.find(name); inherited != defaults.end()) {
       shown.push_back({&setting, inherited->second, "directory"});
     } else if (all || name == "cleanup.policy" || name.starts_with("retention.") || name == "segment.bytes") {

@@ -1,6 +1,7 @@
 #include "libklog/broker/catalog/lone_catalog.h"
 
 #include "libklog/base/endian.h"
+#include "libklog/base/shell_word.h"
 #include "libklog/broker/broker.h"
 #include "libklog/broker/catalog/topic_cache.h"
 #include "libklog/client/admin.h"
@@ -115,6 +116,28 @@ class LoneCatalog final : public Catalog {
   TopicCache topics_;
 };
 
+/// It needs to write only if the defaults change, so that a server starts on a full disk.
+void take_configured_defaults(const Broker& broker) {
+  const Properties& configured = broker.config.topic_defaults;
+  const auto store = [&] { TopicEditor(broker.directory, broker.log).store_server_defaults(configured); };
+  const DirectoryDefaults before = broker.directory.stored_defaults();
+  const DirectoryDefaults after = before.after_server_start(configured);
+  if (after != before) {
+    store();
+  } else if (broker.directory.is_new()) {
+    unless_error(ErrorCode::no_space, store);
+  }
+  for (const auto& [name, value] : before.of_server) {
+    if (configured.contains(name)) continue;
+    broker.log(fmt::format("the default {}={} of an earlier start {}", name, value,
+                           !after.of_server.contains(name)
+                               ? "has lapsed"
+                               : fmt::format("stays, or something would be deleted sooner; to drop it, run "
+                                             "klog-topic alter {} --defaults --unset {}",
+                                             shell_path(broker.directory.path().native()), name)));
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Catalog> make_lone_catalog(Broker& broker) {
@@ -123,10 +146,7 @@ std::unique_ptr<Catalog> make_lone_catalog(Broker& broker) {
          broker.directory.path(), node->broker, node->broker);
   }
   auto catalog = std::make_unique<LoneCatalog>(broker);
-  // Only where they differ, so that a server starts on a full disk.
-  const Properties& configured = broker.config.topic_defaults;
-  if (!std::ranges::includes(broker.directory.defaults(), configured))
-    catalog->alter_defaults({.set = configured});
+  take_configured_defaults(broker);
   catalog->review_after_each_change();
   return catalog;
 }

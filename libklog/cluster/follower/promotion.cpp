@@ -1,5 +1,7 @@
 #include "libklog/cluster/follower/promotion.h"
 
+#include <set>
+
 #include "libklog/client/local/local_target.h"
 #include "libklog/cluster/follower/replicate_lock.h"
 #include "libklog/format/batch_builder.h"
@@ -10,6 +12,7 @@
 #include "libklog/storage/replica/epoch_history.h"
 #include "libklog/storage/replica/fresh_copy.h"
 #include "libklog/storage/replica/role.h"
+#include "libklog/storage/topic/topic_editor.h"
 
 namespace klog {
 namespace {
@@ -36,6 +39,17 @@ void clamp_groups(const LogDirectory& directory, const Ends& ends, const Notify&
     store.sync();
   }
   sync_all_offsets(directory, notify);
+}
+
+/// Only the roles of its partitions show that a topic of klog 0.1.0 is a copy. Its file must say so before
+/// they change, or its source's retention would apply from then on.
+void record_as_copies(const LogDirectory& directory, const Ends& ends, const Notify& notify) {
+  std::set<std::string> names;
+  for (const auto& [id, end] : ends) names.insert(id.topic);
+  TopicEditor editor(directory, notify);
+  for (const std::string& name : names) {
+    if (const Topic topic = directory.topic(name); topic.copied) editor.adopt(topic);
+  }
 }
 
 std::vector<ProducerFields> producers_in_transaction(const Partition& partition) {
@@ -133,6 +147,7 @@ Promotion promote(FileSystem& fs, const Target& target, const Notify& notify) {
     settle_fresh_copy(directory, partition, claim, notify);
     ends[partition.id()] = open_as_follower(directory, partition, claim, notify).sync_all();
   }
+  record_as_copies(directory, ends, notify);
   Promotion promotion;
   clamp_groups(directory, ends, notify, promotion);
   for (const Partition& partition : copies)
