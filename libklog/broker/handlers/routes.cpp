@@ -38,7 +38,7 @@ template <typename Request, auto part = std::identity()>
 constexpr Route route_of() {
   return {Request::api, [](Broker& broker, const RequestHeader& header, Bytes rest, Exchanged exchange) {
             Call<Request> call{decode_request<Request>(rest, header.version), header, exchange};
-            if (broker.access.is_on()) {
+            if (broker.access.restricts(call.peer())) {
               const Screen by{broker.access.permits_of(call.peer()), *broker.catalog,
                               broker.config.creates_topics};
               if (auto refusal = screen(by, call)) {
@@ -108,9 +108,9 @@ ApiVersionsResponse::Range range_of(const Api& api) {
   return {api.key, api.versions.first, api.versions.last};
 }
 
-ApiVersionsResponse handle(Broker& broker, const Call<ApiVersionsRequest>& /*call*/) {
-  broker.access
-      .look_again();  // Each client asks this first, and so finds what was changed before it started.
+ApiVersionsResponse handle(Broker& broker, const Call<ApiVersionsRequest>& call) {
+  // Each client asks this first, and so finds what was changed before it started.
+  broker.access.look_again(call.peer());
   ApiVersionsResponse response;
   for (const Route& known : routes) response.apis.push_back(range_of(known.api));
   std::ranges::sort(response.apis, {}, &ApiVersionsResponse::Range::key);

@@ -82,7 +82,7 @@ PartitionWriter& LocalSink::writer_of(int32_t partition) {
   }
   Partition place = directory_.partition({topic_.name, partition});
   if (!directory_.fs().exists(place.directory()))
-    TopicEditor(directory_, options_.notify).complete(topic_, partition);
+    TopicEditor(directory_, options_.notify).complete(topic_, partition, options_.new_topic.audience);
   PartitionWriter writer(PartitionAccess(std::move(place), claim_, options_.notify), settings_);
   return open_.emplace(partition, OpenPartition{std::move(writer)}).first->second.writer;
 }

@@ -1,5 +1,6 @@
 #include "libklog/cluster/follower/topic_mirror.h"
 
+#include "libklog/cluster/follower/copy_permissions.h"
 #include "libklog/cluster/follower/failure_of.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/replica/role.h"
@@ -51,6 +52,7 @@ std::vector<Fence> mirror_topic(Workplace& place, const Topic& sources, const st
                                 bool demote) {
   const std::string source = fmt::format("{}/{}", source_name, sources.name);
   const Topic topic = adopt(place, sources, source, demote);
+  prepare_copy_partitions(place.directory, topic, source_name);
   std::vector<Fence> fences(topic.partitions.size());
   std::vector<std::exception_ptr> failures(topic.partitions.size());
   place.visit_each(topic.partitions, [&](int32_t number) {

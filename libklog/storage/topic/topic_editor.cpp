@@ -1,9 +1,13 @@
 #include "libklog/storage/topic/topic_editor.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "libklog/base/base64.h"
 #include "libklog/base/random.h"
 #include "libklog/format/checkpoint.h"
 #include "libklog/format/offsets_topic.h"
+#include "libklog/storage/fs/permissions.h"
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/partition/partition_access.h"
 #include "libklog/storage/topic/copied_settings.h"
@@ -72,7 +76,8 @@ Topic TopicEditor::create(std::string_view name, const TopicChange& change) {
   topic.set_partition_count(change.partitions.value_or(directory_.default_partition_count()));
   apply_change(change, SettingScope::topic, topic.settings);
   record_age_of_directory();
-  store(topic);
+  store(topic, change.audience);
+  tell_if_closed_to_group(topic, change.audience);
   return topic;
 }
 
@@ -164,13 +169,31 @@ void TopicEditor::record_age_of_directory() {
   replace_whole_file(directory_.fs(), path, encode_cluster_defaults(defaults_to_edit().lasting));
 }
 
-void TopicEditor::store(const Topic& topic) {
+/// A partition is no more readable than its topic's first.
+Audience TopicEditor::audience_of_new_partition(const Topic& topic, Audience wanted) const {
+  const auto first = directory_.fs().permissions(directory_.partition({topic.name, 0}).directory());
+  if (first && topic.name != offsets_topic) wanted.limit_to(*first, R_OK | X_OK);
+  return wanted;
+}
+
+/// A server that is only a member of the group could not serve the topic.
+void TopicEditor::tell_if_closed_to_group(const Topic& topic, const Audience& audience) const {
+  const auto home = audience.is_everybody() ? std::nullopt : directory_.fs().permissions(directory_.path());
+  if (!home || (home->mode & S_IWGRP) == 0 || (audience.bits_to_withhold(home->group) & S_IRWXG) == 0) return;
+  notify_(
+      fmt::format("the new topic {} is closed to the group of {}, which may not read its source; to share "
+                  "it, run chmod -R g+rwX on the directories of its partitions",
+                  topic.name, directory_.path()));
+}
+
+void TopicEditor::store(const Topic& topic, const Audience& audience) {
   FileSystem& fs = directory_.fs();
   replace_whole_file(fs, directory_.topic_file(topic.name), encode_topic_file(topic));
   if (topic.name == offsets_topic)
     return;  // Few of its partitions are ever used, and their writers make them.
+  const Audience readers = audience_of_new_partition(topic, audience);
   for (const int32_t number : topic.partitions) {
-    fs.make_directory(directory_.partition({topic.name, number}).directory(), /*inherit=*/true);
+    fs.make_directory_for(directory_.partition({topic.name, number}).directory(), readers);
   }
   fs.sync_directory(directory_.path());
 }
@@ -193,10 +216,11 @@ void TopicEditor::remove_partition(const TopicPartition& id) {
   remove_doomed();
 }
 
-void TopicEditor::complete(const Topic& topic, int32_t partition) {
+void TopicEditor::complete(const Topic& topic, int32_t partition, const Audience& audience) {
   if (directory_.topic(topic.name).id != topic.id)
     fail(ErrorCode::not_found, "the topic {} was deleted", topic.name);
-  directory_.fs().make_directory(directory_.partition({topic.name, partition}).directory(), /*inherit=*/true);
+  directory_.fs().make_directory_for(directory_.partition({topic.name, partition}).directory(),
+                                     audience_of_new_partition(topic, audience));
 }
 
 void TopicEditor::checkpoint_log_start(const TopicPartition& id, Offset start) {

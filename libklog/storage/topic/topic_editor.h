@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "libklog/storage/fs/audience.h"
 #include "libklog/storage/fs/file_lock.h"
 #include "libklog/storage/topic/log_directory.h"
 #include "libklog/storage/topic/setting_catalog.h"
@@ -18,6 +19,7 @@ struct TopicChange {
   Properties set = {};
   std::vector<std::string> unset = {};
   std::optional<int16_t> replicas = {};  ///< Only a cluster acts on it.
+  Audience audience = {};  ///< Nobody else may read the partitions of a new topic. A server ignores it.
 };
 
 /// As Kafka's: 16 random bytes in base64, which on a command line do not look like a flag.
@@ -62,7 +64,7 @@ class TopicEditor {
   void remove_partition(const TopicPartition& id);
 
   /// Makes the directory of a partition that `topic` has, unless the topic has been deleted since.
-  void complete(const Topic& topic, int32_t partition);
+  void complete(const Topic& topic, int32_t partition, const Audience& audience = {});
 
   /// Tells Kafka where a partition begins, in its checkpoint for the whole directory. It never lowers the
   /// offset.
@@ -73,7 +75,9 @@ class TopicEditor {
   void store(const DirectoryDefaults& defaults);
   void record_age_of_directory();
   void change_copy(Topic& topic, const TopicChange& change) const;
-  void store(const Topic& topic);
+  void store(const Topic& topic, const Audience& audience = {});
+  Audience audience_of_new_partition(const Topic& topic, Audience wanted) const;
+  void tell_if_closed_to_group(const Topic& topic, const Audience& audience) const;
   void doom(const Partition& partition);
   void remove_doomed();
 

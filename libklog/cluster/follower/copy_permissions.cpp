@@ -1,0 +1,62 @@
+#include "libklog/cluster/follower/copy_permissions.h"
+
+#include <unistd.h>
+
+#include "libklog/client/target.h"
+#include "libklog/storage/fs/audience.h"
+#include "libklog/storage/fs/permissions.h"
+
+namespace klog {
+namespace {
+
+Audience audience_of_partition(const Partition& original, const Path& place) {
+  FileSystem& fs = original.fs();
+  Audience audience;
+  audience.limit_to_readers_of(fs, original.directory(), place);
+  for (const DirectoryEntry& entry :
+       fs.try_list(original.directory()).value_or(std::vector<DirectoryEntry>())) {
+    if (!entry.name.ends_with(suffix::log)) continue;
+    if (const auto segment = fs.permissions(original.directory() / entry.name))
+      audience.limit_to(*segment, R_OK);
+  }
+  return audience;
+}
+
+void restrict_partition(const Partition& partition, const Audience& audience) {
+  FileSystem& fs = partition.fs();
+  if (audience.is_everybody()) return;
+  const Path directory = fs.real_path(partition.directory());
+  if (!audience.restrict(fs, directory)) return;
+  for (const DirectoryEntry& entry : fs.list(directory)) {
+    // The directory guards a file that belongs to another member of its group.
+    unless_error(ErrorCode::not_permitted, [&] { audience.restrict(fs, directory / entry.name); });
+  }
+}
+
+}  // namespace
+
+void prepare_copy_directory(const LogDirectory& copy, const std::string& source) {
+  Audience audience;
+  if (is_url(source)) {
+    audience = Audience::of_unknown_source(copy.fs(), copy.path());
+  } else {
+    audience.limit_to_readers_of(copy.fs(), source, copy.path());
+  }
+  audience.prepare_directory(copy.fs(), copy.path());
+}
+
+void prepare_copy_partitions(const LogDirectory& copy, const Topic& topic, const std::string& source) {
+  FileSystem& fs = copy.fs();
+  for (const int32_t number : topic.partitions) {
+    const Partition partition = copy.partition({topic.name, number});
+    if (is_url(source)) {
+      fs.make_directory_for(partition.directory(), Audience::of_unknown_source(fs, copy.path()));
+      continue;
+    }
+    const Audience audience =
+        audience_of_partition(LogDirectory(fs, source).partition(partition.id()), partition.directory());
+    if (!fs.make_directory_for(partition.directory(), audience)) restrict_partition(partition, audience);
+  }
+}
+
+}  // namespace klog
