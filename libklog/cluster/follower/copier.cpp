@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "libklog/cluster/follower/copy_permissions.h"
 #include "libklog/cluster/follower/copy_source.h"
 #include "libklog/cluster/follower/fetcher.h"
 #include "libklog/cluster/follower/group_mirror.h"
@@ -338,6 +339,7 @@ std::vector<Error> run_copy(const Target& source, const LogDirectory& directory,
     origin->topics([](const std::string&, const Error&) {});
   } catch (const Setback&) {  // NOLINT(bugprone-empty-catch): it is there, and the copier tries again
   }
+  prepare_copy_directory(directory, origin->name());
   return Copier(source, std::move(origin), directory, options, meter).run();
 }
 

@@ -9,6 +9,12 @@
 namespace klog {
 namespace {
 
+bool can_examine(FileSystem& fs, const std::string& source) {
+  bool exists = false;
+  if (!is_url(source)) unless_error(ErrorCode::not_permitted, [&] { exists = fs.exists(source); });
+  return exists;
+}
+
 Audience audience_of_partition(const Partition& original, const Path& place) {
   FileSystem& fs = original.fs();
   Audience audience;
@@ -25,7 +31,7 @@ Audience audience_of_partition(const Partition& original, const Path& place) {
 void restrict_partition(const Partition& partition, const Audience& audience) {
   FileSystem& fs = partition.fs();
   if (audience.is_everybody()) return;
-  const Path directory = fs.real_path(partition.directory());
+  const Path directory = partition.directory() / ".";  // It may be a symbolic link.
   if (!audience.restrict(fs, directory)) return;
   for (const DirectoryEntry& entry : fs.list(directory)) {
     // The directory guards a file that belongs to another member of its group.
@@ -37,7 +43,7 @@ void restrict_partition(const Partition& partition, const Audience& audience) {
 
 void prepare_copy_directory(const LogDirectory& copy, const std::string& source) {
   Audience audience;
-  if (is_url(source)) {
+  if (!can_examine(copy.fs(), source)) {
     audience = Audience::of_unknown_source(copy.fs(), copy.path());
   } else {
     audience.limit_to_readers_of(copy.fs(), source, copy.path());
@@ -47,9 +53,10 @@ void prepare_copy_directory(const LogDirectory& copy, const std::string& source)
 
 void prepare_copy_partitions(const LogDirectory& copy, const Topic& topic, const std::string& source) {
   FileSystem& fs = copy.fs();
+  const bool is_known = can_examine(fs, source);
   for (const int32_t number : topic.partitions) {
     const Partition partition = copy.partition({topic.name, number});
-    if (is_url(source)) {
+    if (!is_known) {
       fs.make_directory_for(partition.directory(), Audience::of_unknown_source(fs, copy.path()));
       continue;
     }

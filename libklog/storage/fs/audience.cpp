@@ -29,9 +29,13 @@ void Audience::limit_to_readers_of(FileSystem& fs, const Path& source, const Pat
   if (const auto own = fs.permissions(source)) limit_to(*own, R_OK);
   const Path real_place = fs.real_path(place);
   Path step = fs.real_path(source);
-  if (const auto info = fs.info(step); !info || info->type != FileType::directory) step = step.parent_path();
+  if (const auto info = fs.info(source); !info || info->type != FileType::directory)
+    step = step.parent_path();
   for (; step.has_relative_path() && !is_at_or_below(real_place, step); step = step.parent_path()) {
-    if (const auto found = fs.permissions(step)) limit_to(*found, X_OK);
+    // A directory that this user cannot even look at counts as closed to all.
+    std::optional<Permissions> found = Permissions();
+    unless_error(ErrorCode::not_permitted, [&] { found = fs.permissions(step); });
+    if (found) limit_to(*found, X_OK);
   }
 }
 
@@ -59,7 +63,7 @@ void Audience::prepare_directory(FileSystem& fs, const Path& path) const {
   const auto found = is_everybody_ ? std::nullopt : fs.permissions(path);
   if (!found || (found->mode & S_ISVTX) != 0 || !fs.list(path).empty()) return;
   // The caller restricts what it puts there too, so the data is safe without this.
-  unless_error(ErrorCode::not_permitted, [&] { restrict(fs, fs.real_path(path)); });
+  unless_error(ErrorCode::not_permitted, [&] { restrict(fs, path / "."); });
 }
 
 }  // namespace klog

@@ -159,10 +159,11 @@ class LinuxFileSystem final : public FileSystem {
 
   Path real_path(const Path& path) override {
     std::error_code error;
-    Path real = std::filesystem::absolute(path, error);
-    if (!error) real = std::filesystem::weakly_canonical(real, error);
+    const Path absolute = std::filesystem::absolute(path, error);
     if (error) fail_system(error.value(), "look at", path);
-    return real;
+    // This fails for an open file that has been deleted, and below a directory that this user may not enter.
+    const Path real = std::filesystem::weakly_canonical(absolute, error);
+    return error ? absolute.lexically_normal() : real;
   }
 
   std::optional<Permissions> permissions(const Path& path) override { return linux_permissions(path); }
