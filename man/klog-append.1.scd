@@ -30,6 +30,9 @@ too large, it is stored without them; see *klog-group*(1).
 On SIGINT, SIGTERM or SIGHUP it stores and syncs the whole lines that it has
 read, and then ends by that signal.
 
+A topic that is created on a path is no more readable than the files that it is
+made from.
+
 # OPTIONS
 
 ## Keys, headers and timestamps

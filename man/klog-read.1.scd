@@ -77,6 +77,10 @@ printed.
 
 ## Output
 
+On a terminal, control characters in records and bytes that are not UTF-8 are
+shown as escapes, such as \\x1b. Tabs and newlines stay. A pipe or a file gets
+the bytes as they are.
+
 *-K*, *--key-delimiter* _SEP_
 	Print the key and _SEP_ before each value.
 

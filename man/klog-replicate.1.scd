@@ -36,6 +36,9 @@ into side files. Only *--report*, *--json*, *-v* and the options for URLs apply.
 
 On SIGTERM, SIGINT or SIGHUP it syncs and exits.
 
+A copy is no more readable than its source. A copy of a URL is private to its
+owner, and to the group of a directory that is shared with one.
+
 # OPTIONS
 
 *--topics* _REGEX_

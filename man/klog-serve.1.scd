@@ -31,9 +31,16 @@ SIGTERM, SIGINT or SIGHUP it syncs and exits.
 	The address that clients are told to use, as behind a port forwarder. Each
 	belongs to the next listener of the same scheme. Repeatable.
 
+*--trust-loopback*
+	Let every user of this machine do everything. Without it, a client on
+	loopback or ipc:// that has not authenticated gets no more than its user
+	could do with the files of _DIR_, by the groups of the user database. The
+	log names whoever is refused.
+
 *--insecure*
 	Allow a listener without authentication beyond loopback. Unless another
 	listener has some, whoever reaches it can read, write and delete everything.
+	It includes *--trust-loopback*.
 
 *--id* _N_
 	This broker's id. Default: 0.
@@ -107,7 +114,8 @@ ZeroMQ listeners. _login.timeout.ms_ (10s) bounds the handshakes.
 
 Once any listener has authentication, what no rule allows is denied, except to
 _super.users_, such as User:admin;User:ops. *klog-cluster*(1) makes keys, users
-and rules. With TLS or authentication on, SIGHUP reloads the certificates, and
+and rules. Rules without authentication stop the start, and so does a cluster
+with authentication but without _zookeeper.digest_. With TLS or authentication on, SIGHUP reloads the certificates, and
 does not stop the server.
 
 # EXIT STATUS
