@@ -3,38 +3,10 @@
 
 load support
 load server
-
-# same_batches TARGET TARGET
-same_batches() {
-  cmp -s <(klog-read "$1" --raw --isolation uncommitted) <(klog-read "$2" --raw --isolation uncommitted 2>/dev/null)
-}
-
-# each_source FUNCTION: runs it in a new directory for each kind of source, with SOURCE standing for data.
-each_source() {
-  local kind
-  for kind in path ZMQ_URL KAFKA_URL; do
-    echo "source: $kind"
-    mkdir -p "$BATS_TEST_TMPDIR/$kind/data"
-    cd "$BATS_TEST_TMPDIR/$kind" || return
-    SOURCE=data
-    if [[ $kind != path ]]; then
-      start_server
-      SOURCE=${!kind}
-    fi
-    "$1"
-  done
-}
+load copies
 
 has_setting() {
   grep -qx "$2" "$1.topic"
-}
-
-has_committed() {
-  [[ $(klog-group describe "$1" "$2" --json 2>/dev/null | jq -s 'map(.committed) | add') == "$3" ]]
-}
-
-has_bytes() {
-  [[ -n $(find "$1" -name '*.log' -size +"$2" 2>/dev/null) ]]
 }
 
 backs_up_twice() {
@@ -149,10 +121,10 @@ names_what_was_dropped() {
   klog-replicate "$SOURCE" archive --once
   seq 11 30 | klog-append data/orders
   klog-topic trim data/orders --before 25
-  run -0 klog-replicate "$SOURCE" copy --once
+  run -4 klog-replicate "$SOURCE" copy --once --no-keep-old
   assert_output 'klog-replicate: orders-0: the source has dropped offsets 10 to 24, which the copy lacks'
   assert_equal "$(klog-read copy/orders)" "$(seq 26 30)"
-  run -0 klog-replicate "$SOURCE" archive --once --keep-old
+  run -4 klog-replicate "$SOURCE" archive --once --keep-old
   assert_contains "$output" 'offsets 10 to 24'
   assert_equal "$(klog-read archive/orders -n 10)" "$(seq 10)"
   assert_equal "$(klog-read archive/orders --from 25)" "$(seq 26 30)"
@@ -160,7 +132,7 @@ names_what_was_dropped() {
   klog-check archive
 }
 
-@test "a range that the source has dropped is named, and --keep-old keeps what came before" {
+@test "a range that the source has dropped is named, and only a standby drops what came before" {
   each_source names_what_was_dropped
 }
 

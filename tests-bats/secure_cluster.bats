@@ -79,7 +79,7 @@ has_leader_other_than() {
   assert_refused 1 'authorization failed' klog-append "$URL/t" --config shop.conf <<<late
   assert_refused 1 'cluster authorization failed' klog-cluster status "$URL" --config shop.conf
   assert_refused 1 'only over the network' klog-cluster user add n1 eve <<<secret
-  klog-replicate "$URL/t" copy --once --config shop.conf
+  assert_refused 4 'does not show the settings of t' klog-replicate "$URL/t" copy --once --config shop.conf
   klog-read copy/t | sort -n | cmp - <(seq 8000)
   kill_nodes 1 2 3
   run -1 grep -r -e shop-secret -e zookeeper-secret ./*.log n1 n2 n3

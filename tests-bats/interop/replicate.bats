@@ -83,14 +83,14 @@ has_compacted() {
   klog-replicate "$source" copy --once
   seq 11 30 | klog-append "$source"
   klog-topic trim "$source" --before 25
-  run -0 klog-replicate "$source" copy --once
+  run -4 klog-replicate "$source" copy --once
   assert_contains "$output" 'dropped offsets 10 to 24'
-  assert_equal "$(klog-read copy/short -F "$format")" "$(klog-read "$source" -F "$format")"
+  assert_equal "$(klog-read copy/short --from 10 -F "$format")" "$(klog-read "$source" -F "$format")"
 
   klog-topic delete "$source"
   wait_until klog-topic create "$source"
   seq 100 | klog-append "$source"
   run -1 klog-replicate "$source" copy --once
   assert_contains "$output" 'has the topic id'
-  assert_equal "$(klog-read copy/short)" "$(seq 26 30)"
+  assert_equal "$(klog-read copy/short)" "$(seq 10 && seq 26 30)"
 }

@@ -24,7 +24,13 @@ def run(trial):
             Traffic(processes, start(processes), trial.tried) for start in (start_lone, start_cluster)
         )
         copier = processes.start(
-            "lone-copier", "klog-replicate", lone.site.urls[0], "copy", "--groups", "--topics=events|table"
+            "lone-copier",
+            "klog-replicate",
+            lone.site.urls[0],
+            "copy",
+            "--groups",
+            "--no-keep-old",
+            "--topics=events|table",
         )
         gauges = Gauges(trial.work / "samples.csv")
         end = time.monotonic() + (trial.seconds or trial.count * 60)
