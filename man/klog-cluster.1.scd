@@ -95,6 +95,9 @@ or one topic. Each partition begins a new leader epoch. A group's offset beyond
 the end of a partition is taken back to that end, and a transaction that is
 still open is aborted; both are named on standard error.
 
+The retention of its source deletes nothing in a copy that kept old records, also
+afterwards. The command that applies it is printed on standard error.
+
 It refuses while *klog-replicate* runs on the copy, and on a cluster's node. If
 it is interrupted, run it again.
 

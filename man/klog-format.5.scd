@@ -74,6 +74,32 @@ retention.ms=2592000000
 partitions=8
 ```
 
+The file of a topic that is or was a copy has version 2, and these lines beside
+the settings that hold:
+
+*copy*=*keeps-old*|*standby*
+	With *keeps-old*, retention that was not set on the copy deletes nothing.
+
+*source.*_NAME_=_VALUE_
+	The source's value. A setting without an equal one was set on the copy.
+
+*copy.set.here*=_NAME_[,_NAME_]...
+	The settings that were set on the copy, even to the source's value.
+
+A topic with a file of version 1 whose first partition follows a source is read
+as a copy that keeps old records.
+
+klog.defaults is written before a directory's first topic, in version 2. A file
+of version 1, or none, also means _maintenance.interval.ms_=-1. A cluster with
+that value keeps version 1. Version 2 may have these lines:
+
+*server.*_NAME_=_VALUE_
+	A lone server was started with this default. If the line _NAME_ has the same
+	value, it may lapse at the next start.
+
+*displaced.*_NAME_=_VALUE_
+	The default that holds again when the server's lapses.
+
 ## klog.users and klog.acls
 
 Text of at most 900 KiB, for the directory's owner alone. The first line is

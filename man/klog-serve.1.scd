@@ -59,7 +59,8 @@ SIGTERM, SIGINT or SIGHUP it syncs and exits.
 
 *--maintain* _DURATION_
 	Do what *klog-retain*(1) and *klog-compact*(1) do, at the start and then with
-	this pause between runs. Without it, leave that to cron.
+	this pause between runs. *never* turns all of that off. Without the option,
+	see *RETENTION AND COMPACTION*.
 
 *--metrics* _HOST_:_PORT_
 	Serve /metrics for Prometheus there, over plain HTTP and to anyone.
@@ -74,11 +75,23 @@ SIGTERM, SIGINT or SIGHUP it syncs and exits.
 *--version*
 	Show the version.
 
+# RETENTION AND COMPACTION
+
+At its start and every 5 minutes, the server applies the retention and
+compaction that somebody has set, on a topic or as a default. It leaves copies
+alone, and does not apply the built-in 7 days.
+
+The default _maintenance.interval.ms_ of _DIR_ changes that pause, and -1 turns
+the runs off. So it is in a directory or a cluster that klog 0.1.0 or Kafka has
+made; the log then names the command that turns them on.
+
 # SETTINGS
 
 Defaults for topics go by Kafka's broker-level names, such as _num.partitions_,
 _log.retention.hours_ and _message.max.bytes_. They are stored as the defaults
-of _DIR_, where local tools find them too, and stay until
+of _DIR_, where local tools find them too. One lapses when the server is started
+without it, unless something would then be deleted sooner. Those of a cluster,
+of *klog-topic alter --defaults* and of klog 0.1.0 stay until
 *klog-topic alter --defaults --unset* removes them.
 
 The others are _node.id_, _listeners_, _advertised.listeners_ (these two only in
@@ -137,7 +150,7 @@ does not stop the server.
 Serve a directory, write with a Kafka client, and read by URL and by path:
 
 ```
-klog-serve data --maintain 5m &
+klog-serve data &
 echo hello | kcat -b 127.0.0.1:9092 -t greetings -P
 klog-read tcp://127.0.0.1:7450/greetings
 klog-read data/greetings

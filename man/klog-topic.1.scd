@@ -77,7 +77,8 @@ Add partitions to a topic, or change settings.
 	Change a setting. Repeatable.
 
 *--unset* _NAME_
-	Let a setting fall back to its default. Repeatable.
+	Let a setting fall back to its default, or on a copy to its source's.
+	Repeatable.
 
 *--replicas* _N_
 	Copies of each partition. A path holds exactly 1. A URL refuses it here.
@@ -166,11 +167,18 @@ These matter most; *describe --all* lists the rest.
 
 _cleanup.policy_ (delete)
 	*delete* for retention, *compact* to keep the newest record of each key, or
-	both with a comma. A compacted topic refuses records without a key.
+	both with a comma. If it is empty, nothing is deleted. A compacted topic
+	refuses records without a key.
 
 _retention.ms_ (7d), _retention.bytes_ (-1)
 	How old a segment and how large a partition may get before retention deletes
-	segments. -1 is no limit.
+	segments. -1 is no limit, and so is any negative size. On a copy that keeps old
+	records, also after its promotion, they delete nothing until they are set
+	there.
+
+_maintenance.interval.ms_ (5m)
+	Of a log directory only: how often *klog-serve*(1) applies the retention and
+	compaction that somebody has set. -1 or 0 is never.
 
 _segment.bytes_ (1G), _segment.ms_ (7d)
 	The size, and the span of timestamps, at which a new segment begins.

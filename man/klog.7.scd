@@ -74,7 +74,8 @@ group's _lag_. See *klog-group*(1).
 
 # FORGETTING
 
-Records stay until one of these runs, from cron or in *klog-serve --maintain*.
+Records stay until one of these runs, from cron or in *klog-serve*(1), which
+applies what somebody has set.
 Writers and readers go on meanwhile.
 
 *Retention*

@@ -164,7 +164,7 @@ overwrite() {
     if [[ $file == t-0/* ]]; then
       kafka_python raise_version "data/$file"
     else
-      sed -i s/^version=1/version=2/ "data/$file"
+      sed -i 's/^version=.*/version=3/' "data/$file"
     fi
     cp "data/$file" newer
     assert_refused 1 "data/$file: a newer klog wrote this" klog-append data/t <<<b

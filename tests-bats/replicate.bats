@@ -17,7 +17,7 @@ backs_up_twice() {
   assert_output
   same_batches data/orders backup/orders
   assert_equal "$(klog-read backup/other)" one
-  assert_equal "$(<backup/orders.topic)" "$(<data/orders.topic)"
+  assert_equal "$(grep -Ev '^(version|copy|source)' backup/orders.topic)" "$(grep -v ^version data/orders.topic)"
   has_committed backup billing 10
 
   seq 30 | klog-append data/orders --sync exit
