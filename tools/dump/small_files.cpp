@@ -2,11 +2,13 @@
 
 #include <array>
 
+#include "libklog/base/base64.h"
 #include "libklog/base/text.h"
 #include "libklog/client/source/checkpoint.h"
 #include "libklog/cluster/follower/following.h"
 #include "libklog/format/catalog_entry.h"
 #include "libklog/format/checkpoint.h"
+#include "libklog/format/erasure_list.h"
 #include "libklog/format/partition_hint.h"
 #include "libklog/format/partition_state.h"
 #include "libklog/format/producer_snapshot.h"
@@ -67,6 +69,10 @@ constexpr auto followed_columns = std::to_array<Listing::Column>({{"topic", -24}
 constexpr auto catalog_columns = std::to_array<Listing::Column>(
     {{"base_offset", 12}, {"next_offset", 12}, {"max_timestamp", -24}, {"generation", 10}});
 
+constexpr auto erasure_columns = std::to_array<Listing::Column>(
+    {{"key_hash", -44}, {"end_offset", 12}, {"leader_epoch", 12}, {"done", -4}, {"salt"}});
+
+constexpr Listing::Table erasure_table{"erasure", erasure_columns};
 constexpr Listing::Table catalog_table{"closed_segment", catalog_columns};
 constexpr Listing::Table followed_table{"followed", followed_columns};
 constexpr Listing::Table producer_batch_table{"producer_batch", producer_batch_columns};
@@ -223,6 +229,21 @@ void list_following(Bytes file, Listing& listing) {
   }
 }
 
+std::string base64_of(Bytes bytes) {
+  ByteBuffer text;
+  append_base64(bytes, text);
+  return std::string(text.view());
+}
+
+void list_erasures(Bytes file, Listing& listing) {
+  const ErasureList list = ErasureList::decode(file);
+  listing.add(property_table, {"topic_id", list.topic_id});
+  for (const Erasure& erasure : list.erasures) {
+    listing.add(erasure_table, {base64_of(erasure.key_hash), erasure.bound.end, erasure.bound.epoch,
+                                erasure.done_in.has_value(), base64_of(erasure.salt)});
+  }
+}
+
 void list_content(Bytes file, FileKind kind, Listing& listing) {
   switch (kind) {
     case FileKind::producer_snapshot: return list_producer_snapshot(file, listing);
@@ -236,6 +257,7 @@ void list_content(Bytes file, FileKind kind, Listing& listing) {
     case FileKind::source: return list_source(file, listing);
     case FileKind::producers: return list_producers(file, listing);
     case FileKind::following: return list_following(file, listing);
+    case FileKind::erasures: return list_erasures(file, listing);
     case FileKind::text: return list_text(file, listing);
     default: list_properties(file, '=', listing);
   }

@@ -14,6 +14,7 @@ struct ChangeOptions {
   UrlOptions urls;
   TopicChange change;
   bool defaults = false;
+  bool force = false;
   bool tolerant = false;  ///< It is no error if there is nothing to do.
 };
 
@@ -63,6 +64,21 @@ ExitStatus create_topic(const ChangeOptions& options) {
   return ExitStatus::done;
 }
 
+/// Keys then go to other partitions, and compaction never compares records across partitions.
+void refuse_to_grow_compacted(Admin& admin, const TopicChange& change, const Target& target) {
+  const Topic topic = admin.topics().at(0);
+  if (*change.partitions <= topic.partition_count()) return;
+  Properties settings = topic.settings;
+  for (const std::string& name : change.unset) settings.erase(name);
+  for (const auto& [name, value] : change.set) settings[name] = value;
+  settings.merge(admin.defaults());
+  if (settings["cleanup.policy"].find("compact") == std::string::npos) return;
+  fail(ErrorCode::unsupported,
+       "{} is compacted; with more partitions most keys move, and their old values stay where they are for "
+       "good; copy it into a new topic, or give --force",
+       target.path);
+}
+
 ExitStatus alter_topic(const ChangeOptions& options) {
   check_replicas(options);
   const TopicChange& change = options.change;
@@ -78,7 +94,9 @@ ExitStatus alter_topic(const ChangeOptions& options) {
     admin_of(target)->alter_defaults(change);
   } else {
     const Target target = existing_topic(options, ", or add --defaults for a log directory");
-    admin_of(target)->alter(target.topic, change);
+    const auto admin = admin_of(target);
+    if (change.partitions && !options.force) refuse_to_grow_compacted(*admin, change, target);
+    admin->alter(target.topic, change);
   }
   tell(fmt::format("altered {}", options.target));
   return ExitStatus::done;
@@ -118,6 +136,7 @@ void declare_alter(Command& tool) {
       .repeatable()
       .completes(complete_setting_name);
   declare_replicas(command, options->change);
+  command.flag("--force", "Add partitions even to a compacted topic.", options->force);
   command.flag("--defaults",
                "Change what applies to each topic of the directory that does not say otherwise.",
                options->defaults);

@@ -3,13 +3,18 @@
 #include "libklog/broker/broker.h"
 #include "libklog/broker/call.h"
 #include "libklog/cluster/messages.h"
+#include "libklog/protocol/messages/erasures.h"
 #include "libklog/protocol/messages/replica_fetch.h"
 
-// klog's own requests: those of klog-replicate and klog-cluster.
+// klog's own requests: those of klog-replicate, klog-compact and klog-cluster.
 
 namespace klog {
 
 void handle(Broker& broker, Call<ReplicaFetchRequest> call);
+
+FetchErasuresResponse handle(Broker& broker, const Call<FetchErasuresRequest>& call);
+RecordErasureResponse handle(Broker& broker, const Call<RecordErasureRequest>& call);
+CarryOutErasuresResponse handle(Broker& broker, const Call<CarryOutErasuresRequest>& call);
 
 ClusterStateResponse handle(Broker& broker, const Call<ClusterStateRequest>& call);
 InventoryResponse handle(Broker& broker, const Call<InventoryRequest>& call);

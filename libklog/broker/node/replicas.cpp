@@ -206,7 +206,9 @@ void Replicas::publish_following(const ClusterView& view) {
     following.entries.push_back(
         {id, replica.duty->topic->topic.id, record.epoch, record.leader, is_moving_in ? record.throttle : 0});
     following.leader_urls[record.leader] = leader->second.peer_url();
-    if (!leader->second.public_key.empty()) following.leader_keys[record.leader] = leader->second.public_key;
+  }
+  for (const auto& [id, broker] : view.brokers) {
+    if (!broker.public_key.empty()) following.leader_keys[id] = broker.public_key;
   }
   if (following == following_) return;
 

@@ -5,6 +5,7 @@
 
 #include "libklog/base/waiting.h"
 #include "libklog/client/remote/broker_link.h"
+#include "libklog/protocol/messages/erasures.h"
 #include "libklog/protocol/messages/replica_fetch.h"
 #include "libklog/storage/topic/log_directory.h"
 
@@ -23,6 +24,11 @@ class SourceChannel {
   /// Nothing if `interrupt` came first; it may then be called again. The records stay valid until the next
   /// answer, also across a send().
   virtual std::optional<ReplicaFetchResponse> receive(int interrupt) = 0;
+
+  /// While no other answer is awaited. A source that is not klog's has no erasures to tell of.
+  virtual FetchErasuresResponse fetch_erasures(FetchErasuresRequest /*request*/, int /*interrupt*/) {
+    return {};
+  }
 };
 
 std::unique_ptr<SourceChannel> open_klog_channel(BrokerLink link);

@@ -23,7 +23,7 @@ struct Following {
 
   int32_t node_id = -1;
   std::map<int32_t, std::string> leader_urls = {};
-  std::map<int32_t, std::string> leader_keys = {};  ///< Public CURVE keys, of those that have one.
+  std::map<int32_t, std::string> leader_keys = {};  ///< The public CURVE keys of all live brokers.
   std::vector<Entry> entries = {};
   std::string key_file = {};  ///< Where this node's secret key is, if it has one.
 

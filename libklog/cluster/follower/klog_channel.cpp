@@ -23,6 +23,13 @@ class KlogChannel final : public SourceChannel {
     return await_answer<ReplicaFetchRequest>(link_, interrupt);
   }
 
+  FetchErasuresResponse fetch_erasures(FetchErasuresRequest request, int interrupt) override {
+    FetchErasuresResponse response;
+    // A server that does not know the request has never recorded an erasure.
+    unless_error(ErrorCode::unsupported, [&] { response = link_.call(std::move(request), {}, interrupt); });
+    return response;
+  }
+
  private:
   BrokerLink link_;
 };

@@ -107,7 +107,7 @@ CompactionPlan compact_locked(PartitionAccess& access, const WriteClaim& claim, 
   try {
     rolled = wants_roll(found, settings, options) && roll(partition, claim, settings, options.notify);
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::damaged || options.erase.empty()) throw;
+    if (error.code() != ErrorCode::damaged || !options.erase) throw;
     tail_damage = error.what();
   }
 

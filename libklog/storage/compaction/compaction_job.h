@@ -16,7 +16,7 @@ struct CompactionJob {
   CompactionScope scope = choose_scope(log, settings, options);
 
   FileSystem& fs() const { return partition.fs(); }
-  bool erases() const { return !options.erase.empty(); }
+  bool erases() const { return options.erase != nullptr; }
   /// The segments that are read: those to compact, or to erase a key, all closed ones.
   std::span<const SegmentOutline> inputs() const {
     return std::span(log.closed).first(erases() ? log.closed.size() : scope.cleanable);

@@ -29,7 +29,7 @@ double bytes_of(std::span<const SegmentOutline> segments) {
 
 bool wants_roll(const LogOutline& log, const TopicSettings& settings, const CompactionOptions& options) {
   if (!log.active || log.active->bytes == 0) return false;
-  if (options.roll || !options.erase.empty()) return true;
+  if (options.roll || options.erase) return true;
   return (settings.compacts || options.force) && is_overdue(*log.active, settings, options.now);
 }
 

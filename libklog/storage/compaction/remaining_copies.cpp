@@ -62,18 +62,18 @@ std::vector<std::string> inspect_directory(FileSystem& fs, const Path& directory
 }  // namespace
 
 std::vector<std::string> find_remaining_copies(const Partition& partition, const CompactionOptions& options) {
-  auto places = inspect_directory(partition.fs(), partition.directory(), /*with_segments=*/false, options);
-  if (partition.state().in_cluster) {
-    places.push_back(
-        fmt::format("{} is in a cluster, whose other replicas may hold the key", partition.directory()));
-  } else if (partition.state().role == Role::follower) {
-    places.push_back(
-        fmt::format("{} is a follower's copy, so its leader may hold the key", partition.directory()));
-  } else if (partition.belongs_to_kafka()) {
-    places.push_back(fmt::format("{} belongs to a Kafka cluster, whose other replicas may hold the key",
-                                 partition.directory()));
+  return inspect_directory(partition.fs(), partition.directory(), /*with_segments=*/false, options);
+}
+
+std::optional<std::string> find_unreachable_replicas(const Partition& partition) {
+  const PartitionState state = partition.state();
+  if (state.in_cluster) return std::nullopt;
+  if (state.role == Role::follower) {
+    return fmt::format("{} is a copy, so its source may hold the key; erase it there", partition.directory());
   }
-  return places;
+  if (!partition.belongs_to_kafka()) return std::nullopt;
+  return fmt::format("{} belongs to a Kafka cluster, whose other replicas may hold the key",
+                     partition.directory());
 }
 
 std::vector<std::string> find_remaining_copies(const LogDirectory& directory, const Topic& topic,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,11 @@
 
 namespace klog {
 
-/// Side files, what Kafka or a person has left beside the segments, and replicas.
+/// Side files, and what Kafka or a person has left beside the segments.
 std::vector<std::string> find_remaining_copies(const Partition& partition, const CompactionOptions& options);
+
+/// The replicas to which an erasure in `partition` does not travel: the source of a copy, and Kafka's.
+std::optional<std::string> find_unreachable_replicas(const Partition& partition);
 
 /// The topic's directories that erasing has not reached: those set aside under other names, such as Kafka's
 /// -stray and -delete, those that `topic` does not count, and links that lead nowhere.

@@ -134,7 +134,7 @@ void announce_purge(PartitionAccess& access, const CompactionJob& job, const Com
   for (const SegmentPlan& segment : plan.segments) {
     if (!segment.yield) continue;
     purged_below = std::max(purged_below, segment.yield->purged_below);
-    if (segment.yield->losses.erased > 0 || !segment.yield->removed_markers.empty()) only_tombstones = false;
+    if (!segment.yield->removed_markers.empty()) only_tombstones = false;
   }
   if (purged_below == Offset(0)) return;
   change_state(access, job.log.state, [&](PartitionState& state) {

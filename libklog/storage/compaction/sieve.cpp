@@ -47,14 +47,17 @@ std::optional<Batch> Sieve::sift_batch(InputReader& reader, const Batch& batch, 
   Sifted sifted = sift_records(reader, batch, horizon);
   if (sifted.keeps_tombstone && !horizon) {
     // The timestamps are stored as distances from the horizon, so the records must be encoded again.
-    const Timestamp now = job_.options.now;
-    horizon = now + std::min(job_.settings.delete_retention, Timestamp::max() - now);
+    horizon = next_horizon();
     reader.rewind();
     next_number_ = first_number;
     sifted = sift_records(reader, batch, horizon);
     ++yield.new_horizons;
   }
-  if (sifted.keeps_tombstone) yield.earliest_horizon = std::min(yield.earliest_horizon, *horizon);
+  if (sifted.keeps_tombstone) {
+    // A tombstone that has outlived its horizon is looked at again after another delete.retention.ms.
+    const Timestamp due = *horizon > job_.options.now ? *horizon : next_horizon();
+    yield.earliest_horizon = std::min(yield.earliest_horizon, due);
+  }
   yield.kept += builder_.count();
   yield.losses += sifted.losses;
   yield.purged_below = std::max(yield.purged_below, sifted.purged_below);
@@ -63,6 +66,15 @@ std::optional<Batch> Sieve::sift_batch(InputReader& reader, const Batch& batch, 
   if (sifted.losses.total() == 0 && horizon == batch.delete_horizon()) return batch;
   return seal_thinned_batch(batch, builder_, {*sifted.first_offset, sifted.last_offset + 1},
                             horizon.has_value(), compressed_);
+}
+
+Timestamp Sieve::next_horizon() const {
+  const Timestamp now = job_.options.now;
+  return now + std::min(job_.settings.delete_retention, Timestamp::max() - now);
+}
+
+bool Sieve::is_needed(const Record& tombstone) const {
+  return job_.options.is_needed && job_.options.is_needed(tombstone);
 }
 
 /// Whether a control batch ends a transaction of which no batch was left when this run began.
@@ -85,12 +97,11 @@ Sieve::Sifted Sieve::sift_records(InputReader& reader, const Batch& batch, std::
     for (const Record& record : run) {
       const bool is_replaced = compacts && !is_marker && !census_.survivors.contains(next_number_++);
       const bool is_tombstone = compacts && (is_marker || (record.key && !record.value));
-      if (!is_marker && job_.options.erases(record)) {
+      if (!is_marker && job_.options.erases(record, batch.leader_epoch())) {
         ++sifted.losses.erased;
-        sifted.purged_below = record.offset + 1;
       } else if (is_replaced) {
         ++sifted.losses.obsolete;
-      } else if (is_tombstone && has_expired) {
+      } else if (is_tombstone && has_expired && (is_marker || !is_needed(record))) {
         ++sifted.losses.expired;
         sifted.purged_below = record.offset + 1;
       } else {

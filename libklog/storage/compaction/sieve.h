@@ -33,6 +33,8 @@ class Sieve {
   };
 
   std::optional<Batch> sift_batch(InputReader& reader, const Batch& batch, Yield& yield);
+  Timestamp next_horizon() const;
+  bool is_needed(const Record& tombstone) const;
   bool is_spent_marker(const Batch& batch);
   Sifted sift_records(InputReader& reader, const Batch& batch, std::optional<Timestamp> horizon);
   bool stays_when_empty(const Batch& batch) const;

@@ -37,6 +37,7 @@ constexpr auto endings = std::to_array<Rule>({
     {file_name::segments, FileKind::catalog},
     {file_name::producers, FileKind::producers},
     {file_name::following, FileKind::following},
+    {file_name::erasures, FileKind::erasures},
     {file_name::node, FileKind::properties},
     {file_name::users, FileKind::access},
     {file_name::acls, FileKind::access},

@@ -28,6 +28,7 @@ enum class FileKind {
   source,
   producers,
   following,
+  erasures,
   access,     ///< Users or rules, for the directory's owner alone.
   lock,       ///< It has no content, and only writers may open it.
   temporary,  ///< On its way to another name, and perhaps incomplete.
