@@ -196,6 +196,11 @@ klog.new.log._BASE_, klog.new.index._BASE_, ...
 	A segment's file that compaction or a repair is still writing. The next run
 	removes what a crash has left.
 
+klog.fresh.part/, klog.fresh/, klog.fresh.gone/
+	In a copy that starts afresh: a partition of its own with the source's log.
+	It has the first name while it is fetched, the second while it is whole and
+	is being merged into the copy, and the third while it is removed.
+
 ## Batches
 
 klog writes Kafka's format 2, and reads 0 and 1 too. The header has 61 bytes:
@@ -303,7 +308,9 @@ empty file stands for the defaults.
 	gone before it was drawn.
 
 *copied under* i64
-	The source's purge id when this log began to be copied. For Kafka, the time.
+	The source's purge id when this log began to be copied, or 1 if the source was
+	still empty. For Kafka, the time of that beginning, or a later one at which the
+	copy had caught up.
 
 ## klog.hint: KLGH
 
@@ -434,6 +441,12 @@ to the end, for each partition:
 
 The round's id (u64), and how many of its appends have begun and ended (i64). It
 is never synced, and counts only while the round's cache stamp holds.
+
+## klog.source.NAME.copied
+
+Empty. It says that *klog-replicate* has brought the checkpoint, so the log may
+hold batches of its producer beyond its sequence numbers. The shipper that has
+left out their lines removes it.
 
 # GROUPS
 

@@ -21,10 +21,16 @@ and reconnects by itself.
 A copy can be read, served and copied in turn. It refuses writers until
 *klog-cluster promote* has run on it.
 
-The copy keeps what the source deletes by retention or trim. If the source has dropped records
-that the copy lacks, their range is named on standard error. A topic that the
-source deletes stays. A compacted partition is copied afresh if the source may
-have dropped tombstones that the copy has not seen.
+The copy keeps what the source deletes by retention or trim, and a topic that the
+source deletes. If the source has dropped records that the copy lacks, their range
+is named on standard error, and the copy goes on.
+
+If the source may have dropped tombstones that the copy has not seen, the
+partition is copied afresh from the source's start. The old records stay until the
+new ones are whole, and those below that start stay for good.
+
+The positions of *klog-append --source* are copied with the records, so shipping
+goes on in a promoted copy without repeating a line.
 
 A topic with another id than its source, or with other records at the same
 offsets, is left as it is. The message names the first offset that differs, and
@@ -48,8 +54,8 @@ owner, and to the group of a directory that is shared with one.
 	Copy what is there now, sync it, and exit: an incremental backup.
 
 *--groups*
-	Bring the offsets that groups have committed too, each at most as far as the
-	copy goes.
+	Bring the offsets that groups have committed too, with their metadata, each at
+	most as far as the copy goes.
 
 *--throttle* _RATE_
 	Copy at most so many bytes a second, such as _20M_, all partitions together.
@@ -112,13 +118,19 @@ owner, and to the group of a directory that is shared with one.
 *3*
 	The source or the copy is damaged.
 
+*4*
+	All else was copied, but the source had dropped records that the copy lacks, or
+	tombstones that may concern its older records; it did not show a topic's
+	settings; it is a node's directory that lacks partitions; or, with *--once*, a
+	group or a shipping position was left out.
+
 # EXAMPLES
 
 A nightly backup, and its use:
 
 ```
 seq 1000 | klog-append data/orders
-klog-replicate data backup --once --groups --keep-old
+klog-replicate data backup --once --groups
 klog-cluster promote backup
 ```
 
@@ -126,7 +138,7 @@ A standby for one topic of a server, which could be Kafka as well:
 
 ```
 klog-serve data &
-klog-replicate kafka://127.0.0.1:9092/orders standby --groups &
+klog-replicate kafka://127.0.0.1:9092/orders standby --groups --no-keep-old &
 ```
 
 # SEE ALSO
