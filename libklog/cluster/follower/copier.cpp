@@ -70,6 +70,7 @@ class Copier {
     take_reports();
     if (!is_interrupted) store_groups(commits);
     finish_positions(is_interrupted);
+    if (options_.once && !is_interrupted) mirror_erasures();
     for (const auto& [name, mirrored] : topics_) {
       for (const std::string& shortfall : mirrored.source.shortfalls)
         failures_.emplace_back(ErrorCode::condition_failed, shortfall);
@@ -138,19 +139,24 @@ class Copier {
     }
   }
 
+  Assignment assignment_of(const Mirrored& mirrored, int32_t number) const {
+    const Topic& topic = mirrored.source.topic;
+    return {{topic.name, number},  mirrored.fences.at(number),
+            Uuid::parse(topic.id), mirrored.source.selected.at(number).epoch,
+            topic.settings,        options_.throttle.has_value()};
+  }
+
   void deal_out() {
     std::map<int32_t, std::vector<Assignment>> by_leader;
     for (const auto& [leader, fetcher] : fetchers_) by_leader[leader];
     for (const auto& [name, mirrored] : topics_) {
-      const Topic& topic = mirrored.source.topic;
       for (const auto& [number, place] : mirrored.source.selected) {
         const TopicPartition id{name, number};
         if (closed_.contains(id)) continue;
         if (place.leader < 0) {
           note_setback(Setback(fmt::format("{} has no leader", id)));
         } else {
-          by_leader[place.leader].push_back({id, mirrored.fences.at(number), Uuid::parse(topic.id),
-                                             place.epoch, topic.settings, options_.throttle.has_value()});
+          by_leader[place.leader].push_back(assignment_of(mirrored, number));
         }
       }
     }
@@ -297,6 +303,25 @@ class Copier {
     if (is_interrupted && options_.once) return;
     // If the source has gone by now, the earlier positions serve: a shipper finds the lines beyond them.
     if (succeeds([&] { fetch_positions(); })) store_positions();
+  }
+
+  void mirror_erasures() {
+    std::map<int32_t, std::vector<Assignment>> by_leader;
+    for (const auto& [name, mirrored] : topics_) {
+      for (const auto& [number, place] : mirrored.source.selected) {
+        if (is_copied({name, number})) by_leader[place.leader].push_back(assignment_of(mirrored, number));
+      }
+    }
+    const auto failed = [&](const Error& error) { record(error); };
+    for (const auto& [leader, assignments] : by_leader) {
+      ErasureMirror mirror(place_, [this, leader = leader] { return source_->connect(leader); });
+      try {
+        mirror.fetch(assignments, failed, options_.interrupt);
+      } catch (const Error& error) {
+        record(error.within("cannot ask the source what it has erased"));
+      }
+      mirror.carry_out(assignments, failed);
+    }
   }
 
   const CopyOptions& options_;

@@ -25,17 +25,21 @@ bool is_same_job(const Assignment& one, const Assignment& other) {
 }  // namespace
 
 Fetcher::Fetcher(Workplace& place, Hooks hooks)
-    : place_(place), hooks_(std::move(hooks)), thread_([this] { run(); }) {}
+    : place_(place), hooks_(std::move(hooks)), thread_([this] { run(); }) {
+  if (!place.once) erasures_.emplace(place, hooks_.connect);
+}
 
 Fetcher::~Fetcher() { stop(); }
 
 void Fetcher::assign(std::vector<Assignment> assignments) {
+  if (erasures_) erasures_->assign(assignments);
   const std::lock_guard guard(mutex_);
   orders_ = std::move(assignments);
   doorbell_.ring();
 }
 
 void Fetcher::stop() {
+  if (erasures_) erasures_->stop();
   const std::lock_guard guard(mutex_);
   is_stopping_ = true;
   doorbell_.ring();

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "libklog/base/doorbell.h"
+#include "libklog/cluster/follower/erasure_mirror.h"
 #include "libklog/cluster/follower/track.h"
 
 namespace klog {
@@ -18,7 +19,7 @@ namespace klog {
 /// only fresh metadata can tell whether to go on, and from whom; the next assign() takes it up again.
 class Fetcher {
  public:
-  /// They run on the fetcher's thread.
+  /// They run on the fetcher's thread. The thread that follows the leader's erasures connects too.
   struct Hooks {
     std::function<std::unique_ptr<SourceChannel>()> connect;
     /// For a copy: it has failed, or with --once it is done and synced.
@@ -35,7 +36,7 @@ class Fetcher {
   void assign(std::vector<Assignment> assignments);
   /// Does not wait, as a connect cannot be cut short.
   void stop();
-  bool has_stopped() const { return has_stopped_; }
+  bool has_stopped() const { return has_stopped_ && (!erasures_ || erasures_->has_stopped()); }
 
  private:
   struct Seat {
@@ -68,6 +69,7 @@ class Fetcher {
 
   Workplace& place_;
   Hooks hooks_;
+  std::optional<ErasureFollower> erasures_;  ///< A copy that is made once erases when it has all records.
 
   std::mutex mutex_;
   std::optional<std::vector<Assignment>> orders_;

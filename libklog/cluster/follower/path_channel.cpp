@@ -3,6 +3,7 @@
 #include <set>
 
 #include "libklog/client/remote/cluster.h"
+#include "libklog/cluster/erasure/erasure_file.h"
 #include "libklog/cluster/follower/channel.h"
 #include "libklog/cluster/follower/wire_news.h"
 #include "libklog/storage/partition/log_bounds.h"
@@ -60,6 +61,10 @@ class PathChannel final : public SourceChannel {
       if (!response.topics.empty() || has_passed(deadline_)) return response;
       if (wait_readable(interrupt, {Deadline::clock::now()}) == WaitResult::ready) return std::nullopt;
     }
+  }
+
+  FetchErasuresResponse fetch_erasures(FetchErasuresRequest request, int /*interrupt*/) override {
+    return tell_of_erasures(directory_, request, notify_);
   }
 
  private:
