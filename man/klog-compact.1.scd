@@ -22,7 +22,8 @@ Only topics whose _cleanup.policy_ includes *compact* are compacted, and only
 their closed segments. A partition is due when the share of its bytes that is not
 yet compacted exceeds _min.cleanable.dirty.ratio_, when such a record is older
 than _max.compaction.lag.ms_, or when a tombstone has expired. A tombstone stays
-for _delete.retention.ms_ from its first compaction. Segments with a record
+for _delete.retention.ms_ from its first compaction, and for as long as another
+partition holds an older value of its key. Segments with a record
 younger than _min.compaction.lag.ms_ wait. Records without a key are kept, and
 those of aborted transactions are removed.
 
@@ -42,10 +43,16 @@ named and left as it is. The others are still compacted.
 *--erase* _KEY_
 	Remove every value that _KEY_ has now from all segments, the active one
 	included, whatever the topic's settings. Repeatable. Tombstones stay, and none
-	is written. Exit status 0 means that no file of the topic holds a value of
-	_KEY_. A side file, a damaged segment or a replica where one may remain is
-	named, and the status is 4. _TARGET_ must be a whole topic, or a log directory
-	with *--topics*, which must match a topic.
+	is written. _TARGET_ must be a whole topic, or a log directory with *--topics*,
+	which must match a topic. It may be at the URL of a *klog-serve*.
+
+	In a cluster it reaches every replica, and waits for them. Each copy that
+	*klog-replicate* makes follows at its next run. What travels is a salted hash
+	of _KEY_ and each partition's end, so later values stay.
+
+	Exit status 0 means that no file of the topic holds a value of _KEY_, on any
+	replica. A side file, a damaged segment or a broker that has not confirmed is
+	named, and the status is 4.
 
 *--memory* _SIZE_
 	Memory for keys, at least 64K. More keys take more passes, with the same
@@ -61,6 +68,18 @@ named and left as it is. The others are still compacted.
 	Print the plan, also in a real run, as one object a line: _topic_,
 	_partition_, _segment_, _action_, _kept_, _removed_, _bytes_, _kept_bytes_ and
 	_reason_. The actions are *keep*, *roll*, *rewrite*, *merge* and *remove*.
+
+*-X* _NAME_=_VALUE_
+	For URLs: a setting of the client; see *klog*(1). Repeatable.
+
+*--config* _FILE_
+	For URLs: such settings, one a line. *-X* wins over them.
+
+*--connect-timeout* _DURATION_
+	For URLs: how long to wait for a connection. Default: 10s.
+
+*--retry-for* _DURATION_
+	For URLs: how long to retry, once connected. Default: 2m.
 
 *-v*, *--verbose*
 	Say on standard error what was done.
@@ -86,7 +105,7 @@ named and left as it is. The others are still compacted.
 	Damaged data was found.
 
 *4*
-	A copy of an erased key may remain.
+	A value of an erased key may remain.
 
 # EXAMPLES
 

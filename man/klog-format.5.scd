@@ -147,7 +147,7 @@ What *klog-serve* wants the node's *klog-replicate* to copy, and from whom.
 ```
 broker        i32
 leaders       i32 count; each a broker (i32) and its URL, text(i32)
-public keys   the same, with each broker's key
+public keys   the same, with each live broker's key
 key file      text(i32)   the path of this node's secret key
 to the end, for each partition:
   topic         text(i32)
@@ -178,7 +178,7 @@ leader-epoch-checkpoint
 	Where each leader epoch begins, as lines: 0, the number of entries, and for
 	each the epoch, a space and the offset.
 
-klog.state, klog.hint, klog.epochs, klog.segments, klog.producers
+klog.state, klog.hint, klog.epochs, klog.segments, klog.producers, klog.erasures
 	See below.
 
 klog.lock
@@ -392,6 +392,22 @@ to the end, for each remembered batch:
 The files of *klog-append --source* _NAME_ lie in the topic's first partition. So
 that none ends like one of Kafka's, the first letter of a name such as log or
 index is written as %XX too.
+
+## klog.erasures: KLGX
+
+Each key that was erased from the partition, for its copies and followers. The
+file is replaced whole, under the write lock.
+
+```
+topic id  text(i32)
+to the end, for each erasure:
+  salt          text(i32)   the topic's id, or else 16 random bytes
+  key hash      32 bytes    SHA-256 of the salt followed by the key
+  end           i64         values from this offset on stay
+  leader epoch  i32         and so do those of later epochs
+  done in       i64         the log's generation when it was found
+                            free of such values, or -1
+```
 
 ## klog.source.NAME: KLGI and KLGB
 

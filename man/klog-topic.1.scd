@@ -71,7 +71,11 @@ Add partitions to a topic, or change settings.
 
 *--partitions* _N_
 	Raise the number of partitions to _N_. Stored records stay where they are,
-	so later records of a key may go to another partition.
+	so later records of a key may go to another partition. A compacted topic
+	would then keep each such key's old value for good, and needs *--force*.
+
+*--force*
+	Add partitions even to a compacted topic.
 
 *-c*, *--setting* _NAME_=_VALUE_
 	Change a setting. Repeatable.

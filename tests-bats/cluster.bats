@@ -83,8 +83,6 @@ holds_nothing() {
   wait_until klog-retain n1
   assert_equal "$(klog-read "$URL/t" | wc -l)" 0
   klog-append "$URL/t" -k key --print-offsets <<<next | grep -qx $'0\t300'
-  run -4 klog-compact n1/t --erase key
-  assert_contains "$output" "other replicas"
 }
 
 @test "a deleted topic goes from every node, also from one that was away, and does not come back as its namesake" {
