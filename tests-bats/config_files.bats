@@ -10,7 +10,7 @@ start_secure_server() {
   configure_security
   klog-append data/t <<<hello
   klog-cluster user add data admin <<<'pä ss:"w\d=#'
-  start_server data --config server.conf "$@"
+  start_server data --config server.conf
 }
 
 # serve_file: with the listeners of server.properties, whose URLs it leaves in `urls`.
