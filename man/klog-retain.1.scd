@@ -16,14 +16,22 @@ stay. An expired active segment is closed and deleted too; offsets go on where
 they were. It is silent when all goes well, may run beside writers, readers and
 another run of itself, may be killed, and needs no free space.
 
-Without *--max-age*, *--max-size* and *--total-size*, each topic's
-_retention.ms_ and _retention.bytes_ apply, if its _cleanup.policy_ includes
-*delete*. With any of the three, only the flags apply. A topic that has no klog
-settings, such as one of Kafka's, is touched only with one of them.
+Each topic's _retention.ms_ and _retention.bytes_ apply, if its _cleanup.policy_
+includes *delete*. In a log directory, a topic's own setting always holds, and
+*--max-age* and *--max-size* replace only what it inherits. On a named topic or
+partition they win. The built-in 7 days apply only without *--max-age*,
+*--max-size* and *--total-size*, and also count from a segment's last write.
 
-In a log directory, topics that are only compacted and internal topics, whose
-names begin with two underscores, are skipped. To apply a flag to one of them,
-name it.
+A topic that has no klog settings, such as one of Kafka's, is touched only with
+one of those three flags. On a cluster's node they are refused, because their
+effect would spread to every replica.
+
+In a log directory, these are skipped: topics that are only compacted; Kafka's
+topics that show signs of compaction; and internal topics, whose names begin
+with two underscores. To apply a flag to one of them, name it.
+
+What a group in the topic's _retention.keep.unread_ has not committed always
+stays. Side files go when the records in them would have gone.
 
 *klog*(1) describes targets, sizes and durations.
 
@@ -40,12 +48,15 @@ name it.
 
 *--total-size* _SIZE_
 	Delete the oldest closed segment of the whole target, again and again, until
-	the logs hold at most _SIZE_. Skipped topics count towards it. If it is out
-	of reach, all that may go is deleted, and the exit status is 4.
+	the logs hold at most _SIZE_. In a log directory, it spares topics with
+	_retention.ms_=-1. They and skipped topics count towards it. If it is out of
+	reach, all that may go is deleted, and the exit status is 4.
 
 *--keep-unread* _GROUP_
 	Delete no record that this consumer group has not committed, whatever the
 	limits. A partition for which it has no offset keeps all. Repeatable.
+	A server obeys only the setting _retention.keep.unread_. If one would delete
+	what this flag spares, the exit status is 4.
 
 *--topics* _REGEX_
 	In a log directory, only the topics whose whole name matches.
@@ -54,9 +65,9 @@ name it.
 	Print what would happen to each segment and why, and change nothing.
 
 *--json*
-	Print the plan, or what was done, as one object for each segment, with
-	_topic_, _partition_, _segment_, _start_, _end_, _bytes_, _newest_,
-	_action_, _reason_ and _why_.
+	Print the plan, or what was done, as one object for each segment and for each
+	side file that goes, with _topic_, _partition_, _segment_, _start_, _end_,
+	_bytes_, _newest_, _action_, _reason_ and _why_.
 
 *-v*, *--verbose*
 	Say on standard error what was deleted and what was skipped.
@@ -75,7 +86,8 @@ After an error in one partition, the others are still done.
 	Done.
 
 *1*
-	Failed, for instance because Kafka is running on the directory.
+	Failed, for instance because Kafka is running on the directory, or a limit was
+	given on a cluster's node.
 
 *2*
 	Wrong usage.
@@ -84,7 +96,8 @@ After an error in one partition, the others are still done.
 	A segment stays because it is damaged. See *klog-check*(1).
 
 *4*
-	*--total-size* is out of reach.
+	*--total-size* is out of reach, a server would undo *--keep-unread*, or a
+	node's settings may be out of date.
 
 # EXAMPLES
 
@@ -105,6 +118,12 @@ Bound each partition, and the whole directory:
 
 ```
 klog-retain data --max-size 1G --total-size 50G
+```
+
+Keep what the group billing has not read, under cron and under a server:
+
+```
+klog-topic alter data/orders -c retention.keep.unread=billing
 ```
 
 # SEE ALSO

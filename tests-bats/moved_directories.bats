@@ -150,7 +150,7 @@ append_and_find_in_copy() {
 }
 
 @test "a group's worker goes on after each kind of move, and commits in the new directory" {
-  background klog-group run "$DATA/t" -g workers -f -- cat >seen
+  background klog-group run "$DATA/t" workers -f -- cat >seen
   worker=$!
   wait_until has_lines seen 1
   after_each_move append_and_see "$DATA/t"

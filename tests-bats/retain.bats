@@ -10,10 +10,17 @@ fill() {
   seq "$2" "$3" | klog-append "$1" -c segment.bytes=200 "${@:4}" 2>/dev/null
 }
 
+# fill_long_ago DAYS TARGET FIRST LAST [OPTION...]: the same, as if it had been done so many days ago.
+fill_long_ago() {
+  fill "${@:2}" --timestamp "$1d"
+  local segments=("$2"-0/*.log)
+  touch -d "$1 days ago" "${segments[-1]}"
+}
+
 # three_segments TARGET [OPTION...]: 10 to 19 are 30 days old, 20 to 29 10 days, and 30 to 39 new.
 three_segments() {
-  fill "$1" 10 19 --timestamp 30d "${@:2}"
-  fill "$1" 20 29 --timestamp 10d "${@:2}"
+  fill_long_ago 30 "$1" 10 19 "${@:2}"
+  fill_long_ago 10 "$1" 20 29 "${@:2}"
   fill "$1" 30 39 "${@:2}"
 }
 
@@ -51,7 +58,7 @@ fill_the_disk() {
   assert_equal "$(first_record data/week) $(first_record data/longer) $(first_record data/small)" "30 20 20"
 }
 
-@test "a flag takes the place of the settings" {
+@test "a flag takes the place of the built-in limit" {
   three_segments data/t
   klog-retain data --max-size 1G
   assert_equal "$(first_record data/t)" 10
@@ -61,7 +68,7 @@ fill_the_disk() {
 }
 
 @test "a quiet topic expires, and its offsets go on" {
-  fill data/t 10 19 --timestamp 8d
+  fill_long_ago 8 data/t 10 19
   klog-retain data
   echo next | klog-append data/t
   assert_equal "$(klog-read data/t -F '%o %s\n')" "10 next"
@@ -182,7 +189,7 @@ fill_the_disk() {
 
 @test "root's run locks the owner out of nothing" {
   ((EUID == 0)) || skip "needs root"
-  unprivileged klog-append data/t --timestamp 8d <<<old 2>/dev/null
+  unprivileged klog-append data/t -c retention.ms=7d --timestamp 8d <<<old 2>/dev/null
   (umask 077 && klog-retain data && klog-topic trim data/t --before latest)
   assert_equal "$(find data ! -user nobody)" ""
   unprivileged klog-append data/t <<<new

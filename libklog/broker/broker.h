@@ -37,6 +37,9 @@ class Broker {
   /// defaults say. They may turn that off and on while the server runs.
   void maintain_by_default(std::optional<Deadline> last_run = {});
 
+  /// Tells local tools which retention this server applies.
+  void announce(ServerMaintenance maintenance) { serve_lock_.announce(maintenance); }
+
   /// If the log directory has been replaced, takes the locks of the new one. If another server or Kafka has
   /// them, that is an ErrorCode::busy.
   void follow_directory();

@@ -1,5 +1,6 @@
 #include "libklog/broker/maintenance.h"
 
+#include "libklog/cluster/node_commits.h"
 #include "libklog/storage/compaction/compaction.h"
 #include "libklog/storage/repair/cache_repair.h"
 #include "libklog/storage/retention/retention.h"
@@ -30,8 +31,8 @@ enum class Scope { everything, what_was_set };
 
 bool is_copied_here(const PartitionState& state) { return state.role == Role::follower && !state.in_cluster; }
 
-void maintain_topic(const LogDirectory& directory, const Topic& topic, Scope scope, const Notify& log,
-                    const std::stop_token& stop) {
+void maintain_topic(const LogDirectory& directory, const Topic& topic, Scope scope, UnreadRecords& unread,
+                    const Notify& log, const std::stop_token& stop) {
   const auto check_stop = stop_check(stop);
   TopicSettings settings = directory.settings_of(topic);
   bool retains = !exemption_of(topic, settings);
@@ -51,8 +52,9 @@ void maintain_topic(const LogDirectory& directory, const Topic& topic, Scope sco
     };
     if (retains) {
       unless_spared([&] {
-        Retention retention(partition, settings, RetentionLimits::of(topic, settings), wall_clock(),
-                            check_stop);
+        RetentionLimits limits = RetentionLimits::of(topic, settings);
+        limits.keep_from = unread.first_unread(settings.keep_unread, partition);
+        Retention retention(partition, settings, limits, wall_clock(), check_stop);
         retention.carry_out(log);
         retention.raise_obstacle();
       });
@@ -90,20 +92,23 @@ void visit_topics(const LogDirectory& directory, const Notify& log, Visit visit)
 
 void maintain(const LogDirectory& directory, std::optional<std::string_view> only_topic, const Notify& log,
               const std::stop_token& stop) {
+  UnreadRecords unread = unread_records_in(directory);
   visit_topics(directory, log, [&](const std::string& name) {
     if (only_topic && name != *only_topic) return;
     check_settings_are_current(directory);
-    logging_failure(log,
-                    [&] { maintain_topic(directory, directory.topic(name), Scope::everything, log, stop); });
+    logging_failure(
+        log, [&] { maintain_topic(directory, directory.topic(name), Scope::everything, unread, log, stop); });
   });
 }
 
 void maintain_what_was_set(const LogDirectory& directory, const Notify& log, const std::stop_token& stop) {
+  UnreadRecords unread = unread_records_in(directory);
   visit_topics(directory, log, [&](const std::string& name) {
     if (is_internal_topic(name)) return;
     check_settings_are_current(directory);
-    logging_failure(
-        log, [&] { maintain_topic(directory, directory.topic(name), Scope::what_was_set, log, stop); });
+    logging_failure(log, [&] {
+      maintain_topic(directory, directory.topic(name), Scope::what_was_set, unread, log, stop);
+    });
   });
 }
 

@@ -14,6 +14,7 @@ void RecordRules::update(const Topic& topic, const TopicSettings& settings, size
   const bool may_warn =
       keeps_timestamps && topic.has_policy && settings.deletes && settings.retention && !has_warned_;
   retention_ = settings.retention.value_or(Duration(0));
+  is_retention_built_in_ = settings.retention_origin == SettingOrigin::built_in;
   retained_from_ = may_warn ? now - retention_ : Timestamp::min();
   unremarkable_from_ = std::max(earliest_, retained_from_);
 }
@@ -29,8 +30,9 @@ void RecordRules::update(const Topic& topic, const TopicSettings& settings, size
   if (record.timestamp >= retained_from_) return;
   notify_(
       fmt::format("a record dated {} is already older than the topic's retention.ms of {}, so retention may "
-                  "delete it at once",
-                  format_timestamp(record.timestamp), format_duration(retention_)));
+                  "delete it {}",
+                  format_timestamp(record.timestamp), format_duration(retention_),
+                  is_retention_built_in_ ? "that long after this write" : "at once"));
   has_warned_ = true;
   retained_from_ = Timestamp::min();
   unremarkable_from_ = earliest_;

@@ -45,6 +45,7 @@ class RecordRules {
   Timestamp retained_from_;
   Timestamp unremarkable_from_;
   Duration retention_{};
+  bool is_retention_built_in_ = false;
   bool has_warned_ = false;
 };
 

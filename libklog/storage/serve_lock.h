@@ -8,6 +8,13 @@
 
 namespace klog {
 
+/// Which retention a directory's server applies.
+enum class ServerMaintenance {
+  none,          ///< No server runs, or it was told never to.
+  what_was_set,  ///< Unless the directory's defaults turn that off.
+  everything,    ///< The built-in retention too.
+};
+
 /// Holds klog.serve.lock, which makes its process the one server of a log directory. Any thread may call it.
 class ServeLock {
  public:
@@ -18,18 +25,24 @@ class ServeLock {
   /// does.
   void follow_directory();
 
+  /// Lets other processes know, for as long as it lives. Until then they assume `what_was_set`.
+  void announce(ServerMaintenance maintenance);
+
  private:
+  void lock_slot_of_maintenance();
   void take(const FileId& directory_id);
 
   FileSystem& fs_;
   Path directory_;
   std::mutex mutex_;
   FileId directory_id_;
+  ServerMaintenance maintenance_ = ServerMaintenance::what_was_set;
   std::optional<WriteClaim> claim_;
   std::unique_ptr<File> file_;
 };
 
-/// Whether a server holds the directory's ServeLock.
-bool is_being_served(FileSystem& fs, const Path& log_directory);
+/// What the holder of the directory's ServeLock has announced. Whoever may not write to the directory sees
+/// none.
+ServerMaintenance find_server_maintenance(FileSystem& fs, const Path& log_directory);
 
 }  // namespace klog

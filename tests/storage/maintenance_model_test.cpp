@@ -252,7 +252,7 @@ TEST(Maintenance, ReadsAndRewritesClosedSegmentsWithoutTheWriteLock) {
   });
   compact_partition(test_partition(fs), TopicSettings(), {.now = wall_clock(), .force = true});
   const int while_compacting = std::exchange(heavy_calls, 0);
-  Retention(test_partition(fs), TopicSettings(), RetentionLimits::of({"t"}, TopicSettings()), wall_clock())
+  Retention(test_partition(fs), TopicSettings(), {.max_age = TopicSettings().retention}, wall_clock())
       .carry_out(ignore_notice);
   fs.intercept({});
   EXPECT_GT(while_compacting, 10);

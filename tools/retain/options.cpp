@@ -9,18 +9,19 @@ void RetainOptions::declare(Command& command) {
   target.declare(command, "A log directory, a topic or a partition.");
   command.option("--max-age", "DURATION",
                  "Delete segments whose newest record is older, as retention.ms does.",
-                 store(max_age, parse_duration));
+                 store(limits.max_age, parse_duration));
   command.option("--max-size", "SIZE",
                  "In each partition, delete segments while at least SIZE remains, as retention.bytes does.",
-                 store(max_size, parse_size));
+                 store(limits.max_bytes, parse_size));
   command.option(
       "--total-size", "SIZE",
       "Delete the oldest closed segments until the whole target holds at most SIZE; exit 4 if that is "
       "out of reach.",
-      store(total_size, parse_size));
+      store(limits.budget, parse_size));
   command
       .option("--keep-unread", "GROUP",
-              "Delete nothing that this consumer group has not committed. Repeatable.",
+              "Delete nothing that this consumer group has not committed, as retention.keep.unread does. "
+              "Repeatable.",
               [this](const std::string& group) {
                 check_group_name(group);
                 groups.push_back(group);
@@ -31,9 +32,10 @@ void RetainOptions::declare(Command& command) {
   declare_json(command, json);
   declare_verbose(command);
   command.epilogue = R"(
-Without --max-age, --max-size and --total-size, each topic's settings apply;
-with any of them, only the flags do. In a log directory, topics that are only
-compacted and internal topics are skipped.
+In a log directory, a topic's own settings always hold, and a flag replaces only
+what the topic inherits; topics that are only compacted and internal topics are
+skipped. On a named topic the flag wins. The built-in 7 days apply only without
+--max-age, --max-size and --total-size.
 
 Examples:
   klog-retain data

@@ -45,6 +45,8 @@ Addresses listen(Server& server, const SecurityConfig& security, const std::vect
 }
 
 void start_maintenance(Broker& broker, const ServeOptions& options) {
+  if (options.maintain) broker.announce(ServerMaintenance::everything);
+  if (options.never_maintains) broker.announce(ServerMaintenance::none);
   if (options.maintain) return broker.maintain_every(*options.maintain);
   constexpr std::string_view is_off = "this server applies no retention and no compaction";
   if (options.never_maintains)

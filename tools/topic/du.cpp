@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "libklog/group/unread_records.h"
 #include "libklog/storage/retention/disk_usage.h"
 #include "libklog/storage/retention/retention_plan.h"
 #include "tools/shared/cli/common_options.h"
@@ -74,18 +75,20 @@ ExitStatus du(const DuOptions& options) {
   const Timestamp now = wall_clock();
   std::vector<TopicUsage> topics;
   std::vector<Stray> strays;
+  UnreadRecords unread(target.directory());
   if (is_directory && !target.target().topics) strays = find_strays(target.directory());
 
   const ExitStatus status = for_each_topic(target, [&](const Topic& topic) {
     const TopicSettings settings = target.directory().settings_of(topic);
     const std::optional<Exemption> exemption = exemption_of(topic, settings);
-    const RetentionLimits limits = exemption ? RetentionLimits() : RetentionLimits::of(topic, settings);
+    RetentionLimits limits = exemption ? RetentionLimits() : RetentionLimits::of(topic, settings);
     TopicUsage& usage = topics.emplace_back(TopicUsage{topic.name});
     const ExitStatus measured = for_each_partition(target, topic, [&](const Partition& partition) {
       const PartitionUsage files = measure_partition(partition);
       usage.bytes += files.bytes;
       if (files.oldest) usage.oldest = std::min(*files.oldest, usage.oldest.value_or(Timestamp::max()));
       std::ranges::copy(files.strays, std::back_inserter(strays));
+      if (!exemption) limits.keep_from = unread.first_unread(settings.keep_unread, partition);
       const Offset start = partition.deleted_below(partition.state(), ignore_notice);
       add_plan(partition, {summarize_segments(partition), start, limits, now}, topic.partitions.size() > 1,
                usage);

@@ -35,7 +35,7 @@ int64_t bytes_below(FileSystem& fs, const Path& path) {
 /// For the names that occur both in a partition and beside it.
 std::optional<std::string_view> judge_bookkeeping(std::string_view name) {
   if (name.starts_with(file_name::side_file_prefix))
-    return "bytes moved out of a segment, kept for a person to look at";
+    return "bytes moved out of a segment, kept for a person to look at until they expire";
   if (name.starts_with(file_name::rewrite_prefix) || name.ends_with(".tmp")) return interrupted;
   if (name.starts_with("klog.") || name.ends_with("-checkpoint")) return std::nullopt;
   return foreign;

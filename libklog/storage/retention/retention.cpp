@@ -65,6 +65,7 @@ RetentionPlan Retention::draft() const {
 void Retention::replan() {
   plan_ = draft();
   while (verify(plan_)) plan_ = draft();
+  side_files_ = find_expired_side_files(partition_, plan_);
 }
 
 /// Reads the segments whose verdict rests on a cached age. Returns true if there were any: `plan` is stale
@@ -103,6 +104,7 @@ void Retention::give_up(const Error& error) {
   limits_ = {};
   log_start_ = Offset(0);
   plan_ = draft();
+  side_files_.clear();
 }
 
 std::optional<Offset> Retention::find_newest_record(const SegmentSummary& summary) const {
@@ -129,7 +131,7 @@ void Retention::raise_obstacle() const {
 }
 
 void Retention::carry_out(const Notify& notify) {
-  if (plan_.doomed() == 0) return;
+  if (!has_work()) return;
   LogCutter cutter(partition_, settings_, notify);
   carry_out(cutter);
 }
@@ -137,6 +139,9 @@ void Retention::carry_out(const Notify& notify) {
 void Retention::carry_out(LogCutter& cutter, Offset trim_below) {
   log_start_ = trim_below;
   look();
+  // First, because after a crash nothing would tell any more that the offsets of a side file were deleted.
+  for (const ExpiredSideFile& file : side_files_) partition_.fs().remove(file.path);
+  if (!side_files_.empty()) partition_.fs().sync_directory(partition_.directory());
   if (!cutter.carry_out(plan_)) plan_.spare_active();
 }
 
@@ -158,8 +163,14 @@ int64_t share_budget(std::span<Retention> retentions, int64_t budget) {
     }
     if (stale) continue;
     for (size_t i = 0; i < plans.size(); ++i) {
-      retentions[i].evicted_below_ = plans[i].evicted_below();
-      retentions[i].plan_ = std::move(plans[i]);
+      Retention& retention = retentions[i];
+      const bool has_grown = plans[i].doomed() > retention.plan_.doomed();
+      retention.evicted_below_ = plans[i].evicted_below();
+      retention.plan_ = std::move(plans[i]);
+      // What cannot be read here is met again, and reported, when the plan is carried out.
+      if (has_grown)
+        succeeds(
+            [&] { retention.side_files_ = find_expired_side_files(retention.partition_, retention.plan_); });
     }
     return total;
   }

@@ -7,6 +7,7 @@
 
 #include "libklog/storage/retention/log_cutter.h"
 #include "libklog/storage/retention/retention_plan.h"
+#include "libklog/storage/retention/side_file_expiry.h"
 
 namespace klog {
 
@@ -25,6 +26,9 @@ class Retention {
   const Partition& partition() const { return partition_; }
   /// After carry_out(), what was done.
   const RetentionPlan& plan() const { return plan_; }
+  const std::vector<ExpiredSideFile>& expired_side_files() const { return side_files_; }
+  /// Whether the plan deletes a segment or a side file.
+  bool has_work() const { return plan_.doomed() > 0 || !side_files_.empty(); }
   /// What keeps the first survivor from ever expiring, in a sentence, if it is a timestamp in the future.
   std::optional<std::string> blocker() const;
   /// Throws what has kept the plan from going as far as the limits ask: damage, or a file that cannot be
@@ -62,6 +66,7 @@ class Retention {
   Offset log_start_;
   Offset merged_below_;
   RetentionPlan plan_;
+  std::vector<ExpiredSideFile> side_files_;
 };
 
 int64_t share_budget(std::span<Retention> retentions, int64_t budget);

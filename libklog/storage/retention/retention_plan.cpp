@@ -11,8 +11,12 @@ constexpr std::chrono::hours clock_tolerance{1};
 }  // namespace
 
 RetentionLimits RetentionLimits::of(const Topic& topic, const TopicSettings& settings) {
-  if (!topic.has_policy || !settings.deletes) return {};
-  return {.max_age = settings.retention, .max_bytes = settings.retention_bytes};
+  const Offset keep_from = settings.keep_unread.empty() ? Offset::max() : Offset(0);
+  if (!topic.has_policy || !settings.deletes) return {.keep_from = keep_from};
+  return {.max_age = settings.retention,
+          .max_bytes = settings.retention_bytes,
+          .keep_from = keep_from,
+          .counts_from_write = settings.retention_origin == SettingOrigin::built_in};
 }
 
 std::optional<Exemption> exemption_of(const Topic& topic, const TopicSettings& settings) {
@@ -72,6 +76,11 @@ bool RetentionPlan::is_dated_ahead(const SegmentSummary& segment) const {
   return segment.age_from() > now_ + clock_tolerance;
 }
 
+Duration RetentionPlan::age_of(const SegmentSummary& segment) const {
+  return now_ -
+         (limits_.counts_from_write ? std::max(segment.age_from(), segment.modified) : segment.age_from());
+}
+
 /// Given that all before it go.
 Verdict RetentionPlan::judge(size_t index) const {
   const SegmentSummary& segment = segments_[index];
@@ -79,7 +88,7 @@ Verdict RetentionPlan::judge(size_t index) const {
   if (is_active(index) && end == segment.segment.base) return Verdict::empty;
   if (end <= log_start_) return Verdict::trimmed;
 
-  const bool too_old = limits_.max_age && now_ - segment.age_from() > *limits_.max_age;
+  const bool too_old = limits_.max_age && age_of(segment) > *limits_.max_age;
   const bool over_size = limits_.max_bytes && bytes_left_ - own_bytes(index) >= *limits_.max_bytes;
   if (end > limits_.keep_from) return Verdict::unread;
   if (end > limits_.high_watermark) return Verdict::unreplicated;
@@ -116,8 +125,11 @@ int64_t RetentionPlan::bytes_freed() const {
 std::string RetentionPlan::explain(size_t index) const {
   const SegmentSummary& segment = segments_[index];
   const auto age = [&] {
-    return fmt::format("{} old, of {} allowed",
-                       format_duration(std::max(now_ - segment.age_from(), Duration(0))),
+    const std::string length = format_duration(std::max(age_of(segment), Duration(0)));
+    // The file's time is worth naming only where it alone keeps the segment.
+    const bool is_kept_by_write =
+        now_ - segment.age_from() > *limits_.max_age && age_of(segment) <= *limits_.max_age;
+    return fmt::format("{}, of {} allowed", is_kept_by_write ? "written " + length + " ago" : length + " old",
                        format_duration(*limits_.max_age));
   };
   switch (verdict(index)) {

@@ -23,8 +23,12 @@ struct RetentionLimits {
   /// No limit deletes a record from here on.
   Offset keep_from = Offset::max();
   Offset high_watermark = Offset::max();
+  /// Whether a segment must also have been written longer than `max_age` ago. That holds for a limit that
+  /// nobody has chosen, which must not delete an import of old records at once.
+  bool counts_from_write = false;
 
-  /// None for a topic that is only compacted, or whose policy is not known.
+  /// None for a topic that is only compacted, or whose policy is not known. If the topic keeps what some
+  /// groups have not read, all of it stays until the caller has set `keep_from`.
   static RetentionLimits of(const Topic& topic, const TopicSettings& settings);
 };
 
@@ -68,6 +72,8 @@ class RetentionPlan {
                 Timestamp now, Offset evicted_below = Offset(0));
 
   const std::vector<SegmentSummary>& segments() const { return segments_; }
+  const RetentionLimits& limits() const { return limits_; }
+  Timestamp now() const { return now_; }
   Verdict verdict(size_t index) const;
   /// The verdict in words, with its figures.
   std::string explain(size_t index) const;
@@ -91,6 +97,7 @@ class RetentionPlan {
  private:
   bool is_active(size_t index) const { return index + 1 == segments_.size(); }
   bool is_dated_ahead(const SegmentSummary& segment) const;
+  Duration age_of(const SegmentSummary& segment) const;
   int64_t own_bytes(size_t index) const;
   Verdict judge(size_t index) const;
   void extend();
