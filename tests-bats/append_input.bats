@@ -42,13 +42,18 @@ load topics
   klog-read "$(topic)" | cmp - bytes
 }
 
-@test "a file whose lines end in CR alone is one record, with a warning" {
+@test "a file whose lines end in CR alone is refused, whatever its size" {
   printf 'a\rb\r' >old-mac
-  run -0 klog-append "$(topic)" old-mac
-  assert_contains "$output" "to split at CR, use -D '\\r'"
+  seq 400000 | tr '\n' '\r' >large
+  for words in old-mac large "--skip-bad old-mac" "--skip-bad large"; do
+    read -ra words <<<"$words"
+    run -1 klog-append "$(topic)" "${words[@]}"
+    assert_contains "$output" "to split at CR, use -D '\\r'"
+  done
+  klog-append "$(topic)" -D '\r' old-mac
   run -0 klog-append "$(topic)" <<<$'10%\r100%'
   assert_output
-  assert_read '4 8' "$(topic)" -F '%S\n'
+  assert_read '1 1 8' "$(topic)" -F '%S\n'
 }
 
 @test "-D and -0 split on exactly their bytes" {

@@ -75,6 +75,10 @@ bool Splitter::next_delimited(Item& item) {
   } else if (!is_whole) {
     end = find_delimiter(text, delimiter, searched_);
   }
+  if (count_ == 0 && framing_.kind == Framing::Kind::lines) {
+    has_only_cr_ = end == Bytes::npos && !is_in_object_ &&
+                   (has_only_cr_ || text.substr(0, text.size() - 1).find('\r', searched_) != Bytes::npos);
+  }
   if (end == Bytes::npos && !ended_) {
     // The last bytes may be the first of a delimiter, or the CR of a CRLF.
     searched_ = text.size() - std::min(text.size(), (is_in_object_ ? longest_object_end : delimiter).size());

@@ -27,6 +27,8 @@ struct Framing {
 
   /// "line", "record" or "batch", for messages.
   std::string_view noun() const;
+  /// Whether compressed input is decompressed. The other kinds take the bytes as they are.
+  bool unpacks() const { return kind == Kind::lines || kind == Kind::delimited; }
 };
 
 /// Like Bytes::find(), which for a single byte would compare what it has just found.
@@ -82,6 +84,9 @@ class Splitter {
   /// While the end of an item over the limit has not come: its bytes so far. Otherwise 0.
   int64_t oversize_so_far() const { return dropped_; }
 
+  /// Whether the input so far has no LF but a CR in its middle, as a text from an old Mac has.
+  bool has_only_cr_line_ends() const { return has_only_cr_; }
+
  private:
   Bytes rest() const { return buffer_.view().substr(start_); }
   void take(size_t size) {
@@ -105,6 +110,7 @@ class Splitter {
   int64_t to_skip_ = 0;  ///< Of the oversized item that has been given out.
   bool ended_ = false;
   bool is_refused_ = false;
+  bool has_only_cr_ = false;
   int64_t count_;
   int64_t position_ = 0;
   int64_t last_start_ = 0;
@@ -112,6 +118,9 @@ class Splitter {
   int64_t dropped_lines_ = 0;  ///< The line ends among the bytes of such an object that were dropped.
   int64_t joined_lines_ = 0;   ///< The last item had so many lines after its first.
 };
+
+/// What to say of an input whose lines end in CR alone.
+constexpr std::string_view only_cr_advice = "it has CR but no LF; to split at CR, use -D '\\r'";
 
 /// Whether it is the fault of one item of input, so that all before it can still be stored.
 inline bool is_bad_item(const Error& error) {

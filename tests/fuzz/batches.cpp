@@ -1,7 +1,7 @@
 #include "libklog/broker/batch_admission.h"
 #include "libklog/format/batch_builder.h"
 #include "libklog/format/control_record.h"
-#include "libklog/format/gzip_stream.h"
+#include "libklog/format/archives/unpacker.h"
 #include "libklog/format/record_decoder.h"
 #include "libklog/format/segment_progress.h"
 #include "tests/fuzz/mending.h"
@@ -87,10 +87,12 @@ void feed_codec(Bytes input) {
   unpacked(codec, input);
 }
 
-void feed_gzip_stream(Bytes input) {
-  GzipStream stream;
+void feed_archive(Bytes input) {
+  const auto format = archive_format_of(input);
+  if (!format) return;
+  Unpacker unpacker(*format, 16 * mib);
   std::array<char, 100> piece{};
-  for (size_t total = 0; !input.empty() && total < inflation_limit;) total += stream.inflate(input, piece);
+  for (size_t total = 0; !input.empty() && total < inflation_limit;) total += unpacker.unpack(input, piece);
 }
 
 std::string batch_with_headers() {
@@ -122,7 +124,10 @@ std::vector<Parser> make_parsers() {
       wrapped.seeds.push_back(with_choice(number, with_choice(magic, with_choice(1, inner))));
     }
   }
-  return {log, wrapped, admission, codecs, {feed_gzip_stream, {packed(Codec::gzip, "a line\n")}}};
+  const Parser archives{feed_archive,
+                        {packed(Codec::gzip, "a line\n"), packed(Codec::zstd, "a line\n"), "BZh91AY&SY",
+                         std::string("\xfd\x37zXZ\0", 6)}};
+  return {log, wrapped, admission, codecs, archives};
 }
 
 }  // namespace klog::test

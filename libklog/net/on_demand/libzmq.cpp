@@ -2,31 +2,24 @@
 // would take a third of the time of a short command on a path. A function of libzmq that the linker misses
 // needs a line here.
 
-#include <dlfcn.h>
 #include <zmq.h>
 
-#include "libklog/base/error.h"
+#include <type_traits>
+
+#include "libklog/base/shared_library.h"
 
 namespace klog {
 namespace {
 
-void* load_libzmq() {
-  void* library = ::dlopen("libzmq.so.5", RTLD_LAZY);
-  if (library == nullptr) fail(ErrorCode::unsupported, "cannot load ZeroMQ: {}", ::dlerror());
+const SharedLibrary& libzmq() {
+  static const SharedLibrary library("libzmq.so.5");
   return library;
-}
-
-void* libzmq_symbol(const char* name) {
-  static void* const library = load_libzmq();
-  void* symbol = ::dlsym(library, name);
-  if (symbol == nullptr) fail(ErrorCode::unsupported, "this machine's libzmq lacks {}", name);
-  return symbol;
 }
 
 /// Calls the real function of which `stand_in` has the name and the type.
 template <auto stand_in>
 auto call_real(const char* name, auto... arguments) {
-  static const auto real = reinterpret_cast<decltype(stand_in)>(libzmq_symbol(name));
+  static const auto real = libzmq().find<std::remove_pointer_t<decltype(stand_in)>>(name);
   return real(arguments...);
 }
 

@@ -4,7 +4,7 @@
 
 #include "libklog/base/text.h"
 #include "tools/shared/cli/messages.h"
-#include "tools/shared/input/input_file.h"
+#include "tools/shared/input/unpacking_input.h"
 #include "tools/shared/output/progress_bar.h"
 
 namespace klog {
@@ -13,24 +13,27 @@ namespace {
 /// An oversized line is worth measuring, but it may have no end.
 constexpr Duration patience_with_oversize{500};
 
-/// An input without any LF is one line, even if an old Mac has put a CR after each of many.
-bool seems_split_by_cr(const Framing& framing, const Splitter& splitter, Bytes line) {
-  return framing.kind == Framing::Kind::lines && splitter.position() == std::ssize(line) &&
-         trim(line).find('\r') != Bytes::npos;
+void refuse_cr_line_ends(const Splitter& splitter) {
+  if (splitter.has_only_cr_line_ends()) fail(ErrorCode::bad_input, "{}", only_cr_advice);
 }
 
 }  // namespace
 
 bool Feeder::feed(const std::string& path, int interrupt) {
   const std::string source = path == "-" ? "" : path;
-  InputFile input(path, parser_.framing().kind == Framing::Kind::lines);
+  UnpackingInput input(path, parser_.framing());
   Splitter splitter(parser_.framing(), 0);
   ProgressBar bar;
   Deadline give_up = no_deadline;
   for (auto result = InputFile::Result::more; result != InputFile::Result::ended;) {
     try {
-      if (has_passed(give_up)) throw oversized(fmt::format("at least {}", splitter.oversize_so_far()));
+      if (has_passed(give_up)) {
+        refuse_cr_line_ends(splitter);
+        throw oversized(fmt::format("at least {}", splitter.oversize_so_far()));
+      }
       result = input.read(splitter.make_room(), {std::min(producer_.deadline(), give_up), interrupt});
+      // Such an input is not one bad line that could be skipped, but all lines.
+      if (result == InputFile::Result::ended) refuse_cr_line_ends(splitter);
     } catch (const Error& error) {
       throw is_bad_item(error) ? located(error, source, splitter.count() + 1) : error;
     }
@@ -38,7 +41,7 @@ bool Feeder::feed(const std::string& path, int interrupt) {
     if (result == InputFile::Result::ended) splitter.end_input();
     producer_.tick();
     drain(splitter, source);
-    if (input.size() > 0) bar.update(source, input.bytes_read(), input.size());
+    if (input.file().size() > 0) bar.update(source, input.file().bytes_read(), input.file().size());
     if (splitter.oversize_so_far() > 0 && !skip_bad_)
       give_up = std::min(give_up, deadline_after(patience_with_oversize));
   }
@@ -58,10 +61,8 @@ void Feeder::drain(Splitter& splitter, const std::string& source) {
       throw located(error, source, splitter.count() + 1);
     }
     try {
+      refuse_cr_line_ends(splitter);
       if (item.oversize > 0) throw oversized(fmt::to_string(item.oversize));
-      if (seems_split_by_cr(parser_.framing(), splitter, item.bytes.value_or("")))
-        warn(fmt::format("{} has CR but no LF, so it is one line; to split at CR, use -D '\\r'",
-                         source.empty() ? "the input" : source));
       parser_.send(item.bytes, now, producer_);
     } catch (const Error& error) {
       if (!is_bad_item(error)) throw;
