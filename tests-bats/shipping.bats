@@ -90,7 +90,8 @@ ship_under_fire() {
 @test "several rotations while it was not running are stored in order" {
   local directives
   for directives in create copytruncate create,compress copytruncate,compress nocreate,compress,delaycompress \
-    'create,extension .log'; do
+    'create,extension .log' 'create,compress,compresscmd /usr/bin/xz' \
+    'copytruncate,compress,delaycompress,compresscmd /usr/bin/bzip2' 'create,compress,compresscmd /usr/bin/zstd'; do
     rm -rf data logs/* written
     IFS=, read -ra directives <<<"$directives"
     write_lines 1 5
@@ -107,15 +108,16 @@ ship_under_fire() {
   done
 }
 
-@test "it says so when rotation has deleted a file before it was read" {
+@test "it exits 4, once, when rotation has deleted a file before it was read" {
   write_lines 1 2
   ship
   write_lines 3 4
   rotate create "rotate 0"
   write_lines 5 5
   run ship
-  assert_status 0
+  assert_status 4
   assert_contains "$output" "may have been missed"
+  run -0 ship
   assert_equal "$(klog-read data/t | xargs)" "k1:1 k2:2 k5:5"
 }
 

@@ -52,6 +52,7 @@ void Producer::adapt_to_topic() {
 int32_t Producer::choose_partition(const Record& record) {
   if (options_.partition) return *options_.partition;
   if (pending_.size() == 1) return 0;
+  if (!record.key && options_.keyless_partition) return *options_.keyless_partition;
   if (!has_turn_ && (!record.key || options_.partitioning == Partitioning::round_robin)) [[unlikely]] {
     partitioner_.start_at(sink_->next_in_turn());
     has_turn_ = true;

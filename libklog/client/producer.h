@@ -17,6 +17,8 @@ namespace klog {
 struct ProducerOptions {
   std::optional<int32_t> partition = {};  ///< For all records, instead of the partitioner.
   Partitioning partitioning = Partitioning::murmur2;
+  /// For all records without a key, which otherwise go round robin.
+  std::optional<int32_t> keyless_partition = {};
   std::optional<Compression> compression = {};  ///< A topic's compression.type comes first.
   /// Before compression. Without it, as much as keeps all partitions' batches within a few MiB.
   std::optional<size_t> batch_bytes = {};

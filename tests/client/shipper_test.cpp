@@ -71,10 +71,9 @@ TEST_F(Shipping, AnUnfinishedLineOfARotatedFileWaitsUntilTheWriterHasMovedOn) {
 TEST_F(Shipping, CatchesUpOnSeveralRotationsInOrderAndLeavesOtherFilesAlone) {
   fs.remove(app_log);
   fs.put("logs/app.log.10.gz", gzipped("first\na\n"));
-  fs.put("logs/app.log-20260131.gz", gzipped("b\n") + gzipped("c"));
-  fs.put("logs/app.1.log", "d\n");
-  for (const Path other : {"app-2.log", "app.log.bak", "app.logger.1", "other.log.1"})
-    fs.put("logs" / other, "no\n");
+  fs.put("logs/app.log.9.gz", gzipped("b\n") + gzipped("c"));
+  fs.put("logs/app.log.8", "d\n");
+  for (const Path other : {"app.log.bak", "app.logger.1", "other.log.1"}) fs.put("logs" / other, "no\n");
   fs.put(app_log, "e\n");
   EXPECT_THAT(ship_more(), ElementsAre("a", "b", "c", "d", "e"));
   EXPECT_THAT(ship_more(), IsEmpty());
@@ -110,17 +109,40 @@ TEST_F(Shipping, SkipsTheHoleOfAWriterThatDidNotNoticeTheTruncation) {
   EXPECT_THAT(ship_more(), ElementsAre("b"));
 }
 
+TEST_F(Shipping, SkipsAGapOfZerosWhereverThePiecesAndTheRunsEnd) {
+  constexpr size_t piece = 128 * kib;
+  for (const size_t before : {piece - 17, piece - 3, piece, piece + 1}) {
+    for (const size_t zeros : {size_t{17}, 2 * piece}) {
+      const std::string cut_short(before, 'x');
+      add(fs, app_log, cut_short + std::string(zeros, '\0'));
+      if (before % 2 == 0) {
+        EXPECT_THAT(ship_more(), IsEmpty());
+      }
+      add(fs, app_log, "a\0\0\0\0b\n\0\0\0\0c\n"s);
+      EXPECT_EQ(ship_more(), Strings({cut_short, "a\0\0\0\0b"s, "c"})) << before << " and " << zeros;
+    }
+  }
+}
+
+TEST_F(Shipping, AFollowerNoticesATruncationAfterWhichTheSameLineCame) {
+  const Strings warnings =
+      follow({[&] { fs.put("logs/app.log.1", "first\n"); }, [&] { fs.put(app_log, "first\n"); }});
+  EXPECT_THAT(warnings, IsEmpty());
+  EXPECT_THAT(shipped(fs), ElementsAre("first", "first"));
+}
+
 TEST_F(Shipping, SaysOnceThatLinesMayHaveBeenMissed) {
   fs.put(app_log, "longer, and on the same inode\n");
   EXPECT_THAT(ship(fs), ElementsAre(HasSubstr("was truncated or overwritten")));
   fs.remove(app_log);
   fs.put(app_log, "longer still, and on another inode\n");
   EXPECT_THAT(ship(fs), ElementsAre(HasSubstr("was replaced")));
-  fs.put("logs/app.log.2.xz", "packed");
-  EXPECT_THAT(ship(fs), ElementsAre(HasSubstr("app.log.2.xz")));
-  const std::string packed = gzipped("cut\n");
+  fs.rename(app_log, "logs/app.log.3");
+  fs.put("logs/app.log.2.lz4", "packed");
+  const std::string packed = gzipped("cut\nin tw");
   fs.put("logs/app.log.1.gz", packed.substr(0, packed.size() - 4));
-  EXPECT_THAT(ship(fs), ElementsAre(HasSubstr("cut off")));
+  fs.put(app_log, "");
+  EXPECT_THAT(ship(fs), ElementsAre(HasSubstr("app.log.2.lz4"), HasSubstr("cut off")));
   EXPECT_THAT(ship_more(), IsEmpty());
   EXPECT_EQ(shipped(fs).size(), 4U);
 }

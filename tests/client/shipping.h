@@ -19,6 +19,7 @@ struct Shipment {
   bool skip_bad = false;
   std::string name = "app";
   int follow_until = -1;  ///< An interrupt.
+  Partitioning partitioning = Partitioning::murmur2;
 };
 
 /// Returns the warnings.
@@ -30,11 +31,11 @@ inline Strings ship(FileSystem& fs, const Shipment& shipment = {}) {
     parse_words(command, shipment.flags);
   }
   Strings warnings;
-  Shipper shipper(fs, parse_as_topic("data/t"),
-                  {shipment.name, app_log, parser.framing(), shipment.follow_until >= 0},
-                  {.new_topic = {shipment.partitions, shipment.settings},
-                   .notify = [&](const std::string& warning) { warnings.push_back(warning); }},
-                  {.batch_bytes = shipment.batch_bytes, .linger = Duration(0)});
+  Shipper shipper(
+      fs, parse_as_topic("data/t"), {shipment.name, app_log, parser.framing(), shipment.follow_until >= 0},
+      {.new_topic = {shipment.partitions, shipment.settings},
+       .notify = [&](const std::string& warning) { warnings.push_back(warning); }},
+      {.partitioning = shipment.partitioning, .batch_bytes = shipment.batch_bytes, .linger = Duration(0)});
   Feeder feeder(parser, shipper.producer(), shipment.skip_bad);
   shipper.run(std::bind_front(&Feeder::drain, &feeder), shipment.follow_until);
   return warnings;

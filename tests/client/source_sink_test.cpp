@@ -94,7 +94,7 @@ TEST(ShippingFaults, DoNoHarmThoughPartitionsFlagsAndOtherWritersChangeBeforeThe
 }
 
 TEST(ShippingFaults, DoNoHarmInTheRecoveryFromACrash) {
-  const Shipment round_robin{.partitions = 2};
+  const Shipment round_robin{.partitions = 2, .partitioning = Partitioning::round_robin};
   try_every_fault({
       .prepare =
           [&](auto& fs) {

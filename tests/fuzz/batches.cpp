@@ -1,7 +1,7 @@
 #include "libklog/broker/batch_admission.h"
+#include "libklog/format/archives/unpacker.h"
 #include "libklog/format/batch_builder.h"
 #include "libklog/format/control_record.h"
-#include "libklog/format/archives/unpacker.h"
 #include "libklog/format/record_decoder.h"
 #include "libklog/format/segment_progress.h"
 #include "tests/fuzz/mending.h"

@@ -185,6 +185,7 @@ Cell name_of(Bookmark::State state) {
     case Bookmark::State::open: return "open";
     case Bookmark::State::drained: return "drained";
     case Bookmark::State::closed: return "closed";
+    case Bookmark::State::foreign: return "foreign";
   }
   return {};
 }
@@ -207,6 +208,12 @@ void list_source(Bytes file, Listing& listing) {
   listing.add(property_table, {"file_name", source.position.file_name});
   listing.add(property_table, {"topic_id", source.topic_id});
   listing.add(property_table, {"producer_id", source.producer_id});
+  listing.add(property_table, {"keyless_partition", source.position.partition});
+  listing.add(property_table, {"rotated_shape", source.position.habits.shape});
+  for (const std::string& shape : source.position.habits.neighbours_shapes)
+    listing.add(property_table, {"neighbours_shape", shape});
+  for (const std::string& directory : source.position.habits.directories)
+    listing.add(property_table, {"link_directory", directory});
   for (const auto& [partition, sequence] : source.next_sequences)
     listing.add(property_table, {fmt::format("next_sequence.{}", partition), sequence});
   for (const Bookmark& mark : source.position.bookmarks) {

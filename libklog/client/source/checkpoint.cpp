@@ -17,12 +17,24 @@ void put_string(ByteBuffer& out, Bytes bytes) {
 
 std::string get_string(ByteReader& reader) { return std::string(reader.bytes(reader.get<uint32_t>())); }
 
+void put_strings(ByteBuffer& out, const std::vector<std::string>& strings) {
+  out.put<uint32_t>(strings.size());
+  for (const std::string& one : strings) put_string(out, one);
+}
+
+std::vector<std::string> get_strings(ByteReader& reader) {
+  std::vector<std::string> strings;
+  for (auto left = reader.get<uint32_t>(); left > 0; --left) strings.push_back(get_string(reader));
+  return strings;
+}
+
 FileTime get_time(ByteReader& reader) { return FileTime(std::chrono::nanoseconds(reader.get<int64_t>())); }
 
 void put_bookmark(ByteBuffer& out, const Bookmark& bookmark) {
   out.put<uint64_t>(bookmark.id.inode);
   out.put<int64_t>(bookmark.id.born.time_since_epoch().count());
   out.put<int64_t>(bookmark.modified.time_since_epoch().count());
+  out.put<int64_t>(bookmark.seen.time_since_epoch().count());
   out.put<int64_t>(bookmark.taken.length.value);
   out.put<uint64_t>(bookmark.taken.head_hash);
   out.put<uint16_t>(bookmark.taken.first_line_hash);
@@ -44,6 +56,7 @@ Bookmark get_bookmark(ByteReader& reader, int16_t version) {
   return {
       .id = {.inode = reader.get<uint64_t>(), .born = get_time(reader)},
       .modified = get_time(reader),
+      .seen = version > 1 ? get_time(reader) : FileTime(),
       .taken = get_fingerprint(reader, version),
       .items = reader.get<int64_t>(),
       .state = static_cast<Bookmark::State>(reader.get<int8_t>()),
@@ -76,6 +89,10 @@ std::string SourceCheckpoint::encode() const {
     out.put<int32_t>(sequence);
   }
   put_string(out, position.file_name);
+  out.put<int32_t>(position.partition);
+  put_string(out, position.habits.shape);
+  put_strings(out, position.habits.neighbours_shapes);
+  put_strings(out, position.habits.directories);
   for (const Bookmark& bookmark : position.bookmarks) put_bookmark(out, bookmark);
   return checkpoint_envelope.wrap(out.view());
 }
@@ -90,6 +107,10 @@ SourceCheckpoint take_source_checkpoint(Bytes& bytes) {
     checkpoint.next_sequences[partition] = reader.get<int32_t>();
   }
   checkpoint.position.file_name = get_string(reader);
+  if (version > 1) {
+    checkpoint.position.partition = reader.get<int32_t>();
+    checkpoint.position.habits = {get_string(reader), get_strings(reader), get_strings(reader)};
+  }
   while (!reader.empty()) checkpoint.position.bookmarks.push_back(get_bookmark(reader, version));
   checkpoint.is_outdated = version < checkpoint_envelope.version;
   return checkpoint;

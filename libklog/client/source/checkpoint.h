@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "libklog/client/source/content.h"
+#include "libklog/client/source/fingerprint.h"
+#include "libklog/storage/fs/file_system.h"
 
 namespace klog {
 
@@ -14,10 +15,13 @@ struct Bookmark {
     open,     ///< It may hold more, so lines may be missed if it vanishes.
     drained,  ///< Rotated and read to its end. A writer that has not noticed may still add to it.
     closed,   ///< Never to be read again. It is remembered so that it is not taken for a new one.
+    foreign,  ///< The same, but by its name it is rather another program's log.
   };
 
   FileId id = {};  ///< Without the device, whose number may change at a reboot.
+  /// For a live file, as it was when it was last taken from or was empty.
   FileTime modified = {};
+  FileTime seen = {};  ///< It still was the live file then, so no later generation is older.
   Fingerprint taken = {};
   int64_t items = 0;  ///< In `taken`, for the line numbers in messages.
   State state = State::open;
@@ -25,13 +29,27 @@ struct Bookmark {
   bool is_packed = false;  ///< It was last seen compressed.
   bool is_gone = false;    ///< It was nowhere to be found. It may yet be moved back.
 
+  bool is_read() const { return state == State::open || state == State::drained; }
+
   bool operator==(const Bookmark&) const = default;
+};
+
+/// What a source has learnt of how its file is rotated. Shapes are those of shape_of().
+struct RotationHabits {
+  std::string shape = {};  ///< Of the last rotated file's name. Empty until one has been seen.
+  std::vector<std::string> neighbours_shapes = {};
+  /// Where a symbolic link has led, as seen from the link's own directory.
+  std::vector<std::string> directories = {};
+
+  bool operator==(const RotationHabits&) const = default;
 };
 
 /// How far a source's input has been taken.
 struct SourcePosition {
   std::string file_name = {};            ///< Without its directory. Empty before the first run.
   std::vector<Bookmark> bookmarks = {};  ///< Oldest first.
+  RotationHabits habits = {};
+  int32_t partition = -1;  ///< For the lines without a key. Negative until it is chosen.
 
   bool operator==(const SourcePosition&) const = default;
 };

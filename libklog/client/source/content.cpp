@@ -10,11 +10,25 @@ constexpr int64_t step_bytes = 64 * kib;
 
 }  // namespace
 
+Content::Content(std::unique_ptr<File> file, bool unpacks)
+    : file_(std::move(file)),
+      unpacks_(unpacks),
+      format_(unpacks ? archive_format_of(read_range(*file_, FilePosition(0), archive_mark_bytes))
+                      : std::nullopt) {}
+
+bool Content::is_same_archive() {
+  return read_range(*file_, packed_end_ - std::ssize(packed_), packed_.size()) == packed_;
+}
+
+std::optional<std::string> Content::flaw() const {
+  return damage_ || !unpacker_ || unpacker_->is_complete() ? damage_ : unpacker_->describe_early_end();
+}
+
 std::string Content::read(FilePosition position, int64_t count) {
-  if (!is_gzip_) return read_range(*file_, position, count);
-  inflate_up_to(position);
+  if (!format_) return read_range(*file_, position, count);
+  unpack_up_to(position);
   std::string bytes(count, '\0');
-  bytes.resize(inflate(bytes));
+  bytes.resize(unpack(bytes));
   return bytes;
 }
 
@@ -24,9 +38,9 @@ std::string Content::tail(FilePosition end) {
 }
 
 FilePosition Content::length() {
-  if (!is_gzip_) return FilePosition(file_->info().size);
-  inflate_up_to(FilePosition::max());
-  return inflated_;
+  if (!format_) return FilePosition(file_->info().size);
+  unpack_up_to(FilePosition::max());
+  return unpacked_;
 }
 
 Fingerprint Content::fingerprint(FilePosition length) {
@@ -38,34 +52,45 @@ bool Content::begins_with(const Fingerprint& known) {
   return known.has_head(head()) && crc32c(tail(known.length)) == known.tail_crc;
 }
 
-void Content::inflate_up_to(FilePosition position) {
-  if (!gzip_ || position < inflated_) {
-    gzip_ = std::make_unique<GzipStream>();
+void Content::unpack_up_to(FilePosition position) {
+  if (!unpacker_ || position < unpacked_) {
+    unpacker_ = std::make_unique<Unpacker>(*format_);
+    damage_.reset();
     packed_.clear();
-    packed_end_ = inflated_ = FilePosition(0);
+    packed_used_ = 0;
+    packed_end_ = unpacked_ = FilePosition(0);
   }
   std::string passed;
-  while (inflated_ < position) {
-    passed.resize(std::min(position - inflated_, step_bytes));
-    if (inflate(passed) == 0) return;
+  while (unpacked_ < position) {
+    passed.resize(std::min(position - unpacked_, step_bytes));
+    if (unpack(passed) == 0) return;
   }
 }
 
-size_t Content::inflate(std::span<char> into) {
+/// At the file's end, the last bytes stay for is_same_archive().
+void Content::read_packed() {
+  std::string next = read_range(*file_, packed_end_, step_bytes);
+  if (next.empty()) return;
+  packed_end_ += std::ssize(next);
+  packed_ = std::move(next);
+  packed_used_ = 0;
+}
+
+size_t Content::unpack(std::span<char> into) {
   size_t done = 0;
-  for (bool moves = true; moves && done < into.size();) {
-    if (packed_.empty()) {
-      packed_ = read_range(*file_, packed_end_, step_bytes);
-      packed_end_ += std::ssize(packed_);
+  for (bool moves = true; moves && !damage_ && done < into.size();) {
+    if (packed_used_ == packed_.size()) read_packed();
+    Bytes rest = Bytes(packed_).substr(packed_used_);
+    const size_t before = done + packed_used_;
+    try {
+      done += unpacker_->unpack(rest, into.subspan(done));
+    } catch (const Error& error) {
+      damage_ = error.what();
     }
-    Bytes rest = packed_;
-    size_t count = 0;
-    unless_error(ErrorCode::damaged, [&] { count = gzip_->inflate(rest, into.subspan(done)); });
-    moves = count > 0 || rest.size() < packed_.size();
-    packed_.erase(0, packed_.size() - rest.size());
-    done += count;
+    packed_used_ = packed_.size() - rest.size();
+    moves = done + packed_used_ > before;
   }
-  inflated_ += static_cast<int64_t>(done);
+  unpacked_ += static_cast<int64_t>(done);
   return done;
 }
 

@@ -5,20 +5,29 @@
 #include <string>
 
 #include "libklog/client/source/fingerprint.h"
-#include "libklog/format/gzip_stream.h"
+#include "libklog/format/archives/unpacker.h"
 #include "libklog/storage/fs/file_system.h"
 
 namespace klog {
 
-/// What was written to a file, which may have been packed by gzip since. Then it is read fastest forwards.
+/// What was written to a file, which may have been compressed since. Then it is read fastest forwards.
 class Content {
  public:
-  Content(std::unique_ptr<File> file, bool is_gzip) : file_(std::move(file)), is_gzip_(is_gzip) {}
+  /// With `unpacks`, a file that begins like an archive is decompressed.
+  Content(std::unique_ptr<File> file, bool unpacks);
 
   File& file() { return *file_; }
-  bool is_gzip() const { return is_gzip_; }
-  /// Once a read has come up short: whether that was because the gzip data is cut off or damaged.
-  bool is_broken() const { return gzip_ && !gzip_->is_complete(); }
+  bool is_packed() const { return format_.has_value(); }
+  /// Whether a file that was too short to tell when it was opened, and now begins with `start`, is an
+  /// archive.
+  bool has_become_packed(Bytes start) const { return unpacks_ && !format_ && archive_format_of(start); }
+  /// Whether an archive still holds the compressed bytes that were read last.
+  bool is_same_archive();
+
+  /// Once a read has come up short: why, if that was because the archive is cut off or damaged.
+  std::optional<std::string> flaw() const;
+  /// Whether the flaw is one that no further bytes can mend.
+  bool is_damaged() const { return damage_.has_value(); }
 
   /// Fewer than `count` bytes only at the end.
   std::string read(FilePosition position, int64_t count);
@@ -31,15 +40,19 @@ class Content {
   bool begins_with(const Fingerprint& known);
 
  private:
-  size_t inflate(std::span<char> into);
-  void inflate_up_to(FilePosition position);
+  void read_packed();
+  size_t unpack(std::span<char> into);
+  void unpack_up_to(FilePosition position);
 
   std::unique_ptr<File> file_;
-  bool is_gzip_;
-  std::unique_ptr<GzipStream> gzip_;
+  bool unpacks_;
+  std::optional<ArchiveFormat> format_;
+  std::unique_ptr<Unpacker> unpacker_;
+  std::optional<std::string> damage_;
+  std::string packed_;       ///< The compressed bytes that were read last.
+  size_t packed_used_ = 0;   ///< So many of them have gone into the unpacker.
   FilePosition packed_end_;  ///< Of packed_, in the file.
-  std::string packed_;
-  FilePosition inflated_;
+  FilePosition unpacked_;
 };
 
 }  // namespace klog

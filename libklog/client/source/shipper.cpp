@@ -1,9 +1,12 @@
 #include "libklog/client/source/shipper.h"
 
 #include <cerrno>
+#include <ctime>
 
 #include "libklog/base/scope_exit.h"
 #include "libklog/base/text.h"
+#include "libklog/client/source/file_probe.h"
+#include "libklog/format/checksum.h"
 
 namespace klog {
 namespace {
@@ -17,6 +20,18 @@ bool has_fired(int interrupt) {
   return wait_readable(-1, {Deadline(), interrupt}) == WaitResult::interrupted;
 }
 
+/// The kernel stamps files by a clock that lags behind the exact one.
+FileTime file_clock() {
+  timespec now{};
+  ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return FileTime(std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec));
+}
+
+/// Sources spread over the partitions by their names, and each keeps its own when the topic grows.
+int32_t choose_keyless_partition(const Topic& topic, std::string_view source, int32_t earlier) {
+  return topic.has_partition(earlier) ? earlier : topic.partitions[xxh3(source) % topic.partitions.size()];
+}
+
 bool has_content(const Generation& generation) { return generation.file && generation.file->info.size > 0; }
 
 /// Whether the writer has written to `later` since it last wrote to `earlier`.
@@ -27,7 +42,7 @@ bool supersedes(const Generation& later, const Generation& earlier) {
 bool may_hold_more(const Generation& generation) {
   const auto& [bookmark, file, reader] = generation;
   if (reader) return true;
-  if (!has_content(generation) || bookmark.state == State::closed) return false;
+  if (!has_content(generation) || !bookmark.is_read()) return false;
   // The size of a file with another name is as old as the last survey.
   return bookmark.state == State::open || bookmark.is_packed || file->kind == Sibling::Kind::other ||
          FilePosition(file->info.size) > bookmark.taken.length;
@@ -40,15 +55,20 @@ Shipper::Shipper(FileSystem& fs, const Target& target, SourceOptions source, con
     : fs_(&fs),
       source_(std::move(source)),
       notify_(sink.notify),
-      linger_(std::exchange(producer.linger, Duration::max())) {
+      linger_(std::exchange(producer.linger, Duration::max())),
+      place_{.file = source_.file,
+             .live = follow_links(fs, source_.file),
+             .unpacks = source_.framing.unpacks()} {
   if (!LogDirectory(fs, target.log_directory).find_topic(target.topic)) {
     if (!source_.follows && !fs.exists(source_.file)) fail_system(ENOENT, "open", source_.file);
-    list_rotation(fs,
-                  follow_links(fs, source_.file));  // A mistake in the file's name should create no topic.
+    list_rotation(fs, place_);  // A mistake in the file's name should create no topic.
   }
   auto own_sink = std::make_unique<SourceSink>(fs, target, sink, source_.name, source_.follows);
   sink_ = own_sink.get();
-  sink_->recover();
+  is_in_doubt_ = !sink_->recover();
+  place_.habits = sink_->position().habits;
+  keyless_partition_ = choose_keyless_partition(sink_->topic(), source_.name, sink_->position().partition);
+  if (producer.partitioning != Partitioning::round_robin) producer.keyless_partition = keyless_partition_;
   producer_.emplace(std::move(own_sink), std::move(producer));
   file_name_ = sink_->position().file_name;
   for (const Bookmark& bookmark : sink_->position().bookmarks) generations_.push_back({bookmark});
@@ -58,9 +78,9 @@ bool Shipper::run(const Drain& drain, int interrupt) {
   const auto watcher = source_.follows ? fs_->watcher(notify_) : nullptr;
   Outcome outcome = Outcome::changed;
   while (outcome != Outcome::interrupted && !has_fired(interrupt)) {
-    const Path live = follow_links(*fs_, source_.file);
-    if (watcher) watch(*watcher, live);
-    outcome = look(live, outcome == Outcome::changed) ? read_generations(drain, interrupt) : Outcome::changed;
+    place_.live = follow_links(*fs_, source_.file);
+    if (watcher) watch(*watcher, place_.live);
+    outcome = look(outcome == Outcome::changed) ? read_generations(drain, interrupt) : Outcome::changed;
     if (outcome != Outcome::caught_up) continue;
     if (sink_->awaits_copied_lines()) {
       commit();
@@ -91,35 +111,43 @@ void Shipper::watch(Watcher& watcher, const Path& live) {
 }
 
 /// Returns false if files moved while it looked.
-bool Shipper::look(const Path& live, bool must_survey) {
-  if (!must_survey) {
-    const Siblings now = list_rotation(*fs_, live);
-    if (is_same_rotation(rotation_, now)) {
-      if (!now.empty() && now.back().is_live()) generations_.back().file = now.back();
-      return true;
-    }
-  }
-  const bool is_first_look = live.filename() != file_name_;
-  auto found = survey(*fs_, live, generations_, is_first_look);
+bool Shipper::look(bool must_survey) {
+  looked_at_ = file_clock();
+  if (!must_survey && has_only_grown()) return true;
+  // A link that leads to another name has rotated, whereas another FILE begins afresh.
+  const bool is_first_look =
+      file_name_.empty() || (!place_.is_link() && place_.live.filename() != file_name_);
+  auto found = survey(*fs_, place_, generations_, is_first_look);
   if (!found) return false;
   rotation_ = std::move(found->rotation);
   generations_ = std::move(found->generations);
-  check_for_absence(live);
-  file_name_ = live.filename();
-  for (const std::string& warning : found->warnings) notify_(warning);
-  if (is_first_look) commit();  // From now on, a rotated file that is not known is new.
+  place_.habits = std::move(found->habits);
+  check_for_absence();
+  file_name_ = place_.live.filename();
+  if (has_live_file() && generations_.back().bookmark.seen == FileTime())
+    generations_.back().bookmark.seen = looked_at_;
+  for (const std::string& doubt : found->doubts) tell_of_doubt(doubt);
+  if (is_first_look) commit();  // From now on, a rotated file that is not known may be new.
   return true;
 }
 
+/// Whether nothing has changed since the last look but that the live file has grown, if at all.
+bool Shipper::has_only_grown() {
+  const Siblings now = list_rotation(*fs_, place_);
+  if (!is_same_rotation(rotation_, now)) return false;
+  if (!has_live_file()) return true;
+  const FileInfo before = std::exchange(generations_.back().file, now.back())->info;
+  return now.back().info.size > before.size || now.back().info.modified == before.modified;
+}
+
 /// A file that has only been rotated, and has no successor yet, is not worth a word.
-void Shipper::check_for_absence(const Path& live) {
-  const bool is_there = !rotation_.empty() && rotation_.back().is_live();
-  if (!is_there && file_name_.empty() && !source_.follows) fail_system(ENOENT, "open", live);
+void Shipper::check_for_absence() {
+  if (!has_live_file() && file_name_.empty() && !source_.follows) fail_system(ENOENT, "open", place_.live);
   const bool is_missing =
-      !is_there &&
-      (generations_.empty() || (generations_.back().bookmark.is_live && !generations_.back().reader));
+      !has_live_file() && (generations_.empty() || generations_.back().bookmark.state == State::foreign ||
+                           (generations_.back().bookmark.is_live && !generations_.back().reader));
   if (is_missing && !told_of_absence_)
-    notify_(fmt::format("{} is missing{}", live, source_.follows ? "; waiting for it" : ""));
+    notify_(fmt::format("{} is missing{}", place_.live, source_.follows ? "; waiting for it" : ""));
   told_of_absence_ = is_missing;
 }
 
@@ -136,9 +164,12 @@ Shipper::Outcome Shipper::read_generations(const Drain& drain, int interrupt) {
       return outcome;
     if (is_final) {
       finish(generation, drain);
-    } else if (generation.file && !generation.bookmark.is_live) {
-      generation.bookmark.state = generation.reader->held_back() > 0 ? State::open : State::drained;
+      continue;
     }
+    check_unfinished(generation);
+    const bool is_drained = generation.reader->held_back() == 0 && !generation.reader->content().flaw();
+    if (is_drained && generation.file && !generation.bookmark.is_live)
+      generation.bookmark.state = State::drained;
   }
   return Outcome::caught_up;
 }
@@ -146,10 +177,10 @@ Shipper::Outcome Shipper::read_generations(const Drain& drain, int interrupt) {
 Shipper::Outcome Shipper::read_to_end(Generation& generation, const Drain& drain, int interrupt) {
   using Result = GenerationReader::Result;
   if (!generation.reader) {
-    auto content = open_content(*fs_, *generation.file);
+    auto content = open_content(*fs_, place_, *generation.file);
     if (!content) return Outcome::changed;
-    generation.reader =
-        std::make_shared<GenerationReader>(std::move(*content), generation.bookmark, source_.framing);
+    generation.reader = std::make_shared<GenerationReader>(std::move(*content), generation.bookmark,
+                                                           source_.framing, length_before(generation));
   }
   generation.bookmark.state = State::open;
   for (Result result = Result::more; result == Result::more;) {
@@ -157,26 +188,34 @@ Shipper::Outcome Shipper::read_to_end(Generation& generation, const Drain& drain
     storing_before_bad_item([&] { result = generation.reader->read(); });
     if (result == Result::changed) {
       generation.reader.reset();
-      if (!generation.bookmark.is_packed)
+      if (!generation.bookmark.is_packed && !generation.bookmark.is_live)
         generation.bookmark.modified = {};  // So that its content is checked.
       return Outcome::changed;
     }
     take_items(generation, drain);
-    if (result == Result::broken) {
-      notify_(fmt::format("{} is cut off or damaged; lines after its first {} bytes may have been missed",
-                          generation.reader->path(), generation.bookmark.taken.length));
-    }
   }
   return Outcome::caught_up;
+}
+
+int64_t Shipper::length_before(const Generation& generation) const {
+  if (&generation == generations_.data()) return 0;
+  const Bookmark& previous = (&generation - 1)->bookmark;
+  return previous.items > 0 ? previous.taken.length.value : 0;
 }
 
 void Shipper::take_items(Generation& generation, const Drain& drain) {
   GenerationReader& reader = *generation.reader;
   const FilePosition before = generation.bookmark.taken.length;
+  const FileTime modified =
+      generation.bookmark.is_live ? reader.content().file().info().modified : FileTime();
   producer_->tick();
   storing_before_bad_item([&] {
     const ScopeExit advance([&] {
-      if (reader.advance(generation.bookmark)) unsynced_inputs_.insert(generation.reader);
+      if (!reader.advance(generation.bookmark)) return;
+      unsynced_inputs_.insert(generation.reader);
+      if (!generation.bookmark.is_live || !generation.file) return;
+      generation.bookmark.modified = modified;
+      generation.bookmark.seen = looked_at_;
     });
     drain(reader.splitter(), reader.path());
   });
@@ -187,18 +226,44 @@ void Shipper::take_items(Generation& generation, const Drain& drain) {
 /// Nobody will finish the last line of a file that its writer has left, so it is stored as it is.
 void Shipper::finish(Generation& generation, const Drain& drain) {
   auto& [bookmark, file, reader] = generation;
-  if (source_.framing.kind != Framing::Kind::length_prefixed) {
+  if (const auto flaw = reader->content().flaw()) {
+    tell_of_doubt(fmt::format("{}: {}; lines after its first {} bytes may have been missed", reader->path(),
+                              *flaw, bookmark.taken.length));
+    bookmark.state = State::closed;
+  } else if (source_.framing.kind != Framing::Kind::length_prefixed) {
     reader->splitter().end_input();
     take_items(generation, drain);
   } else if (reader->held_back() > 0) {
-    notify_(fmt::format("{} ends in the middle of a record; its last {} are not stored", reader->path(),
-                        count_of(reader->held_back(), "byte")));
+    tell_of_doubt(fmt::format("{} ends in the middle of a record; its last {} are not stored", reader->path(),
+                              count_of(reader->held_back(), "byte")));
     bookmark.state = State::closed;
   }
   if (bookmark.state != State::closed) bookmark.state = bookmark.is_packed ? State::closed : State::drained;
   bookmark.is_gone = !file;
   bookmark.is_live = false;
   reader.reset();
+}
+
+/// An unfinished line is no news, but a file that has no LF at all, or is half an archive, may never be
+/// finished.
+void Shipper::check_unfinished(const Generation& generation) {
+  GenerationReader& reader = *generation.reader;
+  const auto flaw = reader.content().flaw();
+  if (reader.content().is_damaged()) {
+    commit();
+    fail(ErrorCode::bad_input, "{}, line {}: {}", reader.path(), generation.bookmark.items + 1, *flaw);
+  }
+  const bool is_cut_off = flaw && !source_.follows;
+  if (!is_cut_off && !reader.splitter().has_only_cr_line_ends()) return;
+  const std::string doubt =
+      fmt::format("{} is held back from line {} on: {}", reader.path(), generation.bookmark.items + 1,
+                  is_cut_off ? Bytes(*flaw) : only_cr_advice);
+  if (std::exchange(last_held_back_, doubt) != doubt) tell_of_doubt(doubt);
+}
+
+void Shipper::tell_of_doubt(const std::string& doubt) {
+  is_in_doubt_ = true;
+  notify_(doubt);
 }
 
 void Shipper::storing_before_bad_item(const std::function<void()>& read) {
@@ -211,7 +276,7 @@ void Shipper::storing_before_bad_item(const std::function<void()>& read) {
 }
 
 SourcePosition Shipper::position() const {
-  SourcePosition position{file_name_};
+  SourcePosition position{.file_name = file_name_, .habits = place_.habits, .partition = keyless_partition_};
   for (const Generation& generation : generations_) position.bookmarks.push_back(generation.bookmark);
   return position;
 }

@@ -34,16 +34,25 @@ class Shipper {
   /// Then, and at a bad item, the items before are stored. Call it once.
   bool run(const Drain& drain, int interrupt);
 
+  /// Whether it has said that lines may have been missed. A later run does not say so again, unless the lines
+  /// are still in the live file.
+  bool is_in_doubt() const { return is_in_doubt_; }
+
  private:
   enum class Outcome { caught_up, changed, interrupted };
 
   void watch(Watcher& watcher, const Path& live);
-  bool look(const Path& live, bool must_survey);
-  void check_for_absence(const Path& live);
+  bool look(bool must_survey);
+  bool has_only_grown();
+  bool has_live_file() const { return !rotation_.empty() && rotation_.back().is_live(); }
+  void check_for_absence();
   Outcome read_generations(const Drain& drain, int interrupt);
   Outcome read_to_end(Generation& generation, const Drain& drain, int interrupt);
+  int64_t length_before(const Generation& generation) const;
   void take_items(Generation& generation, const Drain& drain);
   void finish(Generation& generation, const Drain& drain);
+  void check_unfinished(const Generation& generation);
+  void tell_of_doubt(const std::string& doubt);
   void storing_before_bad_item(const std::function<void()>& read);
   SourcePosition position() const;
   void commit();
@@ -55,10 +64,15 @@ class Shipper {
   SourceSink* sink_;  ///< The producer owns it.
   std::optional<Producer> producer_;
 
+  SourcePlace place_;
+  int32_t keyless_partition_ = -1;
   std::string file_name_;
+  FileTime looked_at_;  ///< By the clock that files get their times from.
   Siblings rotation_;
   std::vector<Generation> generations_;
   bool told_of_absence_ = false;
+  bool is_in_doubt_ = false;
+  std::string last_held_back_;  ///< What a follower has last said of lines that it cannot store yet.
   std::set<std::shared_ptr<GenerationReader>> unsynced_inputs_;  ///< Those that the round has taken from.
   int64_t round_input_bytes_ = 0;
   Deadline commit_due_ = no_deadline;

@@ -1,83 +1,58 @@
 #include "libklog/client/source/siblings.h"
 
 #include <algorithm>
-#include <array>
+#include <map>
 #include <set>
 
-#include "libklog/base/text.h"
+#include "libklog/storage/fs/sorted_entries.h"
 
 namespace klog {
 namespace {
 
 using Kind = Sibling::Kind;
-using Packing = Sibling::Packing;
 
-constexpr std::array<std::string_view, 7> unreadable_endings{".xz",  ".zst", ".bz2", ".lz4",
-                                                             ".lzo", ".zip", ".Z"};
-
-Packing packing_of(const Path& name) {
-  const std::string ending = name.extension();
-  if (ending == ".gz") return Packing::gzip;
-  return std::ranges::count(unreadable_endings, ending) > 0 ? Packing::unreadable : Packing::none;
+bool is_related(const Sibling& file, const SourcePlace& place) {
+  if (file.has_rotation_suffix || file.shape == place.habits.shape) return true;
+  return is_series(file.shape) && (is_named_after_live(file.shape) ||
+                                   (place.is_link() && file.shape == shape_of(place.live.filename())));
 }
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-/// ".1", "-20260131" or ".2026-01-31T12".
-bool is_tag(std::string_view text) {
-  return text.size() >= 2 && !is_digit(text[0]) && is_digit(text[1]) &&
-         text.find_first_not_of("0123456789.-_:T") == std::string_view::npos;
-}
-
-bool is_dated(std::string_view tag) {
-  constexpr int digits_of_a_month = 6;
-  return std::ranges::count_if(tag, is_digit) >= digits_of_a_month;
-}
-
-/// What rotation has added to the name `live` to give `name`; nothing if it is another file's.
-std::optional<std::string> tag_in(const Path& name, const Path& live) {
-  const Path unpacked = packing_of(name) == Packing::none ? name : name.stem();
-  std::string_view tag = unpacked.native();
-  if (take_prefix(tag, live.native())) {
-    return tag.empty() || is_tag(tag) ? std::optional<std::string>(tag) : std::nullopt;
-  }
-  const std::string ending = live.extension();
-  if (!take_prefix(tag, live.stem().native()) || !tag.ends_with(ending)) return std::nullopt;
-  tag.remove_suffix(ending.size());
-  // worker-2.log is more likely another worker's file than an old worker.log.
-  return is_tag(tag) && (tag[0] == '.' || is_dated(tag)) ? std::optional<std::string>(tag) : std::nullopt;
-}
-
-Siblings list_kind(FileSystem& fs, const Path& live, Kind kind) {
-  const Path live_name = live.filename();
-  std::set<Path> names;
-  for (const DirectoryEntry& entry : fs.try_list(parent_of(live)).value_or(std::vector<DirectoryEntry>())) {
-    if (entry.type == FileType::file && entry.name != live_name &&
-        tag_in(entry.name, live_name).has_value() == (kind == Kind::rotated)) {
-      names.insert(entry.name);
-    }
+/// Only the live file's own directory has related files.
+Siblings list_kind(FileSystem& fs, const SourcePlace& place, const Path& directory, Kind kind) {
+  const Path live_name = place.live.filename();
+  const bool is_home = directory == place.live.parent_path();
+  std::set<std::string> names;
+  for (DirectoryEntry& entry : sorted_entries(fs, directory.empty() ? "." : directory)) {
+    if (entry.type == FileType::file && !(is_home && entry.name == live_name))
+      names.insert(std::move(entry.name));
   }
   Siblings siblings;
-  for (const Path& name : names) {
-    const Packing packing = packing_of(name);
-    if (packing != Packing::none && names.contains(name.stem())) continue;
-    const Path path = live.parent_path() / name;
-    if (const auto info = fs.info(path)) siblings.push_back({path, kind, packing, *info});
+  for (const Path name : names) {
+    Sibling file{directory / name,          kind,
+                 packing_of(name),          {},
+                 shape_of(name, live_name), has_rotation_suffix(name, live_name)};
+    if (file.packing != Packing::none && names.contains(name.stem())) continue;
+    if ((is_home && is_related(file, place)) != (kind == Kind::related)) continue;
+    const auto info = fs.info(file.path);
+    if (!info) continue;
+    file.info = *info;
+    siblings.push_back(std::move(file));
   }
   return siblings;
 }
 
-/// File times are coarse, so the names decide a tie: dates rise, and numbers fall.
-bool is_older(const Sibling& one, const Sibling& other, const Path& live) {
-  const auto age = [&](const Sibling& sibling) {
-    const std::string tag = tag_in(sibling.path.filename(), live.filename()).value();
-    const auto number = tag.empty() || is_dated(tag) ? std::nullopt : parse_integer<int>(tag.substr(1));
-    return std::tuple(sibling.info.modified, -number.value_or(0), tag);
-  };
-  return age(one) < age(other);
+}  // namespace
+
+std::string SourcePlace::spell_directory_of(const Path& path) const {
+  const Path directory = parent_of(path).lexically_normal();
+  return directory.is_absolute() ? directory
+                                 : directory.lexically_relative(parent_of(file).lexically_normal());
 }
 
-}  // namespace
+bool Sibling::is_older_than(FileTime time) const {
+  return info.modified <
+         (has_coarse_time() ? FileTime(std::chrono::floor<std::chrono::seconds>(time)) : time);
+}
 
 Path follow_links(FileSystem& fs, Path path) {
   constexpr int max_links = 40;  // As in Linux, which reports a loop at the next use of the path.
@@ -89,25 +64,64 @@ Path follow_links(FileSystem& fs, Path path) {
   return path;
 }
 
-Siblings list_rotation(FileSystem& fs, const Path& live) {
-  Siblings siblings = list_kind(fs, live, Kind::rotated);
-  std::ranges::sort(siblings,
-                    [&](const Sibling& one, const Sibling& other) { return is_older(one, other, live); });
-  const auto info = fs.info(live);
+Siblings list_rotation(FileSystem& fs, const SourcePlace& place) {
+  Siblings siblings = list_kind(fs, place, place.live.parent_path(), Kind::related);
+  sort_by_age(siblings, place);
+  const auto info = fs.info(place.live);
   if (!info) return siblings;
-  if (info->type != FileType::file) fail(ErrorCode::io, "cannot ship {}: it is not a regular file", live);
+  if (info->type != FileType::file)
+    fail(ErrorCode::io, "cannot ship {}: it is not a regular file", place.live);
   std::erase_if(siblings, [&](const Sibling& sibling) { return sibling.info.id == info->id; });
-  siblings.push_back({live, Kind::live, Packing::none, *info});
+  siblings.push_back({place.live, Kind::live, Packing::none, *info});
   return siblings;
 }
 
-Siblings list_others(FileSystem& fs, const Path& live) { return list_kind(fs, live, Kind::other); }
+Siblings list_others(FileSystem& fs, const SourcePlace& place) {
+  Siblings others = list_kind(fs, place, place.live.parent_path(), Kind::other);
+  for (const std::string& directory : place.habits.directories) {
+    if (directory == place.spell_directory_of(place.live)) continue;
+    std::ranges::move(list_kind(fs, place, place.file.parent_path() / directory, Kind::other),
+                      std::back_inserter(others));
+  }
+  // The link itself is among them, and so is any other name of the live file.
+  if (const auto live = fs.info(place.live))
+    std::erase_if(others, [&](const Sibling& other) { return other.info.id == live->id; });
+  return others;
+}
 
-bool is_same_rotation(const Siblings& one, const Siblings& other) {
-  return std::ranges::equal(one, other, [](const Sibling& before, const Sibling& now) {
-    return before.path == now.path && before.info.id == now.info.id &&
-           (before.is_live() || before.info.size == now.info.size);
-  });
+Siblings list_cousins(FileSystem& fs, const SourcePlace& place) {
+  const Path home = place.live.parent_path();
+  Siblings cousins;
+  if (!is_series(shape_of(home.filename()))) return cousins;
+  for (const auto& [name, type] : sorted_entries(fs, parent_of(home))) {
+    if (type != FileType::directory || name == home.filename() || shape_of(name) != shape_of(home.filename()))
+      continue;
+    std::ranges::move(list_kind(fs, place, home.parent_path() / name, Kind::other),
+                      std::back_inserter(cousins));
+  }
+  return cousins;
+}
+
+/// File times are coarse, so the names decide a tie.
+void sort_by_age(Siblings& siblings, const SourcePlace& place) {
+  std::multimap<std::tuple<bool, FileTime, std::vector<int64_t>>, Sibling> sorted;
+  for (Sibling& file : std::exchange(siblings, {})) {
+    auto age =
+        std::tuple(file.is_live(), file.info.modified, rank_of(file.path.filename(), place.live.filename()));
+    sorted.emplace(std::move(age), std::move(file));
+  }
+  for (auto& [age, file] : sorted) siblings.push_back(std::move(file));
+}
+
+/// A file that is written to changes its place in the order, so they are matched by name.
+bool is_same_rotation(const Siblings& before, const Siblings& now) {
+  std::map<std::string_view, const FileInfo*> by_name;
+  for (const Sibling& file : now) by_name[file.path.native()] = &file.info;
+  return before.size() == now.size() && std::ranges::all_of(before, [&](const Sibling& file) {
+           const FileInfo* info = by_name[file.path.native()];
+           return info != nullptr && info->id == file.info.id &&
+                  (file.is_live() || file.is_ignored || info->size == file.info.size);
+         });
 }
 
 }  // namespace klog

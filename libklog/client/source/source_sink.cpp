@@ -38,9 +38,10 @@ SourceSink::SourceSink(FileSystem& fs, const Target& target, const SinkOptions& 
     std::tie(checkpoint_, interrupted_) = std::move(*saved);
 }
 
-void SourceSink::recover() {
+bool SourceSink::recover() {
   finish_round(std::exchange(interrupted_, {}));
   if (directory().fs().exists(CopiedLines::mark_path(file_.path()))) find_copied_lines();
+  return !is_in_doubt_;
 }
 
 void SourceSink::find_copied_lines() {
@@ -59,11 +60,15 @@ void SourceSink::finish_round(Round round) {
   if (round.shares.empty() && !checkpoint_.is_outdated) return;
   refresh();  // Partitions may have been added during the wait for the lock.
   std::optional<int64_t> steps = file_.steps(round);
+  const Notify tell_of_doubt = [&](const std::string& doubt) {
+    is_in_doubt_ = true;
+    notify_(doubt);
+  };
   for (Share& share : round.shares) {
     PartitionWriter& writer = writer_of(share.partition);
     // What the last run appended may be only in the page cache, and is about to leave the round.
     const Offset end = writer.sync_all();
-    const size_t stored = count_stored_batches(writer.access().partition(), end, share, steps, notify_);
+    const size_t stored = count_stored_batches(writer.access().partition(), end, share, steps, tell_of_doubt);
     if (steps) *steps -= steps_per_batch * std::ssize(share.batches);
     share.batches.erase(share.batches.begin(), share.batches.begin() + static_cast<ptrdiff_t>(stored));
   }

@@ -30,7 +30,8 @@ class SourceSink final : public LocalSink {
              bool follows);
 
   /// Finishes the round that the last run left, if any. Call it before all else, on_acknowledged() too.
-  void recover();
+  /// Returns false if it cannot tell whether the log had all of that round, and has said so.
+  bool recover();
   const SourcePosition& position() const { return checkpoint_.position; }
 
   void write(int32_t partition, std::span<char> batch) override;
@@ -54,6 +55,7 @@ class SourceSink final : public LocalSink {
   void append_within_windows(Round& round);
 
   Notify notify_;
+  bool is_in_doubt_ = false;
   CheckpointFile file_;
   SourceCheckpoint checkpoint_;
   Round interrupted_;

@@ -1,147 +1,158 @@
 #include "libklog/client/source/survey.h"
 
 #include <algorithm>
-#include <list>
+#include <functional>
+#include <set>
+
+#include "libklog/client/source/known_files.h"
+#include "libklog/client/source/succession.h"
 
 namespace klog {
 namespace {
 
 using Kind = Sibling::Kind;
-using Packing = Sibling::Packing;
 using State = Bookmark::State;
+using Verdict = Succession::Verdict;
 
-/// Of the generations that are gone or have no rotated name.
+/// Of the generations that are gone or have no related name.
 constexpr int max_strays = 8;
+constexpr size_t max_neighbours_shapes = 64;
 
 class Surveyor {
  public:
-  Surveyor(FileSystem& fs, const Path& live, std::vector<Generation> known)
-      : fs_(fs), live_path_(live), result_{list_rotation(fs, live), std::move(known)} {
-    unclaimed_.assign(result_.rotation.begin(), result_.rotation.end());
-    if (!unclaimed_.empty() && unclaimed_.back().is_live()) live_ = unclaimed_.back();
-    for (Generation& generation : result_.generations) generation.file.reset();
+  Surveyor(FileSystem& fs, const SourcePlace& place, std::vector<Generation> known)
+      : fs_(fs),
+        place_(place),
+        probe_(fs, place),
+        result_{list_rotation(fs, place), std::move(known), place.habits} {
+    for (const Generation& generation : result_.generations) before_.push_back(generation.bookmark);
   }
 
   std::optional<Survey> run(bool is_first_look) {
-    const Fingerprint live_before = live_ ? whole(*live_) : Fingerprint();
-    find_known();
+    const Fingerprint live_before = pin_live_file();
+    unclaimed_ = find_known_files(fs_, place_, probe_, result_.rotation, result_.generations);
+    ignore_growth([](const Bookmark& bookmark) { return !bookmark.is_read(); });
+    if (!is_first_look) find_succession();
     check_for_overtaking();
     give_up_on_missing();
-    add_new(is_first_look);
+    add_new();
+    ignore_growth([](const Bookmark& bookmark) { return bookmark.state == State::foreign; });
     forget_oldest_strays();
-    std::ranges::stable_partition(result_.generations,
-                                  [](const Generation& one) { return !one.bookmark.is_live; });
+    note_directories();
 
-    const bool held_still = (!live_ || begins_with(*live_, live_before)) && !has_moved_ &&
-                            is_same_rotation(result_.rotation, list_rotation(fs_, live_path_));
+    const bool held_still = (!live_ || probe_.begins_with(*live_, live_before)) && !is_unpinned_ &&
+                            !probe_.has_moved() &&
+                            is_same_rotation(result_.rotation, list_rotation(fs_, place_));
     return held_still ? std::optional(std::move(result_)) : std::nullopt;
   }
 
  private:
-  /// An empty file is not opened: logrotate gives a new one its owner only after it has made it.
-  template <typename Look>
-  auto look_into(const Sibling& file, Look look) -> std::invoke_result_t<Look, Content&> {
-    if (file.info.size == 0 || file.packing == Packing::unreadable) return {};
-    auto content = open_content(fs_, file);
-    if (content) return look(*content);
-    has_moved_ = true;
-    return {};
+  /// A truncation before this call shows in the live file's size and time, and a later one in that the file
+  /// no longer begins with the result.
+  Fingerprint pin_live_file() {
+    if (result_.rotation.empty() || !result_.rotation.back().is_live()) return {};
+    Sibling& live = result_.rotation.back();
+    const Fingerprint beginning = probe_.beginning(live);
+    const auto info = fs_.info(live.path);
+    // Nothing would show the truncation of what has come into a file that was empty a moment ago.
+    is_unpinned_ = !info || info->id != live.info.id || (beginning.empty() && info->size != live.info.size);
+    if (!is_unpinned_) live.info = *info;
+    live_ = live;
+    return beginning;
   }
 
-  Fingerprint whole(const Sibling& file) {
-    return look_into(file, [](Content& content) { return content.fingerprint(content.length()); });
-  }
-  std::string head(const Sibling& file) { return look_into(file, std::mem_fn(&Content::head)); }
-  bool begins_with(const Sibling& file, const Fingerprint& known) {
-    return known.empty() || look_into(file, [&](Content& content) { return content.begins_with(known); });
-  }
-
-  bool is_same_file(Bookmark& bookmark, const Sibling& file) {
-    if (file.id() != bookmark.id || bookmark.is_packed != (file.packing != Packing::none)) return false;
-    if (file.is_live()) return bookmark.state != State::closed && begins_with(file, bookmark.taken);
-    return file.info.modified == bookmark.modified || begins_with(file, bookmark.taken);
-  }
-
-  bool may_be_copy(const Bookmark& bookmark, const Sibling& file) const {
-    using std::chrono::floor;
-    using std::chrono::seconds;
-    if (bookmark.is_gone || bookmark.taken.empty()) return false;
-    // A compressed file is in its last form. It is mostly deleted next, and a newer one may look like it.
-    if (bookmark.is_packed && floor<seconds>(bookmark.modified) != floor<seconds>(file.info.modified))
-      return false;
-    if (file.kind == Kind::rotated) return true;
-    return bookmark.is_live && file.path.filename().native().starts_with(live_path_.filename().native());
-  }
-
-  bool is_copy(Bookmark& bookmark, const Sibling& file) {
-    return may_be_copy(bookmark, file) && begins_with(file, bookmark.taken);
-  }
-
-  /// More was taken from the original between the copy and its end, so the copy holds nothing new.
-  bool is_early_copy(Bookmark& bookmark, const Sibling& file) {
-    if (file.kind != Kind::rotated || !may_be_copy(bookmark, file)) return false;
-    const std::string start = head(file);
-    if (start.empty() || !bookmark.taken.may_begin_with(start)) return false;
-    Fingerprint copied = whole(file);
-    if (copied.length >= bookmark.taken.length) return false;
-    bookmark.taken = std::move(copied);
-    return true;
-  }
-
-  /// Gives each generation that lacks a file the oldest one that `fits`. Those that have taken the most
-  /// choose first, as they are the hardest to mistake.
-  void claim(std::list<Sibling>& files, bool (Surveyor::*fits)(Bookmark&, const Sibling&)) {
-    std::vector<Generation*> lacking;
-    for (Generation& generation : result_.generations) {
-      if (!generation.file) lacking.insert(lacking.begin(), &generation);
+  void ignore_growth(bool (*is_ignored)(const Bookmark&)) {
+    std::set<Path> paths;
+    for (const auto& [bookmark, file, reader] : result_.generations) {
+      if (file && is_ignored(bookmark)) paths.insert(file->path);
     }
-    std::ranges::stable_sort(lacking, std::greater(),
-                             [](Generation* one) { return one->bookmark.taken.length; });
-    for (Generation* generation : lacking) {
-      const auto found = std::ranges::find_if(
-          files, [&](const Sibling& file) { return (this->*fits)(generation->bookmark, file); });
-      if (found == files.end()) continue;
-      bind(*generation, *found);
-      files.erase(found);
+    for (Sibling& file : result_.rotation) file.is_ignored = file.is_ignored || paths.contains(file.path);
+  }
+
+  /// The index of the generation after which others may have come and gone unseen. Nothing if the live file
+  /// has not been rotated.
+  std::optional<size_t> find_last_seen() const {
+    std::optional<size_t> last_read;
+    for (size_t at = 0; at < before_.size(); ++at) {
+      const Bookmark& bookmark = before_[at];
+      const std::optional<Sibling>& file = result_.generations[at].file;
+      // A file of which nothing was taken cannot be recognized once it is compressed or copied.
+      const bool was_empty = bookmark.is_read() && bookmark.taken.empty() && !bookmark.is_gone;
+      if (was_empty && (!file || (file->is_live() && file->info.modified != bookmark.modified))) return at;
+      if (bookmark.is_live) return file && file->is_live() ? std::nullopt : std::optional(at);
+      if (bookmark.is_read() || bookmark.items > 0) last_read = at;
+    }
+    return last_read.value_or(before_.size());
+  }
+
+  void find_succession() {
+    const auto last = find_last_seen();
+    if (!last) return;
+    Succession& succession =
+        succession_.emplace(Succession{.live_name = place_.live.filename(),
+                                       .last = {},
+                                       .live = live_,
+                                       .neighbours_shapes = place_.habits.neighbours_shapes,
+                                       .now = std::chrono::system_clock::now()});
+    if (!place_.habits.shape.empty()) succession.shapes.push_back(place_.habits.shape);
+    if (*last == before_.size()) return;
+    succession.last = before_[*last];
+    const std::optional<Sibling>& file = result_.generations[*last].file;
+    if (file && !file->is_live()) {
+      succession.rotated = file;
+      learn_shape(file->shape);
+      if (succession.last.is_live) check_for_passed_directories();
+    } else if (!file && place_.is_link() && is_series(shape_of(succession.live_name))) {
+      succession.shapes.push_back(shape_of(succession.live_name));
     }
   }
 
-  static void bind(Generation& generation, const Sibling& file) {
-    Bookmark& bookmark = generation.bookmark;
-    bookmark.id = file.id();
-    bookmark.modified = file.is_live() ? FileTime() : file.info.modified;
-    bookmark.is_live = file.is_live();
-    bookmark.is_packed = file.packing != Packing::none;
-    bookmark.is_gone = false;
-    if (bookmark.is_live) bookmark.state = State::open;
-    if (generation.reader && (bookmark.is_packed ? !generation.reader->is_intact()
-                                                 : generation.reader->file_id() != file.info.id)) {
-      generation.reader.reset();
+  /// Files of the shape that the rotator has just been seen to use are related, whatever else they look like.
+  void learn_shape(const std::string& shape) {
+    if (!is_series(shape)) return;
+    succession_->shapes.push_back(shape);
+    result_.habits.shape = shape;
+    for (Sibling& file : unclaimed_.others) {
+      if (file.shape != shape || file.path.parent_path() != place_.live.parent_path()) continue;
+      file.kind = Kind::related;
+      unclaimed_.related.push_back(file);
     }
-    generation.file = file;
+    sort_by_age(unclaimed_.related, place_);
   }
 
-  void find_known() {
-    claim(unclaimed_, &Surveyor::is_same_file);
-    if (std::ranges::all_of(result_.generations, [](const Generation& one) { return one.file.has_value(); }))
-      return;
-    const Siblings listed = list_others(fs_, live_path_);
-    std::list<Sibling> others(listed.begin(), listed.end());
-    claim(others, &Surveyor::is_same_file);
-    claim(unclaimed_, &Surveyor::is_copy);
-    claim(unclaimed_, &Surveyor::is_early_copy);
-    claim(others, &Surveyor::is_copy);
+  /// A link that moves from one day's directory to the next may have passed others.
+  void check_for_passed_directories() {
+    const Sibling& rotated = *succession_->rotated;
+    const std::string left = place_.spell_directory_of(rotated.path);
+    if (left == place_.spell_directory_of(place_.live)) return;
+    for (const Sibling& file : list_cousins(fs_, place_)) {
+      if (file.shape == rotated.shape && file.info.size > 0 && place_.spell_directory_of(file.path) != left &&
+          succession_->is_in_time(file)) {
+        doubt("{} may have led to {} since the last run, whose lines have not been stored", place_.file,
+              file.path);
+      }
+    }
+  }
+
+  template <typename... Args>
+  void doubt(fmt::format_string<Args...> format, Args&&... args) {
+    result_.doubts.push_back(fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  bool is_rotators(const Sibling& file) const {
+    return !file.is_live() && succession_ && succession_->has_rotators_name(file);
   }
 
   bool has_new_copy(const GenerationReader& reader) {
-    return std::ranges::any_of(unclaimed_, [&](const Sibling& file) {
-      return !file.is_live() && head(file).starts_with(reader.head());
+    return std::ranges::any_of(unclaimed_.related, [&](const Sibling& file) {
+      return is_rotators(file) && probe_.head(file).starts_with(reader.head());
     });
   }
 
   void give_up_on_missing() {
-    const bool has_new_packed =
-        std::ranges::any_of(unclaimed_, [](const Sibling& file) { return file.packing != Packing::none; });
+    const bool has_new_packed = std::ranges::any_of(unclaimed_.related, [&](const Sibling& file) {
+      return file.packing != Packing::none && is_rotators(file);
+    });
     for (auto& [bookmark, file, reader] : result_.generations) {
       // One of which nothing was taken cannot be recognized once it is compressed, and then counts as new.
       const bool is_explained = bookmark.taken.empty() && has_new_packed;
@@ -156,7 +167,7 @@ class Surveyor {
         continue;
       }
       bookmark.is_gone = true;
-      if (bookmark.state == State::open && !is_explained) warn_of_loss(bookmark, was_live);
+      if (bookmark.state == State::open && !is_explained) tell_of_loss(bookmark, was_live);
     }
   }
 
@@ -164,57 +175,118 @@ class Surveyor {
   /// came before it, and has gone on more than once.
   void check_for_overtaking() {
     const std::vector<Generation>& known = result_.generations;
-    const auto is_survivor = [](const Generation& one) { return one.file && !one.file->is_live(); };
-    const auto is_rotated = [](const Sibling& file) { return !file.is_live(); };
+    const auto is_survivor = [](const Generation& one) {
+      return one.file && !one.file->is_live() && one.bookmark.state != State::foreign;
+    };
     if (known.size() < 2 || !known.back().bookmark.taken.empty()) return;
     const Bookmark& previous = known[known.size() - 2].bookmark;
-    if (previous.is_gone || previous.taken.empty()) return;
-    if (std::ranges::any_of(known, is_survivor) || std::ranges::count_if(unclaimed_, is_rotated) < 2) return;
-    result_.warnings.push_back(
-        fmt::format("rotation has deleted all earlier files of {} that klog knew; lines may have been missed",
-                    live_path_));
+    if (previous.is_gone || previous.taken.empty() || previous.state == State::foreign) return;
+    if (std::ranges::none_of(known, is_survivor) &&
+        std::ranges::count_if(unclaimed_.related, std::bind_front(&Surveyor::is_rotators, this)) >= 2) {
+      doubt("rotation has deleted all earlier files of {} that klog knew; lines may have been missed",
+            place_.live);
+    }
   }
 
-  void warn_of_loss(const Bookmark& bookmark, bool was_live) {
+  void tell_of_loss(const Bookmark& bookmark, bool was_live) {
     const std::string_view how = bookmark.id == live_->id() ? "truncated or overwritten" : "replaced";
-    result_.warnings.push_back(
-        fmt::format("{}, and no copy that klog can read is beside it; lines after its first {} bytes may "
-                    "have been missed",
-                    was_live ? fmt::format("{} was {}", live_path_, how)
-                             : fmt::format("a rotated file of {} has gone", live_path_),
-                    bookmark.taken.length));
+    doubt(
+        "{}, and no copy that klog can read is beside it; lines after its first {} bytes may have been "
+        "missed",
+        was_live ? fmt::format("{} was {}", place_.live, how)
+                 : fmt::format("a rotated file of {} has gone", place_.live),
+        bookmark.taken.length);
   }
 
   /// Between a copy and the truncation, the same lines stand in two files.
-  bool repeats_live(const Sibling& file, const std::string& start) {
-    return live_ && file.info.modified > live_->info.id.born && head(*live_).starts_with(start) &&
-           begins_with(*live_, whole(file));
+  bool repeats_live(const Sibling& file) {
+    if (!live_) return false;
+    const FileTime made =
+        std::max(file.info.modified, file.packing == Packing::none ? file.info.id.born : FileTime());
+    return made > live_->info.id.born && probe_.begins_with(*live_, file) &&
+           !probe_.is_rewritten_since(*live_, file);
   }
 
-  std::optional<Bookmark> bookmark_for_new(const Sibling& file, bool is_first_look) {
-    if (file.is_live()) return Bookmark();
-    Bookmark passed_over{.state = State::closed};
-    if (file.packing == Packing::unreadable) {
-      if (!is_first_look && maybe_packed_-- <= 0) {
-        result_.warnings.push_back(
-            fmt::format("{} is not compressed with gzip, so its lines may have been missed", file.path));
-      }
-      return passed_over;
-    }
-    const std::string start = head(file);
-    if (start.empty() || repeats_live(file, start)) return std::nullopt;
-    if (!is_first_look) return Bookmark();
-    passed_over.taken = look_into(file, [&](Content& content) {
-      return content.fingerprint(content.is_gzip() ? FilePosition(std::ssize(start)) : content.length());
+  /// A short copy under the rotator's name, which the live file has outgrown, may stem from a rotation after
+  /// which the same lines came again. A follower would have seen that.
+  void check_for_hidden_truncation(const Sibling& copy) {
+    if (copy.shape != result_.habits.shape || copy.info.modified >= live_->info.modified) return;
+    const auto current = std::ranges::find_if(result_.generations, &Bookmark::is_live, &Generation::bookmark);
+    const bool is_known = current != result_.generations.end();
+    const FilePosition taken = is_known ? current->bookmark.taken.length : FilePosition(0);
+    if ((is_known && current->reader) || copy.info.size > Fingerprint::tail_bytes) return;
+    if (probe_.whole(copy).length < taken) return;
+    doubt("{} is named like a rotated file, but {} begins with the same lines; they are stored only once",
+          copy.path, place_.live);
+  }
+
+  bool repeats_known_file(const Sibling& file) {
+    return std::ranges::any_of(result_.generations, [&](const Generation& known) {
+      return known.file && !known.file->is_live() && known.bookmark.state != State::foreign &&
+             probe_.begins_with(*known.file, file);
     });
-    return passed_over;
   }
 
-  void add_new(bool is_first_look) {
-    for (const Sibling& file : unclaimed_) {
-      if (auto bookmark = bookmark_for_new(file, is_first_look))
-        bind(result_.generations.emplace_back(Generation{std::move(*bookmark)}), file);
+  /// Whether the lines of a file that has never been seen are to be stored. Says so if that is in doubt.
+  bool takes(const Sibling& file) {
+    if (!succession_) return false;
+    const auto leave_in_doubt = [&](std::string_view why) {
+      doubt("{} may be a rotated file of {}, but {}; its lines have not been stored", file.path, place_.file,
+            why);
+      return false;
+    };
+    switch (succession_->judge(file, repeats_known_file(file))) {
+      case Verdict::take: break;
+      case Verdict::leave: return false;
+      case Verdict::odd_name: return leave_in_doubt("it is not named like the last one");
+      case Verdict::odd_time: return leave_in_doubt("it was not made between the last one and the live file");
+      case Verdict::repeated: return leave_in_doubt("it repeats the beginning of another");
     }
+    if (!probe_.is_unreadable(file)) return true;
+    if (maybe_packed_-- <= 0)
+      doubt("{} is nothing that klog can read, so its lines may have been missed", file.path);
+    return false;
+  }
+
+  /// An empty file is mostly a copy that has just been begun. One that is older than the live file may have
+  /// been live itself, and its writer may not have noticed the rotation yet.
+  bool may_get_late_lines(const Sibling& file) const {
+    return file.packing == Packing::none && live_ && file.existed_at(live_->info.id.born) && succession_ &&
+           succession_->judge(file, false) == Verdict::take;
+  }
+
+  void add(const Sibling& file, const Bookmark& bookmark) {
+    std::vector<Generation>& all = result_.generations;
+    all.insert(bookmark.is_read() ? all.end() : all.begin(), {bookmark})->move_to(file);
+  }
+
+  void pass_over(const Sibling& file) {
+    const bool is_own = file.has_rotation_suffix || file.shape == result_.habits.shape;
+    add(file, {.taken = probe_.beginning(file), .state = is_own ? State::closed : State::foreign});
+    std::vector<std::string>& shapes = result_.habits.neighbours_shapes;
+    if (is_own || std::ranges::count(shapes, file.shape) > 0) return;
+    if (shapes.size() >= max_neighbours_shapes) shapes.erase(shapes.begin());
+    shapes.push_back(file.shape);
+  }
+
+  void add_new() {
+    for (const Sibling& file : unclaimed_.related) {
+      if (file.is_live()) {
+        add(file, {});
+      } else if (probe_.head(file).empty() && !probe_.is_unreadable(file)) {
+        if (may_get_late_lines(file)) add(file, {});
+      } else if (repeats_live(file)) {
+        check_for_hidden_truncation(file);
+      } else if (takes(file)) {
+        add(file, {});
+        if (succession_->shapes.empty() && is_series(file.shape)) result_.habits.shape = file.shape;
+      } else {
+        pass_over(file);
+      }
+    }
+    std::vector<Generation>& all = result_.generations;
+    const auto live = std::ranges::find_if(all, &Bookmark::is_live, &Generation::bookmark);
+    if (live != all.end()) std::rotate(live, live + 1, all.end());
   }
 
   void forget_oldest_strays() {
@@ -223,29 +295,39 @@ class Surveyor {
              (one.file && one.file->kind == Kind::other && one.bookmark.state != State::open);
     };
     std::vector<Generation>& all = result_.generations;
+    std::erase_if(all, [](const Generation& one) {
+      return one.bookmark.is_gone && one.bookmark.state == State::foreign;
+    });
     while (std::ranges::count_if(all, is_stray) > max_strays) all.erase(std::ranges::find_if(all, is_stray));
   }
 
+  /// Without the live file, the link may be on its way, so nothing is forgotten.
+  void note_directories() {
+    if (!place_.is_link() || !live_) return;
+    std::set<std::string> directories;
+    for (const auto& [bookmark, file, reader] : result_.generations) {
+      if (file && bookmark.is_read()) directories.insert(place_.spell_directory_of(file->path));
+    }
+    result_.habits.directories.assign(directories.begin(), directories.end());
+  }
+
   FileSystem& fs_;
-  const Path& live_path_;
+  const SourcePlace& place_;
+  FileProbe probe_;
   Survey result_;
+  std::vector<Bookmark> before_;  ///< Those of the known generations, as they were before this survey.
   std::optional<Sibling> live_;
-  std::list<Sibling> unclaimed_;
+  bool is_unpinned_ = false;
+  UnclaimedFiles unclaimed_;
+  std::optional<Succession> succession_;  ///< Only if the live file has been rotated.
   int maybe_packed_ = 0;  ///< So many drained files have vanished, perhaps into a form that klog cannot read.
-  bool has_moved_ = false;
 };
 
 }  // namespace
 
-std::optional<Survey> survey(FileSystem& fs, const Path& live, std::vector<Generation> known,
+std::optional<Survey> survey(FileSystem& fs, const SourcePlace& place, std::vector<Generation> known,
                              bool is_first_look) {
-  return Surveyor(fs, live, std::move(known)).run(is_first_look);
-}
-
-std::optional<Content> open_content(FileSystem& fs, const Sibling& file) {
-  auto opened = fs.try_open(file.path, OpenMode::read_through_link);
-  if (!opened || opened->info().id != file.info.id) return std::nullopt;
-  return Content(std::move(opened), file.packing == Packing::gzip);
+  return Surveyor(fs, place, std::move(known)).run(is_first_look);
 }
 
 }  // namespace klog

@@ -1,39 +1,28 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <vector>
 
-#include "libklog/client/source/generation_reader.h"
-#include "libklog/client/source/siblings.h"
+#include "libklog/client/source/generation.h"
 
 namespace klog {
 
-/// What was written under a source's file name between two rotations.
-struct Generation {
-  Bookmark bookmark;
-  std::optional<Sibling> file = {};  ///< Where it is now.
-  /// It may outlive the file's name, and so read what was written after the file was compressed or removed.
-  std::shared_ptr<GenerationReader> reader = {};
-};
-
 struct Survey {
-  Siblings rotation;                    ///< As list_rotation() gave it.
-  std::vector<Generation> generations;  ///< Oldest first, so the live one is the last.
-  std::vector<std::string> warnings = {};
+  Siblings rotation;  ///< As list_rotation() gave it.
+  /// The files that are passed over, and then the generations, oldest first. So the live one is the last.
+  std::vector<Generation> generations;
+  RotationHabits habits;
+  std::vector<std::string> doubts = {};  ///< Sentences that say where lines may have been missed.
 };
 
-/// Finds out where the known generations of the file `live` are now, and which are new.
+/// Finds out where the known generations of a source's file are now, and which are new.
 ///
-/// A generation is the file that has its inode and still begins with the bytes that were taken from it.
-/// Failing that, it is a copy that begins with them, compressed or not. Any other rotated file is a new
-/// generation, unless this `is_first_look`. So names and times decide only the order, never what is stored.
+/// find_known_files() does the first. A file that is left over is a new generation only if the live file has
+/// been rotated and a Succession takes it, and never if this `is_first_look`. Any other related file is
+/// remembered, so that it is not taken at a later rotation either.
 ///
 /// Nothing if a rotation went on meanwhile: try again.
-std::optional<Survey> survey(FileSystem& fs, const Path& live, std::vector<Generation> known,
+std::optional<Survey> survey(FileSystem& fs, const SourcePlace& place, std::vector<Generation> known,
                              bool is_first_look);
-
-/// Nothing if it has been renamed or removed since it was listed.
-std::optional<Content> open_content(FileSystem& fs, const Sibling& file);
 
 }  // namespace klog

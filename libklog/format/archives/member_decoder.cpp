@@ -107,7 +107,8 @@ class Bzip2Decoder final : public MemberDecoder {
 
  private:
   SharedLibrary library_{"libbz2.so.1"};
-  decltype(&BZ2_bzDecompressInit) begin_ = library_.find<decltype(BZ2_bzDecompressInit)>("BZ2_bzDecompressInit");
+  decltype(&BZ2_bzDecompressInit) begin_ =
+      library_.find<decltype(BZ2_bzDecompressInit)>("BZ2_bzDecompressInit");
   decltype(&BZ2_bzDecompress) code_ = library_.find<decltype(BZ2_bzDecompress)>("BZ2_bzDecompress");
   decltype(&BZ2_bzDecompressEnd) end_ = library_.find<decltype(BZ2_bzDecompressEnd)>("BZ2_bzDecompressEnd");
   bz_stream stream_{};

@@ -18,7 +18,8 @@ class MemberDecoder {
     bool ends_member;  ///< The next call begins another member.
   };
 
-  /// Takes bytes off the front of `input`, but none beyond the member's end. Bad data is an ErrorCode::damaged.
+  /// Takes bytes off the front of `input`, but none beyond the member's end. Bad data is an
+  /// ErrorCode::damaged.
   virtual Step decode(Bytes& input, std::span<char> into) = 0;
 };
 

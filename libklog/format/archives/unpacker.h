@@ -28,15 +28,16 @@ class MemberDecoder;
 /// follow each, as they do on a tape.
 class Unpacker {
  public:
-  /// A member that needs a window of more than `max_window_bytes` counts as bad data. The libraries for xz and
-  /// bzip2 are loaded here; a missing one is an ErrorCode::unsupported.
+  /// A member that needs a window of more than `max_window_bytes` counts as bad data. The libraries for xz
+  /// and bzip2 are loaded here; a missing one is an ErrorCode::unsupported.
   explicit Unpacker(ArchiveFormat format, int64_t max_window_bytes = 2048 * mib);
   Unpacker(const Unpacker&) = delete;
   Unpacker& operator=(const Unpacker&) = delete;
   ~Unpacker();
 
-  /// Takes bytes off the front of `input`, and returns how much of `into` it has filled. Once it does neither,
-  /// it needs more input. Bad data is an ErrorCode::bad_input, after which it must not be called again.
+  /// Takes bytes off the front of `input`, and returns how much of `into` it has filled. Once it does
+  /// neither, it needs more input. Bad data is an ErrorCode::bad_input, after which it must not be called
+  /// again.
   size_t unpack(Bytes& input, std::span<char> into);
 
   /// Whether the file may end here.

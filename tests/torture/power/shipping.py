@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import itertools
+import re
 
 from torture.power.workload import Workload
 from torture.trial import Failure
@@ -45,9 +46,11 @@ class Shipping(Workload):
         for path in [*sorted(self.file.parent.glob("app.log-*")), self.file]:
             text = path.read_text()
             if text and not text.endswith("\n"):
+                text += "the end\n"
                 with open(path, "a") as file:
-                    file.write("\n")
-            lines += text.splitlines()
+                    file.write("the end\n")
+            # The zeros that a power cut has left are no input, and end the line that they have cut short.
+            lines += re.sub(r"\x00{16,}", "\n", re.sub(r"(?m)^\x00{4,}", "", text)).splitlines()
         self.processes.run(*self.ship)
         stored = self.output_of("klog-read", self.topic)
         for number, (line, record) in enumerate(itertools.zip_longest(lines, stored)):

@@ -9,7 +9,8 @@
 
 namespace klog {
 
-/// An input as its framing takes it: decompressed if it begins like an archive, and then decoded if it is lines.
+/// An input as its framing takes it: decompressed if it begins like an archive, and then decoded if it is
+/// lines.
 class UnpackingInput {
  public:
   using Result = InputFile::Result;
