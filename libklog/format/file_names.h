@@ -25,6 +25,7 @@ constexpr std::string_view deleted = ".deleted";
 // These follow a topic's name, in the log directory.
 constexpr std::string_view topic = ".topic";
 constexpr std::string_view deletion_mark = ".gone";
+constexpr std::string_view growth_mark = ".new";
 }  // namespace suffix
 
 namespace file_name {
@@ -53,6 +54,7 @@ constexpr std::string_view state = "klog.state";
 constexpr std::string_view doubt = "klog.doubt";
 constexpr std::string_view epochs = "klog.epochs";
 constexpr std::string_view segments = "klog.segments";
+constexpr std::string_view manifest = "klog.manifest";
 constexpr std::string_view erasures = "klog.erasures";
 constexpr std::string_view producers = "klog.producers";
 constexpr std::string_view new_producers = "klog.producers.tmp";

@@ -8,7 +8,8 @@
 namespace klog {
 namespace {
 
-constexpr Envelope state_envelope{"KLGS", 1};
+constexpr Envelope state_envelope{"KLGS", 2};
+constexpr Envelope state_envelope_without_manifest{"KLGS", 1};
 constexpr size_t max_topic_id_bytes = 100;
 constexpr size_t max_leader_bytes = 255;
 
@@ -57,7 +58,8 @@ std::string PartitionState::encode() const {
   out.put<int64_t>(purge_id);
   out.put<int64_t>(purge_covers.value);
   out.put<int64_t>(copied_under);
-  std::string copy = state_envelope.wrap(out.view());
+  if (has_manifest) out.put<int8_t>(1);
+  std::string copy = (has_manifest ? state_envelope : state_envelope_without_manifest).wrap(out.view());
   copy.resize(copy_bytes);
   return copy;
 }
@@ -86,6 +88,7 @@ std::optional<PartitionState> PartitionState::decode_copy(Bytes copy) {
       .purge_id = reader.get<int64_t>(),
       .purge_covers = Offset(reader.get<int64_t>()),
       .copied_under = reader.get<int64_t>(),
+      .has_manifest = reader.remaining() > 0 && reader.get<int8_t>() != 0,
   };
 }
 

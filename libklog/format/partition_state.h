@@ -58,6 +58,10 @@ struct PartitionState {
   /// The purge_id of the source when this log began to be copied.
   int64_t copied_under = 0;
 
+  /// klog.manifest lists segments that the log must have. It raises the state's version, which keeps away an
+  /// older klog that would remove segments without striking them out.
+  bool has_manifest = false;
+
   static std::string fit_leader(std::string_view leader);
   void draw_purge_id();
 

@@ -7,6 +7,7 @@
 #include "libklog/format/catalog_entry.h"
 #include "libklog/format/checkpoint.h"
 #include "libklog/format/envelope.h"
+#include "libklog/format/manifest_entry.h"
 #include "libklog/format/offsets_topic.h"
 #include "libklog/format/producer_snapshot.h"
 #include "libklog/format/transaction_index.h"
@@ -226,6 +227,7 @@ std::vector<Parser> make_parsers() {
       plain([](Bytes file) { return UserList::decode(file).encode(); }, {users_seed()}),
       plain([](Bytes file) { return encode_rules(decode_rules(file)); },
             {encode_rules({{.kind = ResourceKind::topic, .name = "t", .principal = "User:alice"}})}),
+      enveloped(ManifestEntry{{Offset(0), Offset(5)}}),
       enveloped(CatalogEntry{1, {Offset(0), Offset(5)}, from_epoch_ms(1000)}),
       with_crc(with_envelope_crc, rewrite_roster, encode_roster({"g", {{1, "7@host", {id}, {id}}}})),
       {feed_source_steps, {Envelope{"KLGP", 1}.wrap(std::string(16, '\0'))}},

@@ -29,6 +29,7 @@ RemedyWords words_for(Remedy remedy) {
     case Remedy::clear_hint: return {"clear_hint", "empty it", "emptied it"};
     case Remedy::sync_again: return {"sync_again", "sync the log again", "synced the log again"};
     case Remedy::drop_entry: return {"drop_entry", "remove the entry", "removed the entry"};
+    case Remedy::make_anew: return {"make_anew", "make it anew, empty", "made it anew, empty"};
   }
   return {};
 }

@@ -1,7 +1,10 @@
 #include "libklog/base/text.h"
+#include "libklog/group/committed_offsets.h"
 #include "libklog/storage/check/file_check.h"
 #include "libklog/storage/check/partition_check.h"
 #include "libklog/storage/repair/repair.h"
+#include "libklog/storage/topic/partition_directories.h"
+#include "libklog/storage/topic/topic_editor.h"
 #include "tools/check/finding_printer.h"
 #include "tools/check/options.h"
 #include "tools/shared/cli/each_partition.h"
@@ -58,7 +61,9 @@ class CheckRun {
   }
 
   void check_topic(const std::string& name) {
-    const Topic topic = load_topic(name);
+    Topic topic = load_topic(name);
+    std::erase_if(topic.partitions,
+                  [&](int32_t number) { return handle_loss(target_.partition({name, number})); });
     RepairOptions repair{options_.quarantine};
     succeeds([&] { repair.index_interval_bytes = directory_.settings_of(topic).index_interval_bytes; });
     status_ = worst_of(status_, for_each_partition(target_, topic, [&](const Partition& partition) {
@@ -72,6 +77,40 @@ class CheckRun {
                          ++partitions_;
                          return ExitStatus::done;
                        }));
+  }
+
+  /// Returns false unless the partition's directory is lost.
+  bool handle_loss(const Partition& partition) {
+    std::optional<Damage> lost;
+    succeeds(
+        [&] { lost = find_lost_directory(partition); });  // The partition's check meets such an error too.
+    if (!lost) return false;
+    Finding finding{Severity::damage, Remedy::make_anew, lost->file, lost->cause};
+    if (is_dangling_link(partition.fs(), partition.directory())) {
+      finding.remedy = Remedy::none;
+      finding.cause += "; mount its disk, or remove the link to give its records up";
+    } else if (options_.writes()) {
+      try {
+        TopicEditor(directory_, warn).replace_lost(partition.id(), furthest_commit(partition.id()));
+        finding.repaired = true;
+      } catch (const Error& error) {
+        status_ = worst_of(status_, complain(error));
+      }
+    }
+    printer_.print(finding, partition.id());
+    ++partitions_;
+    return true;
+  }
+
+  /// A group would pass over new records that got lower offsets.
+  Offset furthest_commit(const TopicPartition& id) {
+    if (!groups_) groups_ = read_groups(directory_);
+    Offset furthest;
+    for (const auto& [name, group] : *groups_) {
+      if (const auto commit = group.offsets.find(id); commit != group.offsets.end())
+        furthest = std::max(furthest, commit->second.offset);
+    }
+    return furthest;
   }
 
   /// A topic whose file is damaged still has its partitions checked.
@@ -95,6 +134,7 @@ class CheckRun {
   const LogDirectory& directory_;
   FindingPrinter printer_;
   BrokerMarks marks_;
+  std::optional<StoredGroups> groups_;
   ProgressBar bar_;
   ExitStatus status_ = ExitStatus::done;
   int64_t partitions_ = 0;

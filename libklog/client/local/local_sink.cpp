@@ -6,6 +6,7 @@
 #include "libklog/client/local/file_limit.h"
 #include "libklog/client/remote/remote.h"
 #include "libklog/storage/topic/node_file.h"
+#include "libklog/storage/topic/partition_directories.h"
 
 namespace klog {
 namespace {
@@ -81,7 +82,7 @@ PartitionWriter& LocalSink::writer_of(int32_t partition) {
     open_.erase(evicted);
   }
   Partition place = directory_.partition({topic_.name, partition});
-  if (!directory_.fs().exists(place.directory()))
+  if (!directory_.fs().exists(place.directory()) || first_announced_partition(directory_, topic_.name))
     TopicEditor(directory_, options_.notify).complete(topic_, partition, options_.new_topic.audience);
   PartitionWriter writer(PartitionAccess(std::move(place), claim_, options_.notify), settings_);
   return open_.emplace(partition, OpenPartition{std::move(writer)}).first->second.writer;

@@ -5,6 +5,7 @@
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/replica/role.h"
 #include "libklog/storage/topic/copied_settings.h"
+#include "libklog/storage/topic/partition_directories.h"
 #include "libklog/storage/topic/topic_editor.h"
 
 namespace klog {
@@ -66,6 +67,8 @@ std::vector<Fence> mirror_topic(Workplace& place, const Topic& sources, const st
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
+  if (first_announced_partition(place.directory, topic.name))
+    TopicEditor(place.directory, place.notify).make_announced_partitions(topic);
   return fences;
 }
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "libklog/format/manifest_entry.h"
 #include "libklog/format/producer_snapshot.h"
 #include "libklog/storage/fs/sorted_entries.h"
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/missing_segments.h"
 #include "libklog/storage/segment/segment_removal.h"
 #include "libklog/storage/topic/topic_file.h"
 
@@ -48,6 +50,17 @@ void parse_state(Bytes file) {
 
 void parse_hint(Bytes file) {
   if (!is_blank(file) && !PartitionHint::decode(file)) fail(ErrorCode::damaged, "the hint is damaged");
+}
+
+/// A damaged entry only leaves its segment unguarded, and a power cut may leave one.
+void check_manifest(FileSystem& fs, const Path& path, Findings& findings) {
+  const std::string file = read_whole_file(fs, path).value_or("");
+  for (size_t at = 0; at + ManifestEntry::size <= file.size(); at += ManifestEntry::size) {
+    const Bytes slot = Bytes(file).substr(at, ManifestEntry::size);
+    if (is_blank(slot) || parse_file(path, [&] { return ManifestEntry::decode(slot); })) continue;
+    findings.push_back({Severity::note, Remedy::none, path, "the entry is torn, so it guards no segment",
+                        FilePosition(static_cast<int64_t>(at))});
+  }
 }
 
 void parse_partition_metadata(Bytes file) {
@@ -110,8 +123,12 @@ Findings check_partition_files(const Partition& partition, const BrokerMarks& ma
              findings);
   check_file(fs, directory / file_name::epochs, Remedy::set_aside, unseal_epoch_checkpoint, findings);
   check_file(fs, directory / file_name::partition_metadata, Remedy::none, parse_partition_metadata, findings);
+  check_manifest(fs, directory / file_name::manifest, findings);
   unless_error(ErrorCode::damaged, [&] {
-    if (!partition.state().sync_failed) return;
+    const PartitionState state = partition.state();
+    for (const Damage& damage : find_missing_segments(partition, state, partition.segments()))
+      findings.push_back(Finding::of(damage));
+    if (!state.sync_failed) return;
     findings.push_back({Severity::damage, Remedy::sync_again, directory / file_name::state,
                         "a sync has failed, so the disk may have dropped records"});
   });

@@ -29,6 +29,7 @@ enum class Remedy {
   clear_hint,
   sync_again,
   drop_entry,  ///< From the checkpoint of log starts.
+  make_anew,   ///< An empty partition takes the place of a lost one.
 };
 
 /// One thing that a check has to say about a file.

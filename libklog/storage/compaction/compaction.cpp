@@ -1,6 +1,7 @@
 #include "libklog/storage/compaction/compaction.h"
 
 #include "libklog/storage/compaction/segment_swap.h"
+#include "libklog/storage/partition/missing_segments.h"
 #include "libklog/storage/partition/partition_writer.h"
 #include "libklog/storage/segment/segment_removal.h"
 #include "libklog/storage/segment/segment_rewrite.h"
@@ -102,6 +103,7 @@ CompactionPlan compact_locked(PartitionAccess& access, const WriteClaim& claim, 
   const LogOutline found = outline_log(partition, settings);
   if (!found.state.merging.empty()) finish_merge(access, found);
   remove_orphans(partition.fs(), partition.directory());
+  record_segments_if_possible(access);  // Among compacted segments, only the manifest shows a loss.
   bool rolled = false;
   std::optional<std::string> tail_damage;
   try {

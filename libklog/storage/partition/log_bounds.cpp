@@ -1,13 +1,19 @@
 #include "libklog/storage/partition/log_bounds.h"
 
+#include "libklog/storage/partition/missing_segments.h"
 #include "libklog/storage/partition/partition_reader.h"
 
 namespace klog {
 
 Offset find_log_start(const Partition& partition) {
-  const Offset deleted_below = partition.deleted_below(partition.state(), ignore_notice);
+  const PartitionState state = partition.state();
+  const Offset deleted_below = partition.deleted_below(state, ignore_notice);
   const std::vector<Segment> segments = partition.segments();
-  return segments.empty() ? deleted_below : std::max(deleted_below, segments.front().base);
+  if (segments.empty() || segments.front().base <= deleted_below) return deleted_below;
+  // A cluster's node gives up a replica that has lost its oldest segments.
+  if (state.in_cluster) return segments.front().base;
+  const std::vector<Damage> missing = find_missing_segments(partition, state, segments);
+  return std::min(segments.front().base, missing.empty() ? Offset::max() : missing.front().offsets.start);
 }
 
 LogEnd find_log_end(const Partition& partition) {

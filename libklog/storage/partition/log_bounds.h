@@ -7,10 +7,12 @@
 namespace klog {
 
 struct LogEnd {
-  Offset offset;         ///< The next one to be assigned, as far as can be told.
-  bool damaged = false;  ///< There is damage near the end, so the log may have gone further.
+  Offset offset;              ///< The next one to be assigned, as far as can be told.
+  bool damaged = false;       ///< There is damage near the end, so the log may have gone further.
+  bool is_held_back = false;  ///< A transaction that is open at `offset` hides the records from there on.
 };
 
+/// Lost segments still count, so that whoever reads from there meets the damage.
 Offset find_log_start(const Partition& partition);
 LogEnd find_log_end(const Partition& partition);
 

@@ -4,6 +4,7 @@
 
 #include "libklog/storage/partition/log_tail.h"
 #include "libklog/storage/partition/visible_reader.h"
+#include "libklog/storage/topic/partition_directories.h"
 
 namespace klog {
 namespace {
@@ -48,6 +49,8 @@ LogExtent find_extent(const Partition& partition) {
   const Offset committed = partition.committed_below(partition.state());
   const bool has_transactions = may_hold_transactions(partition);
   const LogEnd found = committed != Offset::max() || has_transactions ? find_log_end(partition) : stable;
+  // Any bounds would pass for those of an empty log.
+  if (const auto lost = found.damaged ? find_lost_directory(partition) : std::nullopt) lost->raise();
   const Offset end = std::max(start, found.offset);
   const Offset high_watermark = std::clamp(committed, start, end);
   LogExtent extent{start, std::clamp(stable.offset, start, high_watermark), high_watermark, end,

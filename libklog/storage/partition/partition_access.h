@@ -10,6 +10,7 @@
 namespace klog {
 
 /// The locks in klog.lock. Take them in this order, and only one partition's write lock at a time.
+/// ManifestEditor has slot 3.
 enum class PartitionLock : LockSlot {
   maintenance = 2,  ///< Retention, trim, compaction, repair and deletion exclude each other.
   sync = 1,         ///< One sync at a time, so that it serves all who wait and none misses its failure.

@@ -6,8 +6,11 @@
 #include "libklog/format/record_decoder.h"
 #include "libklog/storage/partition/closed_segment.h"
 #include "libklog/storage/partition/log_tail.h"
+#include "libklog/storage/partition/missing_segments.h"
 #include "libklog/storage/partition/segment_catalog.h"
+#include "libklog/storage/partition/tiered_segments.h"
 #include "libklog/storage/segment/index_lookup.h"
+#include "libklog/storage/topic/partition_directories.h"
 
 namespace klog {
 
@@ -64,6 +67,7 @@ std::optional<FetchedBatch> PartitionReader::next() {
     } else if (intrudes_on_successor(*batch)) {
       report(scanner_->skip_damage(BatchCheck::bad_offsets));
     } else {
+      if (!missing_.empty()) report_missing_below(batch->next_offset());
       last_batch_ = scanner_->position();
       scanner_->pass(*batch);
       if (batch->next_offset() > position_)
@@ -101,11 +105,13 @@ void PartitionReader::look_at_directory() {
   gaps_below_ = partition_.gaps_below(state_);
   segments_ = segments_by_catalog();
   is_from_catalog_ = !segments_.empty();
+  missing_.clear();
   if (!is_from_catalog_) {
     const auto last =
         hint_ && position_ >= hint_->end.base ? hinted_last_segment(partition_, *hint_) : std::nullopt;
     const bool suffices = last && (!scanner_ || scanner_->base() == last->base);
     segments_ = suffices ? std::vector{*last} : partition_.segments();
+    if (!suffices) look_for_missing_segments();
   }
   deleted_below_ = partition_.deleted_below(state_, has_begun_ ? ignore_notice : events_.notice);
 
@@ -114,6 +120,46 @@ void PartitionReader::look_at_directory() {
     fail(ErrorCode::not_found, "{} was deleted while it was being read", partition_.directory());
   }
   if (directory) directory_id_ = directory->id;
+}
+
+void PartitionReader::look_for_missing_segments() {
+  if (segments_.empty() ||
+      position_ >= std::clamp(gaps_below_, segments_.front().base, segments_.back().base))
+    return;
+  missing_ = find_missing_segments(partition_, state_, segments_);
+  std::erase_if(missing_, [&](const Damage& damage) {
+    return damage.offsets.end <= std::max(position_, told_of_missing_below_);
+  });
+}
+
+/// Reports the lost segments that begin below `offset`. Returns whether there were any.
+bool PartitionReader::report_missing_below(Offset offset) {
+  bool has_reported = false;
+  for (; !missing_.empty() && missing_.front().offsets.start < offset; has_reported = true) {
+    const Damage damage = missing_.front();
+    tell_of(damage);
+    told_of_missing_below_ = damage.offsets.end;
+    missing_.erase(missing_.begin());
+  }
+  return has_reported;
+}
+
+void PartitionReader::judge_lack_of_segments() {
+  if (const auto damage = judge_empty(partition_, hint_)) return report(*damage);
+  if (const auto damage = told_of_directory_ ? std::nullopt : find_lost_directory(partition_)) {
+    tell_of(*damage);
+    told_of_directory_ = true;
+  }
+}
+
+/// Moves the position up to the first record on this disk, and tells of what lay before.
+void PartitionReader::move_to_start(Offset start) {
+  const bool has_reported = report_missing_below(start);
+  const OffsetRange tiered = events_.tiered ? find_tiered_offsets(partition_, start) : OffsetRange();
+  if (!tiered.empty()) events_.tiered(partition_.id(), {std::max(position_, tiered.start), start});
+  const OffsetRange deleted{position_, tiered.empty() ? start : tiered.start};
+  if (has_begun_ && !has_reported && !deleted.empty() && events_.lost) events_.lost(partition_.id(), deleted);
+  position_ = start;
 }
 
 /// For a reader that is about to open a closed segment. In a search by time, it first moves on past those
@@ -134,13 +180,13 @@ bool PartitionReader::open_at_position() {
   for (bool opened = false; !opened;) {
     look_at_directory();
     if (segments_.empty()) {
-      if (const auto damage = judge_empty(partition_, hint_)) report(*damage);
+      judge_lack_of_segments();
       has_begun_ = true;
       return false;
     }
     const Offset start = std::max(deleted_below_, segments_.front().base);
-    if (position_ < start && has_begun_ && events_.lost) events_.lost(partition_.id(), {position_, start});
-    const bool has_moved = std::exchange(position_, std::max(position_, start)) < start;
+    const bool has_moved = position_ < start;
+    if (has_moved) move_to_start(start);
     if (has_moved && (sought_time_ || is_from_catalog_)) continue;  // The catalog may lead further from here.
     const Segment& segment = segment_holding(position_);
     opened = open(segment);
@@ -156,6 +202,7 @@ bool PartitionReader::open(const Segment& segment) {
   auto file =
       fs.try_open(segment.log, partition_.is_lone_file() ? OpenMode::read_through_link : OpenMode::read);
   if (!file) return false;
+  report_missing_below(segment.base);
   scanner_.emplace(*file, segment.base, gaps_below_);
   scanner_->allow_prefetch();
   file_ = std::move(file);
@@ -265,12 +312,16 @@ bool PartitionReader::is_replaced() const {
 void PartitionReader::report(const Damage& damage) {
   const bool behind = !damage.offsets.empty() && damage.offsets.end <= position_;
   if (behind) return;
+  tell_of(damage);
+  position_ = std::max(position_, damage.offsets.end);
+}
+
+void PartitionReader::tell_of(const Damage& damage) {
   if (!events_.skipped) {
     rest();  // So that another call meets the damage again.
     damage.raise();
   }
   events_.skipped(damage);
-  position_ = std::max(position_, damage.offsets.end);
 }
 
 }  // namespace klog

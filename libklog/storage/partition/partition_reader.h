@@ -23,6 +23,8 @@ struct ReadEvents {
   std::function<void(const TopicPartition&, OffsetRange)> lost = {};
   /// With this, a reader goes on after damage. Without it, it throws an ErrorCode::damaged.
   std::function<void(const Damage&)> skipped = {};
+  /// Records that are wanted are not on this disk, since Kafka has moved them to tiered storage.
+  std::function<void(const TopicPartition&, OffsetRange)> tiered = {};
 };
 
 /// Reads a partition's batches in order, while others append to it, roll it, compact it and delete from it.
@@ -65,6 +67,10 @@ class PartitionReader {
 
  private:
   void look_at_directory();
+  void look_for_missing_segments();
+  bool report_missing_below(Offset offset);
+  void judge_lack_of_segments();
+  void move_to_start(Offset start);
   std::vector<Segment> segments_by_catalog();
   bool open_at_position();
   bool open(const Segment& segment);
@@ -79,6 +85,7 @@ class PartitionReader {
   bool enter_successor();
   bool is_replaced() const;
   void report(const Damage& damage);
+  void tell_of(const Damage& damage);
 
   Partition partition_;
   ReadEvents events_;
@@ -92,6 +99,7 @@ class PartitionReader {
   std::optional<PartitionHint> hint_;
   std::vector<Segment> segments_;
   bool is_from_catalog_ = false;  ///< Then segments_ holds only the one at the position, and its successor.
+  std::vector<Damage> missing_;   ///< The lost segments that lie ahead, and that no gap would show.
   Offset deleted_below_;
   Offset gaps_below_;
 
@@ -101,6 +109,8 @@ class PartitionReader {
   ByteBuffer kept_bytes_;  ///< Those of a scanner whose file is closed.
   FilePosition last_batch_;
   bool told_of_tail_ = false;
+  bool told_of_directory_ = false;
+  Offset told_of_missing_below_;
 };
 
 }  // namespace klog

@@ -5,6 +5,7 @@
 #include "libklog/format/checksum.h"
 #include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/partition/failed_sync.h"
+#include "libklog/storage/partition/missing_segments.h"
 #include "libklog/storage/partition/segment_catalog.h"
 #include "libklog/storage/partition/tail_recovery.h"
 #include "libklog/storage/replica/epoch_history.h"
@@ -36,6 +37,9 @@ PartitionWriter::Turn PartitionWriter::take_turn() {
   } else {
     may_be_in_doubt_ = state_.in_cluster;
     recover(hint);
+    update_manifest([&] {
+      if (!is_manifest_current(partition(), state_, segment_->progress().base)) record_segments(access_);
+    });
   }
   if (may_be_in_doubt_ && fence_ && role_ == Role::leader) check_not_in_doubt();
   return turn;
@@ -46,6 +50,12 @@ void PartitionWriter::check_not_in_doubt() {
   if (has_noted_doubt(partition()))
     throw Fenced(fmt::format("{} may have lost its last records", partition().directory()));
   may_be_in_doubt_ = false;
+}
+
+/// A segment that a failure leaves out is only unguarded, until the next writer or the next roll enters it.
+void PartitionWriter::update_manifest(const std::function<void()>& update) {
+  succeeds(update);
+  if (!state_.has_manifest) load_state();
 }
 
 void PartitionWriter::load_state() {
@@ -263,8 +273,10 @@ void PartitionWriter::roll(Offset base) {
   partition().fs().sync_directory(partition().directory());
   const SegmentProgress& closed = segment_->progress();
   SegmentCatalog::add(partition(), {state_.generation, {closed.base, base}, closed.newest.timestamp});
+  const OffsetRange offsets{closed.base, base};
   segment_ = std::move(successor);
   hint_.synced = fresh;
+  update_manifest([&] { record_closed_segment(access_, state_, offsets); });
   note_directory();
   publish_hint();
 }

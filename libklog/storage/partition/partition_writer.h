@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -86,6 +87,7 @@ class PartitionWriter {
 
   const Partition& partition() const { return access_.partition(); }
 
+  void update_manifest(const std::function<void()>& update);
   void load_state();
   bool nothing_to_recover(const std::optional<PartitionHint>& hint);
   void recover(const std::optional<PartitionHint>& hint);

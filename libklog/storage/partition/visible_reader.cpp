@@ -17,7 +17,8 @@ LogEnd VisibleReader::find_end() {
   open_->catch_up();
   const auto first = open_->first_offset();
   if (!first) return end;
-  return {std::min(std::max(*first, find_log_start(partition())), end.offset), end.damaged || open_->doubt()};
+  const Offset stable = std::min(std::max(*first, find_log_start(partition())), end.offset);
+  return {stable, end.damaged || open_->doubt(), /*is_held_back=*/stable < end.offset};
 }
 
 void VisibleReader::seek(Offset offset) {

@@ -5,8 +5,10 @@
 #include "libklog/storage/check/file_check.h"
 #include "libklog/storage/check/partition_check.h"
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/partition/missing_segments.h"
 #include "libklog/storage/repair/active_repair.h"
 #include "libklog/storage/repair/closed_repair.h"
+#include "libklog/storage/segment/manifest.h"
 #include "libklog/storage/segment/segment_rewrite.h"
 
 namespace klog {
@@ -67,6 +69,25 @@ void disown(PartitionAccess& access) {
   if (state.in_cluster && !std::exchange(state.topic_id, {}).empty()) access.store(state);
 }
 
+/// Gives up the lost segments that begin in `bases`.
+void give_up_segments(Workshop& shop, OffsetRange bases) {
+  disown(shop.access);
+  ManifestEditor(shop.fs(), shop.partition().directory()).strike(bases);
+}
+
+/// The offsets between a checked segment's base and its successor's, where only a lost segment can begin.
+OffsetRange bases_lost_after(const Partition& partition, const Segment& segment) {
+  const std::vector<Segment> segments = partition.segments();
+  const auto next = std::ranges::upper_bound(segments, segment.base, {}, &Segment::base);
+  return {segments.empty() ? Offset(0) : segment.base + 1,
+          next == segments.end() ? Offset::max() : next->base};
+}
+
+/// A trim may have hidden the first offsets of the segment that `finding` names.
+OffsetRange bases_of_lost(const Finding& finding) {
+  return {parse_segment_file_name(finding.file.filename().native())->base, finding.offsets->end};
+}
+
 /// The lock on the directory is our own by now.
 BrokerMarks read_marks(const Workshop& shop) {
   BrokerMarks marks = BrokerMarks::read(shop.fs(), parent_of(shop.partition().directory()));
@@ -124,6 +145,7 @@ class Round {
   void mend_file(const Finding& finding) {
     if (finding.remedy == Remedy::rewrite_state) rewrite_state(shop_);
     if (finding.remedy == Remedy::clear_hint) clear_hint(shop_);
+    if (finding.remedy == Remedy::leave_gap) give_up_segments(shop_, bases_of_lost(finding));
     if (finding.remedy == Remedy::set_aside) set_aside(shop_.fs(), shop_.side_files, finding.file);
   }
 
@@ -141,7 +163,7 @@ class Round {
   }
 
   void mend_log(SegmentCheck& check) {
-    disown(shop_.access);
+    give_up_segments(shop_, bases_lost_after(shop_.partition(), check.segment));
     Finding* last = nullptr;
     for (Finding& finding : check.findings) {
       if (finding.concerns_log() && finding.offsets) last = &finding;
@@ -175,6 +197,7 @@ void repair_partition(const Partition& partition, const BrokerMarks& marks, cons
     for (int count = 1; count <= max_rounds; ++count) {
       Round round(shop, marks.clean, events);
       if (round.run()) continue;
+      record_segments_if_possible(shop.access);  // Those that were closed or split off.
       std::ranges::for_each(round.remaining(), events.found);
       return;
     }

@@ -2,6 +2,7 @@
 
 #include "libklog/storage/check/segment_walk.h"
 #include "libklog/storage/partition/log_tail.h"
+#include "libklog/storage/partition/missing_segments.h"
 #include "libklog/storage/replica/log_cut.h"
 #include "libklog/storage/segment/side_file.h"
 #include "libklog/storage/topic/topic_settings.h"
@@ -22,7 +23,12 @@ Survey survey(const PartitionView& view) {
   if (view.segments.empty()) {
     if (const auto damage = judge_empty(view.partition, view.hint)) found.fault = damage->describe();
   }
+  const std::vector<Damage> missing = find_missing_segments(view.partition, view.state, view.segments);
   for (const Segment& segment : view.segments) {
+    if (!missing.empty() && missing.front().offsets.start < segment.base) {
+      found.fault = missing.front().describe();
+      break;
+    }
     const auto log = view.partition.fs().open(segment.log, OpenMode::read);
     const WalkEnd end = walk_segment(view, segment, *log, Offset(0), visitor);
     // After a failed sync, the page cache may show what the disk does not hold.

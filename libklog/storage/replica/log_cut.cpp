@@ -7,10 +7,20 @@
 #include "libklog/storage/partition/producer_ledger.h"
 #include "libklog/storage/partition/tail_recovery.h"
 #include "libklog/storage/replica/epoch_history.h"
+#include "libklog/storage/segment/manifest.h"
 #include "libklog/storage/segment/segment_scanner.h"
 #include "libklog/storage/segment/side_file.h"
 
 namespace klog {
+namespace {
+
+/// Only the holder of the write lock enters segments, so they stay out of the manifest until they are gone.
+void strike_from_first_of(std::span<const Segment> segments, const Partition& partition) {
+  if (segments.empty()) return;
+  ManifestEditor(partition.fs(), partition.directory()).strike({segments.front().base, Offset::max()});
+}
+
+}  // namespace
 
 LogCut::LogCut(PartitionAccess& access, PartitionState state, Offset end)
     : access_(access),
@@ -38,6 +48,7 @@ void LogCut::remove_companions(const Segment& segment) {
 
 void LogCut::move_aside(std::span<const Segment> segments) {
   FileSystem& fs = partition().fs();
+  strike_from_first_of(segments, partition());
   for (; !segments.empty(); segments = segments.first(segments.size() - 1)) {
     const Segment& segment = segments.back();
     if (fs.info(segment.log).value_or(FileInfo()).size == 0) {
@@ -50,6 +61,7 @@ void LogCut::move_aside(std::span<const Segment> segments) {
 }
 
 void LogCut::remove(std::span<const Segment> segments) {
+  strike_from_first_of(segments, partition());
   for (; !segments.empty(); segments = segments.first(segments.size() - 1)) {
     partition().fs().remove(segments.back().log);
     partition().fs().sync_directory(partition().directory());
@@ -78,6 +90,7 @@ Offset LogCut::finish(int64_t index_interval_bytes) {
   if (partition().segments().empty()) {
     state_.log_start = state_.gaps_below = end_;
     state_.merging = {};
+    ManifestEditor(fs, directory).strike({Offset(0), Offset::max()});
     fs.remove(directory / file_name::epoch_checkpoint);
     fs.remove(directory / file_name::epochs);
     fs.remove(directory / file_name::producers);
@@ -85,6 +98,7 @@ Offset LogCut::finish(int64_t index_interval_bytes) {
   const ActiveSegment active = recover_tail(access_, state_, std::nullopt, index_interval_bytes);
   const SegmentProgress& progress = active.progress();
   const Offset end = progress.next_offset;
+  ManifestEditor(fs, directory).strike({progress.base, Offset::max()});  // Also those that were lost.
   for (const DirectoryEntry& entry : fs.list(directory)) {
     const auto name = parse_segment_file_name(entry.name);
     if (name && name->suffix == suffix::producer_snapshot && name->base > end)

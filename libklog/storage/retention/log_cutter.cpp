@@ -1,5 +1,6 @@
 #include "libklog/storage/retention/log_cutter.h"
 
+#include "libklog/storage/segment/manifest.h"
 #include "libklog/storage/segment/segment_removal.h"
 
 namespace klog {
@@ -26,6 +27,9 @@ bool LogCutter::carry_out(const RetentionPlan& plan) {
   FileSystem& fs = partition().fs();
   const std::vector<SegmentSummary>& segments = plan.segments();
   remove_orphans(fs, partition().directory());
+  // All at once, and with them the lost segments among and before them, which would have gone too.
+  if (plan.doomed() > 0)
+    ManifestEditor(fs, partition().directory()).strike({Offset(0), segments[plan.doomed() - 1].segment.base});
   bool in_cluster = false;
   unless_error(ErrorCode::damaged, [&] { in_cluster = access_.state().in_cluster; });
   for (size_t i = 0; i < plan.doomed(); ++i) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "libklog/storage/segment/manifest.h"
+
 namespace klog {
 namespace {
 
@@ -15,8 +17,12 @@ void remove_segment(FileSystem& fs, const Segment& segment) {
   const Path directory = parent_of(segment.log);
   // A swap hides the segment of the same base that it was to replace, which must not come back.
   if (segment.is_swap()) remove_segment(fs, Segment(directory, segment.base));
-  // The log goes first: left without its transaction index, it would show aborted records to Kafka.
-  fs.remove(segment.log);
+  {
+    ManifestEditor manifest(fs, directory);  // Held until the log is gone, so that nobody enters it again.
+    manifest.strike({segment.base, segment.base + 1});
+    // The log goes first: left without its transaction index, it would show aborted records to Kafka.
+    fs.remove(segment.log);
+  }
   fs.sync_directory(directory);
   for (const std::string_view companion : companions) fs.remove(segment.file(companion));
 }

@@ -4,12 +4,12 @@
 
 #include "libklog/storage/segment/segment.h"
 
-// For the holder of a partition's maintenance lock. None of it needs free space, or holds up a writer.
+// For the holder of a partition's maintenance lock. None of it needs free space, or holds up an append.
 
 namespace klog {
 
-/// Removes a closed segment with all its files. Its log is durably gone on return, so segments go in the
-/// order of the calls even if the power fails. A crash may leave orphans.
+/// Removes a closed segment with all its files, and from the manifest. Its log is durably gone on return, so
+/// segments go in the order of the calls even if the power fails. A crash may leave orphans.
 void remove_segment(FileSystem& fs, const Segment& segment);
 
 /// The indexes and producer snapshots in a partition's directory whose segment has gone. It needs no lock.

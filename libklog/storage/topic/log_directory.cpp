@@ -7,14 +7,11 @@
 #include "libklog/storage/fs/whole_files.h"
 #include "libklog/storage/topic/copied_settings.h"
 #include "libklog/storage/topic/deletion_mark.h"
+#include "libklog/storage/topic/partition_directories.h"
 #include "libklog/storage/topic/topic_file.h"
 
 namespace klog {
 namespace {
-
-std::optional<TopicPartition> partition_in(const DirectoryEntry& entry) {
-  return entry.type == FileType::directory ? parse_partition_name(entry.name) : std::nullopt;
-}
 
 std::string kafka_topic_id(const Partition& partition) {
   std::string id;
@@ -31,6 +28,12 @@ std::string kafka_topic_id(const Partition& partition) {
 bool LogDirectory::is_new() const {
   if (!fs_->exists(path_)) return true;
   return !fs_->exists(entry(file_name::defaults)) && !belongs_to_kafka() && topic_names().empty();
+}
+
+std::optional<TopicPartition> LogDirectory::partition_in(const DirectoryEntry& listed) const {
+  auto id = listed.type == FileType::file ? std::nullopt : parse_partition_name(listed.name);
+  if (id && listed.type == FileType::other && !is_dangling_link(*fs_, entry(listed.name))) id.reset();
+  return id;
 }
 
 std::vector<std::string> LogDirectory::topic_names() const {

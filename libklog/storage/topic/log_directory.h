@@ -31,6 +31,9 @@ class LogDirectory {
   /// release has made it.
   bool is_new() const;
 
+  /// The partition that an entry of this directory stands for: a directory, or a link whose disk is away.
+  std::optional<TopicPartition> partition_in(const DirectoryEntry& listed) const;
+
   /// Sorted. Those with a topic file, and those that only have partitions.
   std::vector<std::string> topic_names() const;
 

@@ -12,6 +12,7 @@
 #include "libklog/storage/partition/partition_access.h"
 #include "libklog/storage/topic/copied_settings.h"
 #include "libklog/storage/topic/deletion_mark.h"
+#include "libklog/storage/topic/partition_directories.h"
 #include "libklog/storage/topic/setting_catalog.h"
 #include "libklog/storage/topic/topic_file.h"
 
@@ -76,6 +77,7 @@ Topic TopicEditor::create(std::string_view name, const TopicChange& change) {
   topic.set_partition_count(change.partitions.value_or(directory_.default_partition_count()));
   apply_change(change, SettingScope::topic, topic.settings);
   record_age_of_directory();
+  announce_partitions(directory_, name, 0);
   store(topic, change.audience);
   tell_if_closed_to_group(topic, change.audience);
   return topic;
@@ -125,8 +127,10 @@ Topic TopicEditor::alter(std::string_view name, const TopicChange& change) {
     fail(ErrorCode::invalid_argument, "with more partitions in {}, groups would not find their offsets",
          name);
   if (change.partitions > topic.partition_count()) check_takes_new_partitions(directory_, name);
-  topic.set_partition_count(change.partitions.value_or(topic.partition_count()));
+  const int32_t old_count = topic.partition_count();
+  topic.set_partition_count(change.partitions.value_or(old_count));
   topic.copied ? change_copy(topic, change) : apply_change(change, SettingScope::topic, topic.settings);
+  if (topic.partition_count() > old_count) announce_partitions(directory_, name, old_count);
   store(topic);
   return topic;
 }
@@ -171,8 +175,14 @@ void TopicEditor::record_age_of_directory() {
 
 /// A partition is no more readable than its topic's first.
 Audience TopicEditor::audience_of_new_partition(const Topic& topic, Audience wanted) const {
-  const auto first = directory_.fs().permissions(directory_.partition({topic.name, 0}).directory());
-  if (first && topic.name != offsets_topic) wanted.limit_to(*first, R_OK | X_OK);
+  if (topic.name == offsets_topic) return wanted;
+  // The second stands in for a first one that is lost.
+  for (const int32_t number : {0, 1}) {
+    const auto first = directory_.fs().permissions(directory_.partition({topic.name, number}).directory());
+    if (!first) continue;
+    wanted.limit_to(*first, R_OK | X_OK);
+    break;
+  }
   return wanted;
 }
 
@@ -187,15 +197,20 @@ void TopicEditor::tell_if_closed_to_group(const Topic& topic, const Audience& au
 }
 
 void TopicEditor::store(const Topic& topic, const Audience& audience) {
+  replace_whole_file(directory_.fs(), directory_.topic_file(topic.name), encode_topic_file(topic));
+  make_announced_partitions(topic, audience);
+}
+
+void TopicEditor::make_announced_partitions(const Topic& topic, const Audience& audience) {
+  const auto first = first_announced_partition(directory_, topic.name);
+  if (!first) return;
   FileSystem& fs = directory_.fs();
-  replace_whole_file(fs, directory_.topic_file(topic.name), encode_topic_file(topic));
-  if (topic.name == offsets_topic)
-    return;  // Few of its partitions are ever used, and their writers make them.
   const Audience readers = audience_of_new_partition(topic, audience);
-  for (const int32_t number : topic.partitions) {
+  for (int32_t number = *first; number < topic.partition_count(); ++number)
     fs.make_directory_for(directory_.partition({topic.name, number}).directory(), readers);
-  }
   fs.sync_directory(directory_.path());
+  // A partition's first writer syncs the log directory, so no power cut brings the mark back over records.
+  forget_announced_partitions(directory_, topic.name);
 }
 
 void TopicEditor::adopt(const Topic& topic) {
@@ -205,8 +220,15 @@ void TopicEditor::adopt(const Topic& topic) {
   const Path path = directory_.topic_file(topic.name);
   std::string text = encode_topic_file(topic);
   if (directory_.is_cluster_node()) text = seal_settings_file(text);
-  if (read_whole_file(directory_.fs(), path, OpenMode::read_through_link) != text)
-    replace_whole_file(directory_.fs(), path, text);
+  if (read_whole_file(directory_.fs(), path, OpenMode::read_through_link) == text) return;
+  int32_t old_count = 0;
+  // A file that cannot be read is about to be replaced, and counts no partition.
+  succeeds([&] {
+    if (const auto old = directory_.find_topic(topic.name); old && old->has_policy)
+      old_count = old->partition_count();
+  });
+  if (topic.partition_count() > old_count) announce_partitions(directory_, topic.name, old_count);
+  replace_whole_file(directory_.fs(), path, text);
 }
 
 void TopicEditor::remove_partition(const TopicPartition& id) {
@@ -217,10 +239,28 @@ void TopicEditor::remove_partition(const TopicPartition& id) {
 }
 
 void TopicEditor::complete(const Topic& topic, int32_t partition, const Audience& audience) {
-  if (directory_.topic(topic.name).id != topic.id)
-    fail(ErrorCode::not_found, "the topic {} was deleted", topic.name);
-  directory_.fs().make_directory_for(directory_.partition({topic.name, partition}).directory(),
-                                     audience_of_new_partition(topic, audience));
+  const Topic current = directory_.topic(topic.name);
+  if (current.id != topic.id) fail(ErrorCode::not_found, "the topic {} was deleted", topic.name);
+  const Partition place = directory_.partition({topic.name, partition});
+  if (const auto lost = find_lost_directory(place))
+    fail(ErrorCode::damaged, "{}: {}; bring it back, or run klog-check --repair", lost->file, lost->cause);
+  make_announced_partitions(current, audience);
+  if (directory_.fs().exists(place.directory())) return;
+  if (topic.name != offsets_topic) check_takes_new_partitions(directory_, topic.name);
+  directory_.fs().make_directory_for(place.directory(), audience_of_new_partition(topic, audience));
+}
+
+void TopicEditor::replace_lost(const TopicPartition& id, Offset next_offset) {
+  FileSystem& fs = directory_.fs();
+  const Partition partition = directory_.partition(id);
+  if (!find_lost_directory(partition)) return;
+  // Under this name, the next deletion of a topic removes what a crash leaves.
+  const Path draft = directory_.entry(doomed_partition_name(id));
+  fs.make_directory_for(draft, audience_of_new_partition(directory_.topic(id.topic), {}));
+  if (next_offset > Offset(0)) fs.open(Segment(draft, next_offset).log, OpenMode::create);
+  fs.sync_directory(draft);
+  fs.rename(draft, partition.directory());
+  fs.sync_directory(directory_.path());
 }
 
 void TopicEditor::checkpoint_log_start(const TopicPartition& id, Offset start) {
@@ -246,9 +286,13 @@ void TopicEditor::remove(std::string_view name) {
   // By the listing, so that a topic whose file is damaged can be deleted too.
   bool exists = fs.exists(mark) || fs.exists(directory_.topic_file(name));
   for (const DirectoryEntry& entry : fs.list(directory_.path())) {
-    const auto id = entry.type == FileType::directory ? parse_partition_name(entry.name) : std::nullopt;
+    const auto id = directory_.partition_in(entry);
     if (!id || id->topic != name) continue;
-    doom(directory_.partition(*id));
+    if (entry.type == FileType::directory) {
+      doom(directory_.partition(*id));
+    } else {
+      fs.remove(directory_.entry(entry.name));
+    }
     exists = true;
   }
   if (!exists) directory_.topic(name);
@@ -256,6 +300,7 @@ void TopicEditor::remove(std::string_view name) {
   // The partitions go first: left without the file, they would come back as a topic.
   fs.sync_directory(directory_.path());
   fs.remove(directory_.topic_file(name));
+  forget_announced_partitions(directory_, name);
   fs.remove(mark);
   remove_doomed();
 }

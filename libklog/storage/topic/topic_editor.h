@@ -35,7 +35,7 @@ std::string edit_defaults_file(Bytes file, const TopicChange& change);
 /// not writers or readers.
 ///
 /// A topic exists, and has a partition, from the moment that its file says so. The directories follow, and a
-/// writer makes one that a crash has left out.
+/// writer makes one that a crash has left out. One that is lost later is damage: see partition_directories.h.
 class TopicEditor {
  public:
   /// Creates the log directory if it is missing.
@@ -63,8 +63,13 @@ class TopicEditor {
   /// Durably deletes one partition's directory, if there is one. The topic keeps its count.
   void remove_partition(const TopicPartition& id);
 
-  /// Makes the directory of a partition that `topic` has, unless the topic has been deleted since.
+  /// Makes the directory of a partition that `topic` has, unless the topic has been deleted since. A lost
+  /// directory is an ErrorCode::damaged.
   void complete(const Topic& topic, int32_t partition, const Audience& audience = {});
+  /// Finishes a creation, growth or adoption: makes those directories of new partitions that are not there.
+  void make_announced_partitions(const Topic& topic, const Audience& audience = {});
+  /// Puts an empty partition, which goes on at `next_offset`, in the place of one whose directory is lost.
+  void replace_lost(const TopicPartition& id, Offset next_offset);
 
   /// Tells Kafka where a partition begins, in its checkpoint for the whole directory. It never lowers the
   /// offset.

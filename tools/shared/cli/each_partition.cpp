@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "libklog/storage/topic/partition_directories.h"
 #include "tools/shared/cli/messages.h"
 #include "tools/shared/cli/tool.h"
 
@@ -66,6 +67,7 @@ ExitStatus visit_partition(const Partition& partition, const std::function<ExitS
   std::optional<FileId> before;
   try {
     before = identity_of(partition);
+    if (const auto lost = before ? std::nullopt : find_lost_directory(partition)) lost->raise();
     return visit();
   } catch (const Error& error) {
     bool has_gone = false;

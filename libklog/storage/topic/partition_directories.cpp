@@ -1,0 +1,83 @@
+#include "libklog/storage/topic/partition_directories.h"
+
+#include "libklog/base/text.h"
+#include "libklog/format/envelope.h"
+#include "libklog/format/offsets_topic.h"
+#include "libklog/storage/fs/whole_files.h"
+
+namespace klog {
+namespace {
+
+constexpr int64_t growth_mark_version = 1;
+
+Path growth_mark(const LogDirectory& directory, std::string_view topic) {
+  return directory.entry(fmt::format("{}{}", topic, suffix::growth_mark));
+}
+
+/// Few partitions of the offsets topic are ever used, so their writers make them. A cluster's node and a
+/// Kafka broker hold only the partitions that their cluster gives them.
+bool holds_every_partition(const LogDirectory& directory, std::string_view topic) {
+  return topic != offsets_topic && !directory.is_cluster_node() && !directory.belongs_to_kafka();
+}
+
+/// The id of the topic whose file counts this partition.
+std::optional<std::string> counting_topic(const LogDirectory& directory, const TopicPartition& id) {
+  if (!directory.fs().exists(directory.topic_file(id.topic))) return std::nullopt;
+  const auto topic = directory.find_topic(id.topic);
+  if (!topic || !topic->has_policy || !topic->has_partition(id.partition)) return std::nullopt;
+  return topic->id;
+}
+
+}  // namespace
+
+bool is_dangling_link(FileSystem& fs, const Path& path) { return fs.link_target(path) && !fs.exists(path); }
+
+std::optional<Damage> find_lost_directory(const Partition& partition) {
+  FileSystem& fs = partition.fs();
+  const Path& path = partition.directory();
+  if (partition.is_lone_file() || fs.exists(path)) return std::nullopt;
+  if (const auto target = fs.link_target(path); target && !fs.exists(path)) {
+    return Damage{
+        path, {}, {}, {}, fmt::format("the partition is a link to {}, which is not there", *target)};
+  }
+
+  // In this order, neither a creation nor a deletion that runs meanwhile looks like a loss.
+  const LogDirectory directory(fs, parent_of(path));
+  const TopicPartition& id = partition.id();
+  if (!holds_every_partition(directory, id.topic)) return std::nullopt;
+  const auto topic_id = counting_topic(directory, id);
+  if (!topic_id || id.partition >= first_announced_partition(directory, id.topic).value_or(INT32_MAX) ||
+      fs.exists(path) || counting_topic(directory, id) != topic_id)
+    return std::nullopt;
+  return Damage{path, {}, {}, {}, "the partition's directory is missing"};
+}
+
+/// An empty mark stands for partition 0.
+std::optional<int32_t> first_announced_partition(const LogDirectory& directory, std::string_view topic) {
+  const Path path = growth_mark(directory, topic);
+  const auto text = read_whole_file(directory.fs(), path);
+  if (!text) return std::nullopt;
+  return parse_file(path, [&] {
+    Properties mark = parse_properties(*text);
+    check_format_version(parse_integer<int64_t>(mark["version"]).value_or(0), growth_mark_version);
+    return parse_integer<int32_t>(mark["first"]).value_or(0);
+  });
+}
+
+void announce_partitions(const LogDirectory& directory, std::string_view topic, int32_t first) {
+  if (topic == offsets_topic || directory.is_cluster_node()) return;
+  FileSystem& fs = directory.fs();
+  const Path mark = growth_mark(directory, topic);
+  first = std::min(first, first_announced_partition(directory, topic).value_or(first));
+  if (first > 0)
+    return replace_whole_file(fs, mark, fmt::format("version={}\nfirst={}\n", growth_mark_version, first));
+  fs.remove(mark);
+  fs.open(mark, OpenMode::create);
+  fs.sync_directory(directory.path());
+}
+
+void forget_announced_partitions(const LogDirectory& directory, std::string_view topic) {
+  directory.fs().remove(growth_mark(directory, topic));
+}
+
+}  // namespace klog
