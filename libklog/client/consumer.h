@@ -21,6 +21,8 @@ class Cursor {
 
   /// Where the records that may be seen now end.
   virtual LogEnd find_end() = 0;
+  /// Gives notice if the end that the cursor last found is where an open transaction begins.
+  virtual void tell_of_open_transaction() {}
   /// Every record before the offset that this returns is older than `time`.
   virtual Offset find_time(Timestamp time) = 0;
 
@@ -64,6 +66,13 @@ class Consumer {
 /// What to say of a ReadEvents::lost.
 inline std::string describe_loss(const TopicPartition& id, OffsetRange offsets) {
   return fmt::format("{}: lost {}, deleted before being read", id, offsets);
+}
+
+inline std::string describe_open_transaction(const TopicPartition& id, Offset offset) {
+  return fmt::format(
+      "{}: stopped at offset {}, where a transaction is still open; the records from there on "
+      "show once it has ended",
+      id, offset);
 }
 
 struct ConsumerOptions {

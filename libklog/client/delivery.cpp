@@ -60,11 +60,20 @@ void Delivery::deliver_records(RecordStream& stream, int64_t goal) {
 
 void Delivery::deliver_batches(RecordStream& stream, int64_t goal) {
   while (delivered_ < goal) {
-    const auto batch = stream.next_batch();
-    if (!batch) return;
-    sink_.take(*batch);
-    if (!batch->is_control()) delivered_ += batch->record_count().value_or(1);
+    const auto selected = stream.next_batch(selection_.count - delivered_);
+    if (!selected) return;
+    sink_.take(selected->batch);
+    delivered_ += selected->records;
   }
+}
+
+void Delivery::tell_of_open_transactions() const {
+  if (is_done()) return;
+  std::multimap<TopicPartition, Cursor*> in_order;
+  for (const auto& [cursor, stream] : streams_) {
+    if (stream.position() < selection_.to) in_order.emplace(stream.id(), cursor);
+  }
+  for (const auto& [id, cursor] : in_order) cursor->tell_of_open_transaction();
 }
 
 bool Delivery::deliver_merged(const Streams& streams, int64_t budget) {

@@ -35,6 +35,9 @@ class Delivery {
   /// There are streams, and each is at the end of its range.
   bool all_finished() const;
 
+  /// At the end of a read that does not follow: gives notice of the transactions that have ended it early.
+  void tell_of_open_transactions() const;
+
  private:
   int64_t goal_after(int64_t budget) const;
   void deliver_records(RecordStream& stream, int64_t goal);

@@ -46,6 +46,8 @@ class GroupScan {
     // All once more, which tells offsets.retention.minutes how long the group was in use.
     reached_.clear();
     commit();
+    if (!selection_.follow && ready_.empty() && !is_interrupted(limit_))
+      delivery_.tell_of_open_transactions();
     return delivery_.delivered();
   }
 

@@ -47,6 +47,7 @@ void RecordStream::rest() {
   }
   cursor_->rest();
   decoder_ = {};
+  slicer_.reset();
   decoded_ = std::vector<Record>();
   held_ = {};
   kept_.rest();
@@ -132,15 +133,46 @@ bool RecordStream::open_next_batch() {
   return false;
 }
 
-std::optional<Batch> RecordStream::next_batch() {
-  if (cursor_->position() >= range_.end || has_passed(deadline_)) return std::nullopt;
-  const auto fetched = cursor_->next();
-  if (!fetched) return std::nullopt;
-  if (fetched->batch.knows_base_offset() && fetched->batch.base_offset() >= range_.end) {
-    cursor_->seek(fetched->batch.base_offset());
+std::optional<RecordStream::SelectedBatch> RecordStream::next_batch(int64_t max_records) {
+  while (cursor_->position() < range_.end && !has_passed(deadline_)) {
+    const auto fetched = cursor_->next();
+    if (!fetched) break;
+    const Batch& batch = fetched->batch;
+    if (batch.knows_base_offset() && batch.base_offset() >= range_.end) {
+      cursor_->seek(batch.base_offset());
+      break;
+    }
+    if (batch.is_control()) return SelectedBatch{batch, 0};
+    const auto count = batch.record_count();
+    if (count && *count <= max_records && batch.base_offset() >= fetched->from &&
+        batch.next_offset() <= range_.end && filter_->accepts_all())
+      return SelectedBatch{batch, *count};
+    if (auto selected = cut_to_fit(*fetched, max_records)) return selected;
+  }
+  return std::nullopt;
+}
+
+/// Leaves the cursor before the records that are cut off the end.
+std::optional<RecordStream::SelectedBatch> RecordStream::cut_to_fit(const FetchedBatch& fetched,
+                                                                    int64_t max_records) {
+  if (!slicer_) slicer_ = std::make_unique<BatchSlicer>();
+  int64_t kept = 0;
+  std::optional<Offset> cut_at;
+  const auto keeps = [&](const Record& record) {
+    if (!cut_at && (record.offset >= range_.end || kept == max_records)) cut_at = record.offset;
+    if (cut_at || record.offset < fetched.from || !filter_->accepts(record)) return false;
+    ++kept;
+    return true;
+  };
+  std::optional<Batch> slice;
+  try {
+    slice = slicer_->slice(fetched.batch, keeps);
+  } catch (const Error& error) {
+    cursor_->reject(fetched.batch, error);
     return std::nullopt;
   }
-  return fetched->batch;
+  if (cut_at) cursor_->resume(*cut_at);
+  return slice ? std::optional(SelectedBatch{*slice, kept}) : std::nullopt;
 }
 
 }  // namespace klog

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "libklog/client/consumer.h"
 #include "libklog/client/offset_list.h"
+#include "libklog/format/batch_slice.h"
 #include "libklog/format/record_decoder.h"
 
 namespace klog {
@@ -51,8 +53,13 @@ class RecordStream {
     return run.empty() ? nullptr : run.data();
   }
 
-  /// Instead of records: the next batch that reaches into the range, control batches too.
-  std::optional<Batch> next_batch();
+  struct SelectedBatch {
+    Batch batch;
+    int64_t records;  ///< 0 for a control batch.
+  };
+  /// Instead of records: the next batch in the range, control batches too. One that holds unwanted records,
+  /// or more than `max_records`, is made anew without them.
+  std::optional<SelectedBatch> next_batch(int64_t max_records);
 
   /// Every record before it has been popped or passed over.
   Offset position() const;
@@ -69,6 +76,7 @@ class RecordStream {
   bool is_wanted(const Record& record);
   bool decode_run();
   bool open_next_batch();
+  std::optional<SelectedBatch> cut_to_fit(const FetchedBatch& fetched, int64_t max_records);
 
   Cursor* cursor_;
   const TopicPartition* id_;
@@ -82,8 +90,9 @@ class RecordStream {
   RecordDecoder decoder_;
   std::optional<FetchedBatch> open_;  ///< The batch in the decoder. `from` moves on as it is decoded.
   std::vector<Record> decoded_;
-  ByteBuffer held_;              ///< After hold_next(), decoded_ points into it.
-  std::span<const Record> run_;  ///< What is wanted of decoded_, and not popped yet.
+  ByteBuffer held_;                      ///< After hold_next(), decoded_ points into it.
+  std::span<const Record> run_;          ///< What is wanted of decoded_, and not popped yet.
+  std::unique_ptr<BatchSlicer> slicer_;  ///< Null until a batch has to be cut.
 };
 
 }  // namespace klog

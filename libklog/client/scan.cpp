@@ -28,7 +28,7 @@ class Scan {
     for (Cursor* cursor : consumer_.poll(limit_).added) all.push_back(&delivery_.add(*cursor));
     select_present(all);
     deliver(all, INT64_MAX);
-    if (selection_.follow) follow(all);
+    selection_.follow ? follow(all) : delivery_.tell_of_open_transactions();
     sink_.flush();
     return delivery_.delivered();
   }

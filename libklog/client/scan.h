@@ -18,7 +18,7 @@ struct Selection {
   int64_t count = INT64_MAX;         ///< In all.
   bool latest = false;         ///< Only each key's newest value. What a follower sees later is not thinned.
   bool merge = false;          ///< By timestamp, instead of one partition after the other.
-  bool whole_batches = false;  ///< As they are stored, instead of records.
+  bool whole_batches = false;  ///< As they are stored, or cut to fit, instead of records.
   bool follow = false;         ///< Go on beyond the end as it was at the start.
 };
 

@@ -54,14 +54,31 @@ bool has_topic_file(FileSystem& fs, const Path& path, std::string_view topic) {
   return fs.exists(directory.topic_file(topic)) || fs.exists(deletion_mark(directory, topic));
 }
 
+/// Whether a topic has the name of this directory. A topic of Kafka's shows only by its partitions.
+bool has_namesake_topic(FileSystem& fs, const Path& path) {
+  const std::string name = path.filename();
+  if (has_topic_file(fs, path, name)) return true;
+  const auto id = parse_partition_name(name);
+  // Beside klog's own topics, a listing of the log directory is not worth its time.
+  if (!id || (has_topic_file(fs, path, id->topic) && !fs.exists(path.native() + "-0"))) return false;
+  bool has_partitions = false;
+  // One may be allowed to read a partition, and not to list its log directory.
+  unless_error(ErrorCode::not_permitted, [&] {
+    const LogDirectory directory(fs, parent_of(path));
+    const auto topic = directory.find_kafka_topic(name);
+    has_partitions = topic && !directory.partition({name, topic->partitions.front()}).segments().empty();
+  });
+  return has_partitions;
+}
+
 /// A topic of the same name comes first, unless a last / or . insists on the directory.
 Target parse_directory(FileSystem& fs, const Path& written, bool has_last_slash) {
   const Path path = with_name(written);
   const std::string name = path.filename();
   const auto id = parse_partition_name(name);
-  if (id && has_topic_file(fs, path, id->topic)) return in_parent(Kind::partition, path, *id);
-  if (!has_last_slash && path == written && has_topic_file(fs, path, name))
+  if (!has_last_slash && path == written && has_namesake_topic(fs, path))
     return parse_as_topic(path.native());
+  if (id && has_topic_file(fs, path, id->topic)) return in_parent(Kind::partition, path, *id);
 
   // Log directories, too, have names like kafka-1.
   const std::vector<DirectoryEntry> entries = fs.list(path);
@@ -78,21 +95,26 @@ Target parse_file(const Path& path) {
   return target;
 }
 
+/// A partition that its topic has, although it has no directory.
+std::optional<Target> parse_absent_partition(FileSystem& fs, const Path& path) {
+  const auto id = parse_partition_name(path.filename().native());
+  const auto topic = id ? LogDirectory(fs, parent_of(path)).find_topic(id->topic) : std::nullopt;
+  if (!topic || !topic->has_partition(id->partition)) return std::nullopt;
+  return in_parent(Kind::partition, path, *id);
+}
+
 /// Nothing if there is nothing of that name.
 std::optional<Target> parse_existing(FileSystem& fs, std::string_view text) {
   const Path path = path_of(text);
   const std::string name = path.filename();
   const auto info = fs.info(path);
   if (info && info->type == FileType::directory) return parse_directory(fs, path, text.ends_with('/'));
+  if (auto partition = text.ends_with('/') && !info ? parse_absent_partition(fs, path) : std::nullopt)
+    return partition;
   if (has_topic_file(fs, path, name)) return parse_as_topic(path.native());
   if (info) return parse_file(path);
-
-  const LogDirectory directory(fs, parent_of(path));
-  if (directory.find_topic(name)) return parse_as_topic(path.native());
-  const auto id = parse_partition_name(name);
-  const auto topic = id ? directory.find_topic(id->topic) : std::nullopt;
-  if (topic && topic->has_partition(id->partition)) return in_parent(Kind::partition, path, *id);
-  return std::nullopt;
+  if (LogDirectory(fs, parent_of(path)).find_topic(name)) return parse_as_topic(path.native());
+  return parse_absent_partition(fs, path);
 }
 
 /// As node-0 is while it is empty, or node-1 if its server makes it while it is being looked at.
@@ -168,6 +190,10 @@ void Target::select_partition(int32_t number) {
 bool Target::selects(const TopicPartition& id) const {
   if (partition && *partition != id.partition) return false;
   return kind == Kind::directory ? !topics || topics->matches(id.topic) : topic == id.topic;
+}
+
+bool Target::hides(std::string_view name) const {
+  return kind == Kind::directory && !topics && is_internal_topic(name);
 }
 
 bool Target::lies_beside(FileSystem& fs, const Target& other) const {

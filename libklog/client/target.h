@@ -36,6 +36,8 @@ struct Target {
   void select_partition(int32_t number);
   /// Whether it stands for this partition of its log directory, should there be one.
   bool selects(const TopicPartition& id) const;
+  /// Readers of a log directory leave out Kafka's own topics, unless `topics` asks for them.
+  bool hides(std::string_view name) const;
   bool selects_all() const { return kind == Kind::directory && !topics && !partition; }
   /// Whether the two have one log directory, by whatever paths.
   bool lies_beside(FileSystem& fs, const Target& other) const;

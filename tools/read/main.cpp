@@ -5,6 +5,7 @@
 #include "libklog/format/file_names.h"
 #include "tools/read/member.h"
 #include "tools/read/options.h"
+#include "tools/read/shortfall.h"
 #include "tools/shared/cli/group_options.h"
 #include "tools/shared/cli/interrupt.h"
 #include "tools/shared/cli/messages.h"
@@ -60,6 +61,7 @@ void print_records(const ReadOptions& options, const std::vector<Target>& target
 }
 
 ExitStatus read(const ReadOptions& options) {
+  options.check();
   std::vector<Target> targets = options.targets.resolve_all();
   for (Target& target : targets) {
     if (options.partition) target.select_partition(*options.partition);
@@ -73,6 +75,8 @@ ExitStatus read(const ReadOptions& options) {
     warn(message);
   };
   ReadEvents events = events_for(notice);
+  Shortfall shortfall(targets, notice);
+  events.tiered = [&](const TopicPartition& id, OffsetRange offsets) { shortfall.note_tiered(id, offsets); };
   if (options.skip_damaged) {
     events.skipped = [&](const Damage& damage) {
       met_damage = true;
@@ -87,6 +91,7 @@ ExitStatus read(const ReadOptions& options) {
     print_records(options, targets,
                   {.isolation = options.isolation,
                    .events = events,
+                   .skips_internal_topics = !targets.front().topics,
                    .deadline = deadline,
                    .follows = options.selection.follow},
                   printer, interrupt);
@@ -109,7 +114,7 @@ ExitStatus read(const ReadOptions& options) {
     fail(ErrorCode::condition_failed, "only {} of {} came within {}", count,
          count_of(options.selection.count, "record"), format_duration(*options.timeout));
   }
-  return ExitStatus::done;
+  return shortfall.is_partial() ? ExitStatus::condition_failed : ExitStatus::done;
 }
 
 }  // namespace

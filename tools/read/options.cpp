@@ -49,6 +49,18 @@ void declare_group(Command& command, GroupOptions& group) {
 
 }  // namespace
 
+void ReadOptions::check() const {
+  if (!selection.from_end && selection.from > selection.to) {
+    fail(ErrorCode::invalid_argument, "--from {} lies after --to {}, so no record could match",
+         selection.from, selection.to);
+  }
+  if (const RecordFilter& filter = selection.filter;
+      filter.since && filter.until && *filter.since > *filter.until) {
+    fail(ErrorCode::invalid_argument, "--since ({}) lies after --until ({}), so no record could match",
+         format_timestamp(*filter.since), format_timestamp(*filter.until));
+  }
+}
+
 void ReadOptions::declare(Command& command) {
   watch_for_kcat_format(
       targets.declare(command, "A topic, a partition, a segment file, a log directory, or a URL.")
@@ -77,7 +89,7 @@ void ReadOptions::declare(Command& command) {
   command.flag("--latest", "Only the newest value of each key that is not deleted.", selection.latest);
 
   format.declare(command);
-  command.flag("--raw", "Print the record batches as they are stored.", selection.whole_batches)
+  command.flag("--raw", "Print record batches as they are stored, cut to the range.", selection.whole_batches)
       .excludes({"-k", "--latest", "--merge", "--until", "-K", "-D", "-0", "--length-prefixed", "-F",
                  "--json", "--null"});
   command

@@ -20,6 +20,8 @@ struct ReadOptions {
   GroupOptions group;  ///< Without a name, there is none.
 
   void declare(Command& command);
+  /// A range that ends before it begins is an ErrorCode::invalid_argument.
+  void check() const;
 };
 
 }  // namespace klog

@@ -1,5 +1,7 @@
 #include "libklog/client/local/local_cursor.h"
 
+#include "libklog/storage/partition/tiered_segments.h"
+
 namespace klog {
 
 LocalCursor::LocalCursor(Partition partition, const ConsumerOptions& options, bool may_vanish)
@@ -49,14 +51,22 @@ LogEnd LocalCursor::find_end() {
   LogEnd end;
   unless_vanished([&] { end = reader_->find_end(); });
   reached_ = std::max(reached_, end.offset);
-  return end;
+  return end_ = end;
+}
+
+void LocalCursor::tell_of_open_transaction() {
+  if (end_.is_held_back) events_.notice(describe_open_transaction(id(), end_.offset));
 }
 
 Offset LocalCursor::find_time(Timestamp time) {
   PartitionReader finder(partition());
   // At damage the search stops, and the read that follows meets it.
   succeeds([&] { finder.seek_time(time); });
-  return finder.position();
+  // Records in tiered storage may be of that time too, unless older ones are here.
+  const OffsetRange tiered = partition().belongs_to_kafka()
+                                 ? find_tiered_offsets(partition(), find_log_start(partition()))
+                                 : OffsetRange();
+  return !tiered.empty() && finder.position() <= tiered.end ? tiered.start : finder.position();
 }
 
 std::optional<FetchedBatch> LocalCursor::next() {

@@ -31,6 +31,7 @@ class LocalCursor final : public Cursor {
 
   const TopicPartition& id() const override { return partition().id(); }
   LogEnd find_end() override;
+  void tell_of_open_transaction() override;
   Offset find_time(Timestamp time) override;
   void seek(Offset offset) override { reader_->seek(offset); }
   void resume(Offset offset) override;
@@ -52,6 +53,7 @@ class LocalCursor final : public Cursor {
   std::function<void()> displaced_;
   std::optional<Error> displacement_;
   Offset reached_;
+  LogEnd end_;  ///< As last found.
   bool may_vanish_;
   bool vanished_ = false;
   bool keeps_file_open_ = true;

@@ -16,6 +16,18 @@ void RemoteCursor::unless_vanished(Read read) {
 }
 
 LogEnd RemoteCursor::find_end() {
+  try {
+    ask_for_end();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::damaged || !options_.events.skipped || options_.follows) throw;
+    // The server has lost the whole partition.
+    has_vanished_ = true;
+    report(load_.bytes.view().substr(0, 0), {position_, position_}, "the server has found damage");
+  }
+  return {end_.value_or(Offset(0))};
+}
+
+void RemoteCursor::ask_for_end() {
   unless_vanished([&] {
     const Offset end = cluster_.retrying([&] {
       const int32_t leader = follow_leader();
@@ -25,7 +37,21 @@ LogEnd RemoteCursor::find_end() {
     if (counts_losses_ && end_ && position_ <= *end_ && end < position_) diverge_at(end);
     end_ = end;
   });
-  return {end_.value_or(Offset(0))};
+}
+
+void RemoteCursor::tell_of_open_transaction() {
+  if (options_.isolation == Isolation::uncommitted || !end_) return;
+  unless_vanished([&] {
+    const OffsetRange unstable = unstable_ ? *unstable_ : ask_for_unstable();
+    if (!unstable.empty()) options_.events.notice(describe_open_transaction(id_, unstable.start));
+  });
+}
+
+/// The high watermark comes first, so that records that arrive between the two answers do not look held back.
+OffsetRange RemoteCursor::ask_for_unstable() {
+  const Offset high_watermark = find_remote_end(cluster_, id_, Isolation::uncommitted);
+  if (high_watermark <= known_end()) return {};
+  return {find_remote_end(cluster_, id_, Isolation::committed), high_watermark};
 }
 
 /// What a leader's high watermark may lag behind. A follower does not wait for more than it has read, as that
@@ -92,6 +118,7 @@ RemoteCursor::Load RemoteCursor::unpack(Offset asked, const FetchResponse::Parti
   // A new leader's high watermark may lag for a moment.
   end_ = std::max(end_.value_or(Offset(0)), end_in(answer));
   if (options_.isolation == Isolation::uncommitted) return load;
+  unstable_ = {end_in(answer), answer.high_watermark};
   if (answer.aborted) load.aborted = *answer.aborted;
   std::ranges::sort(load.aborted, std::greater(), &FetchResponse::Aborted::first_offset);
   return load;

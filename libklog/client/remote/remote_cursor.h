@@ -18,6 +18,7 @@ class RemoteCursor final : public Cursor {
 
   const TopicPartition& id() const override { return id_; }
   LogEnd find_end() override;
+  void tell_of_open_transaction() override;
   Offset find_time(Timestamp time) override;
   void seek(Offset offset) override;
   void resume(Offset offset) override;
@@ -49,6 +50,8 @@ class RemoteCursor final : public Cursor {
   template <typename Read>
   void unless_vanished(Read read);
   Offset known_end() { return end_ ? *end_ : find_end().offset; }
+  void ask_for_end();
+  OffsetRange ask_for_unstable();
   Offset end_to_keep() const;
   Offset end_in(const FetchResponse::Partition& answer) const;
   Load unpack(Offset asked, const FetchResponse::Partition& answer);
@@ -72,6 +75,8 @@ class RemoteCursor final : public Cursor {
   Offset position_{0};
   bool counts_losses_ = false;
   std::optional<Offset> end_;
+  std::optional<OffsetRange>
+      unstable_;  ///< From the last stable offset to the high watermark, as last fetched.
   Uuid topic_id_;
   LeaderEpoch leader_epoch_{-1};
   EpochTrail history_;
