@@ -50,7 +50,7 @@ SIGTERM, SIGINT or SIGHUP it syncs and exits.
 	_HOST_:_PORT_[,_HOST_:_PORT_]...[/_CHROOT_]. It needs *--id*. See *CLUSTERS*.
 
 *--config* _FILE_
-	Settings, one _NAME_=_VALUE_ a line. Those that klog has no use for are named
+	Settings, as Java properties. Those that klog has no use for are named
 	on standard error and ignored, so a Kafka broker's file will do. An unknown
 	setting of security is refused.
 
@@ -100,6 +100,10 @@ _queued.max.request.bytes_ (96M), _fetch.max.bytes_ (8M), _max.connections_
 (10000), _max.partitions_ (200000), _connections.max.idle.ms_ (10m),
 _group.initial.rebalance.delay.ms_ (0), _group.min.session.timeout.ms_ (6s) and
 _group.max.session.timeout.ms_ (30m).
+
+Listeners in the file may have names, with _listener.security.protocol.map_ and
+settings under _listener.name.NAME_. All must have the same protocol and
+settings. Those in _controller.listener.names_ are left out.
 
 # CLUSTERS
 

@@ -96,7 +96,9 @@ _DURATION_
 _TIME_
 	2026-01-31T12:00:00Z, the same with a space, a bare date, *now*, a duration
 	meaning "ago", or @ and an epoch time: seconds up to 10 digits, else
-	milliseconds. Without a zone, it is local time.
+	milliseconds. Without a zone, it is local time. If the clocks show it twice,
+	it is the later for *--until*, and otherwise the earlier; the local zone's
+	abbreviation, such as CEST, says which.
 
 _SEP_, _FORMAT_
 	These understand \\n, \\r, \\t, \\0, \\\\ and \\xNN.
@@ -131,6 +133,12 @@ _sasl.username_ and _sasl.password_. For ZeroMQ, _curve.key.location_ is the
 client's secret key, and _curve.server.key.location_ a file with the public keys
 of the servers. Keep passwords in a *--config* file: other users can see a
 command line.
+
+A *--config* file holds Java properties, so a backslash in a value is written
+twice. The file of a Java or librdkafka client works as it is, with
+_sasl.jaas.config_ and with stores in PEM. Its settings that klog has no use for,
+such as _bootstrap.servers_ and _group.id_, are passed over. One about security
+that klog cannot honour, and one that no client knows, is an error.
 
 # EXIT STATUS
 
