@@ -40,7 +40,8 @@ Broker::Broker(const LogDirectory& its_directory, BrokerConfig its_config, const
       workers(log),
       feeds(directory, log, [this] { follow_directory(); }),
       appenders(directory, claim, log, meter.syncs(), max_open_partitions()),
-      groups(directory, workers, log, config.groups, homes_of_groups(), ids_of_topics()) {}
+      groups(directory, workers, log, config.groups, homes_of_groups(), ids_of_topics()),
+      eraser(directory, workers, log, stop_.get_token()) {}
 
 Broker::~Broker() {
   stop_.request_stop();
@@ -49,6 +50,7 @@ Broker::~Broker() {
 }
 
 void Broker::open(const std::vector<Endpoint>& advertised) {
+  eraser.resume();
   if (!config.is_in_cluster()) {
     catalog = make_lone_catalog(*this);
     return groups.restore_members();

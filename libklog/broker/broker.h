@@ -7,6 +7,7 @@
 #include "libklog/broker/appenders.h"
 #include "libklog/broker/catalog/catalog.h"
 #include "libklog/broker/config.h"
+#include "libklog/broker/eraser.h"
 #include "libklog/broker/groups/coordinator.h"
 #include "libklog/broker/log_feeds.h"
 #include "libklog/broker/metrics/broker_meter.h"
@@ -70,6 +71,7 @@ class Broker {
   LogFeeds feeds;
   Appenders appenders;
   GroupCoordinator groups;
+  Eraser eraser;
   std::unique_ptr<Catalog> catalog;
   ClusterNode* node = nullptr;  ///< The catalog, in a cluster.
 };

@@ -1,5 +1,6 @@
 #include "libklog/broker/maintenance.h"
 
+#include "libklog/cluster/follower/node_peers.h"
 #include "libklog/cluster/node_commits.h"
 #include "libklog/storage/compaction/compaction.h"
 #include "libklog/storage/repair/cache_repair.h"
@@ -42,6 +43,7 @@ void maintain_topic(const LogDirectory& directory, const Topic& topic, Scope sco
     retains = retains && (settings.retention || settings.retention_bytes);
   }
   if (!retains && !compacts) return;
+  TombstoneGuard tombstones(directory, topic.name, read_from_cluster_of(directory), log, check_stop);
   for (const int32_t number : topic.partitions) {
     check_stop();
     const Partition partition = directory.partition({topic.name, number});
@@ -62,7 +64,11 @@ void maintain_topic(const LogDirectory& directory, const Topic& topic, Scope sco
     if (compacts) {
       unless_spared([&] {
         compact_partition(partition, settings,
-                          {.now = wall_clock(), .wait = false, .notify = log, .progress = check_stop});
+                          {.now = wall_clock(),
+                           .is_needed = tombstones.for_partition(number),
+                           .wait = false,
+                           .notify = log,
+                           .progress = check_stop});
       });
     }
   }

@@ -13,6 +13,7 @@
 #include "libklog/protocol/messages/describe_configs.h"
 #include "libklog/protocol/messages/describe_groups.h"
 #include "libklog/protocol/messages/describe_log_dirs.h"
+#include "libklog/protocol/messages/erasures.h"
 #include "libklog/protocol/messages/fetch.h"
 #include "libklog/protocol/messages/find_coordinator.h"
 #include "libklog/protocol/messages/heartbeat.h"
@@ -134,7 +135,7 @@ std::vector<Parser> make_parsers() {
       CreateAclsRequest, DeleteAclsRequest, DescribeUserScramCredentialsRequest,
       AlterUserScramCredentialsRequest, DescribeUserKeysRequest, AlterUserKeysRequest, ReplicaFetchRequest,
       ShippingPositionsRequest, ClusterStateRequest, InventoryRequest, MovePartitionsRequest, ElectRequest,
-      RecoverRequest>();
+      RecoverRequest, FetchErasuresRequest, RecordErasureRequest, CarryOutErasuresRequest>();
   parsers.push_back(zeromq_frames());
   return parsers;
 }

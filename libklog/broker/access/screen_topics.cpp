@@ -176,6 +176,23 @@ Verdict<DeleteRecordsRequest> screen(const Screen& by, Call<DeleteRecordsRequest
   return {};
 }
 
+Verdict<FetchErasuresRequest> screen(const Screen& by, Call<FetchErasuresRequest>& call) {
+  const bool is_follower =
+      call.request.replica_id >= 0 && by.permits.has(Operation::cluster_action, Kind::cluster);
+  sift_topics(is_follower ? by.permits.by_files() : by.permits, Operation::read, call);
+  return {};
+}
+
+Verdict<RecordErasureRequest> screen(const Screen& by, Call<RecordErasureRequest>& call) {
+  if (by.permits.grant(Operation::remove, Kind::topic, call.request.topic)) return {};
+  return RecordErasureResponse{topic_denied};
+}
+
+Verdict<CarryOutErasuresRequest> screen(const Screen& by, Call<CarryOutErasuresRequest>& call) {
+  if (by.permits.grant(Operation::remove, Kind::topic, call.request.topic)) return {};
+  return CarryOutErasuresResponse{topic_denied};
+}
+
 Verdict<CreateTopicsRequest> screen(const Screen& by, Call<CreateTopicsRequest>& call) {
   call.amendments.emplace_back([permits = by.permits](CreateTopicsResponse& response) {
     for (CreateTopicsResponse::Topic& topic : response.topics) {

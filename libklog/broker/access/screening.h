@@ -7,6 +7,7 @@
 #include "libklog/broker/handlers/group_handlers.h"
 #include "libklog/broker/handlers/handlers.h"
 #include "libklog/protocol/messages/api_versions.h"
+#include "libklog/protocol/messages/erasures.h"
 #include "libklog/protocol/messages/shipping_positions.h"
 
 // What each request needs. A route calls its screen() before its handler, so one without does not compile.
@@ -47,6 +48,9 @@ Verdict<ShippingPositionsRequest> screen(const Screen& by, Call<ShippingPosition
 Verdict<ListOffsetsRequest> screen(const Screen& by, Call<ListOffsetsRequest>& call);
 Verdict<OffsetForLeaderEpochRequest> screen(const Screen& by, Call<OffsetForLeaderEpochRequest>& call);
 Verdict<DeleteRecordsRequest> screen(const Screen& by, Call<DeleteRecordsRequest>& call);
+Verdict<FetchErasuresRequest> screen(const Screen& by, Call<FetchErasuresRequest>& call);
+Verdict<RecordErasureRequest> screen(const Screen& by, Call<RecordErasureRequest>& call);
+Verdict<CarryOutErasuresRequest> screen(const Screen& by, Call<CarryOutErasuresRequest>& call);
 Verdict<CreateTopicsRequest> screen(const Screen& by, Call<CreateTopicsRequest>& call);
 Verdict<CreatePartitionsRequest> screen(const Screen& by, Call<CreatePartitionsRequest>& call);
 Verdict<DeleteTopicsRequest> screen(const Screen& by, Call<DeleteTopicsRequest>& call);

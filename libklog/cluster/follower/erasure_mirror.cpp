@@ -28,7 +28,7 @@ void ErasureMirror::fetch(const std::vector<Assignment>& assignments, const Fail
   if (!channel) seen_.clear();
   // An answer may be full, so only one without news is the last.
   for (size_t before = 0; !open.empty() && std::exchange(before, open.size()) != open.size();) {
-    FetchErasuresRequest request;
+    FetchErasuresRequest request{.replica_id = place_.node_id};
     for (const auto& [id, assignment] : open)
       add_partition(request.topics, id.topic, {id.partition, seen_[id]});
     if (!channel) channel = connect_();

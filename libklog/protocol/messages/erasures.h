@@ -41,8 +41,12 @@ struct FetchErasuresRequest {
   };
 
   ByTopic<Partition> topics = {};
+  int32_t replica_id = -1;  ///< -1 for a copy.
 
-  void describe(Wire& wire) { wire(topics); }
+  void describe(Wire& wire) {
+    wire(topics);
+    wire(replica_id);
+  }
 };
 
 /// How far an erasure reaches in one partition.
