@@ -20,7 +20,12 @@ stay in order. *klog*(1) describes targets, sizes, durations and times.
 Input is text as people save it. LF and CRLF both end a line, the last line needs
 no end, a UTF-8 byte-order mark is dropped, and UTF-16 with a mark is converted.
 Other bytes pass unchanged. An empty line is an empty record, except with *-K*,
-*--key-field*, *--time-field* or *--json*, where it is skipped.
+*--key-field*, *--time-field* or *--json*, where it is skipped. Input with CR line
+ends only is refused; *-D '\\r'* splits it.
+
+Input that is compressed with gzip, zstd, xz or bzip2 is decompressed, whatever its
+name, except with *--whole*, *--length-prefixed* and *--raw*. An archive that is cut
+off or damaged is an error, even with *--skip-bad*.
 
 On a bad line, everything before it is stored, and the message names the line,
 the cause and how many records went in. A line over the topic's
@@ -65,7 +70,7 @@ made from.
 ## Input
 
 *-D*, *--delimiter* _SEP_
-	Split on exactly these bytes, and change nothing else.
+	Split on exactly these bytes, and leave line ends and encodings as they are.
 
 *-0*
 	Split on zero bytes.
@@ -98,7 +103,8 @@ made from.
 *--partitioner* _NAME_
 	How a key chooses its partition: *murmur2* (the default, as in Kafka's Java
 	client), *crc32* (as in librdkafka) or *round-robin*, which ignores it.
-	Records without a key go round robin, one by one.
+	Records without a key go round robin, one by one. With *--source* they stay
+	in one partition, unless this is *round-robin*.
 
 *--partitions* _N_
 	Give a new topic _N_ partitions. An existing one is not altered; if it has
@@ -188,11 +194,17 @@ An unfinished last line is held back until it is finished, or until the file has
 been rotated and its successor written to. A bad line stops each run at the same
 place until it is corrected or *--skip-bad* is given.
 
-Rotated files are looked for beside _FILE_, under names such as _app.log.1_,
-_app.log.2.gz_ and _app.log-20260131_, and are read oldest first. Rotation may
-rename, or copy and truncate, and compress with gzip. Those that were there
-before the first run are left out. Where lines may have been missed, there is a
-warning, and the exit status stays 0.
+Rotated files are looked for beside _FILE_, and are read oldest first. Rotation may
+rename, copy and truncate, or move a link, and may compress with gzip, zstd, xz or
+bzip2. Files that were there before the first run are left out. A file that a run
+has seen is found under any name. An unseen one is stored only if _FILE_ has been
+rotated, its name is like that of the last rotated file, and its time lies between
+the two.
+
+Where lines may have been missed, or an unseen file is in doubt, a run stores the
+rest, names the cause and exits 4, once. A follower warns and goes on.
+
+Runs of zero bytes that a power cut or a truncation has left in _FILE_ are skipped.
 
 Runs with the same _NAME_ take turns. One without *-f* that meets a follower exits 1.
 
@@ -212,7 +224,8 @@ Runs with the same _NAME_ take turns. One without *-f* that meets a follower exi
 	The end of the partition, or a source's checkpoint, is damaged.
 
 *4*
-	The next offset is not that of *--expect-offset*.
+	The next offset is not that of *--expect-offset*, or lines of a source may have
+	been missed.
 
 # EXAMPLES
 

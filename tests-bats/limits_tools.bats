@@ -165,7 +165,7 @@ load limits
     klog-append "data/t$1x" --source s "lines$1"
     printf x | dd of="lines$1" bs=1 seek=$(($1 - 1)) conv=notrunc status=none
     echo more >>"lines$1"
-    klog-append "data/t$1x" --source s "lines$1" 2>"warnings$1"
+    klog-append "data/t$1x" --source s "lines$1" 2>"warnings$1" || (($? == 4))
     echo "$(ends "data/t$1x") records, $(grep -c 'may have been missed' "warnings$1") warned"
   }
   for inside in 512 $((10000 - 4095)); do assert_equal "$(after_altering "$inside")" '201 records, 1 warned'; done

@@ -114,7 +114,8 @@ void AppendOptions::declare(Command& command) {
   declare_verbose(command);
 
   command.epilogue = R"(
-A missing topic is created. Exit status 0 means that every record is on disk.
+A missing topic is created. Lines in gzip, zstd, xz or bzip2 are decompressed.
+Exit status 0 means that every record is on disk.
 
 Examples:
   klog-append data/syslog < /var/log/syslog
