@@ -111,7 +111,7 @@ rules. *list* prints each user's mechanisms and public keys.
 *--password-file* _FILE_
 	For *add*: its first line is the password. Without this and *--key*, the
 	password comes from standard input, or on a terminal from a prompt. It
-	cannot begin or end with a blank.
+	cannot begin or end with a blank; those at the end of a file's line are dropped.
 
 *--key* _FILE_
 	A public key from *keygen*: to add, or to remove alone. Repeatable.

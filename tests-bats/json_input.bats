@@ -105,3 +105,10 @@ JSON
     assert_refused 1 'has no "value"' klog-append "$(topic)" --json <<<"$object"
   done
 }
+
+@test "a timestamp that seems to be in seconds is refused, unless it comes from a log" {
+  assert_refused 1 'seems to be in seconds' klog-append "$(topic)" --json <<<'{"timestamp":1769860800,"value":"a"}'
+  printf '%s\n' '{"timestamp":"1769860800","value":"a"}' '{"offset":3,"timestamp":1769860800,"value":"a"}' |
+    klog-append "$(topic other)" --json -c retention.ms=-1
+  assert_read '1769860800000 1769860800' "$(topic other)" -F '%T\n'
+}

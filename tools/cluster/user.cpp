@@ -56,6 +56,8 @@ std::string read_first_line(const std::string& path) {
 std::string read_password(const std::optional<std::string>& file) {
   std::string password =
       !file && ::isatty(STDIN_FILENO) != 0 ? ask_for_password() : read_first_line(file.value_or("-"));
+  // Blanks that an editor has left at the end of the line do not count in a client's settings either.
+  if (file && *file != "-") password.erase(password.find_last_not_of(" \t") + 1);
   if (password.empty() || password.size() > max_password_bytes || password.find('\0') != std::string::npos)
     fail(ErrorCode::bad_input, "a password is one line of 1 to {} bytes", max_password_bytes);
   if (trim(password) != password)

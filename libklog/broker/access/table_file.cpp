@@ -1,5 +1,7 @@
 #include "libklog/broker/access/table_file.h"
 
+#include <algorithm>
+
 #include "libklog/base/error.h"
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
@@ -37,7 +39,8 @@ std::string TableFile::encode(const std::vector<Row>& rows) const {
 
 void TableFile::decode(Bytes file, const std::function<void(const Row&)>& take) const {
   if (file.empty()) return;
-  const std::string text = decode_text(file);
+  std::string text = decode_text(file);
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   const std::vector<std::string_view> lines = split(text, '\n');
   std::string_view head = lines.front();
   const auto version = take_prefix(head, mark_) ? parse_integer<int64_t>(trim(head)) : std::nullopt;
@@ -48,7 +51,9 @@ void TableFile::decode(Bytes file, const std::function<void(const Row&)>& take) 
     if (line.ends_with('\r')) line.remove_suffix(1);
     if (trim(line).empty() || line.starts_with('#')) continue;
     try {
-      take(parse_row(line));
+      // A group's name may end in a blank. Where the last field cannot, an editor has left the blank.
+      const std::string_view trimmed = line.substr(0, line.find_last_not_of(" \t") + 1);
+      if (trimmed == line || !succeeds([&] { take(parse_row(line)); })) take(parse_row(trimmed));
     } catch (const Error& error) {
       fail(ErrorCode::bad_input, "line {}: {}", number + 1, error.what());
     }

@@ -43,6 +43,15 @@ bool is_tombstone_from_rpk(const RecordMembers& members) {
          members.headers != "[]" && !members.has_others;
 }
 
+/// Taken as milliseconds, today's epoch seconds would date a record to January 1970, and retention would
+/// delete it. A record with an offset has been read from a log, so its timestamp is copied whatever it is.
+void refuse_epoch_seconds(Bytes timestamp) {
+  constexpr size_t digits_of_seconds = 10;
+  if (Bytes rest = timestamp; take_digits(rest).size() == digits_of_seconds)
+    fail(ErrorCode::bad_input,
+         "the timestamp {} seems to be in seconds; write milliseconds, or put it in quotes", timestamp);
+}
+
 class JsonRecordReader {
  public:
   JsonRecordReader(JsonLine& line, HeaderList& headers) : line_(line), headers_(headers) {}
@@ -54,6 +63,7 @@ class JsonRecordReader {
     if (members.key || members.key_base64) record.key = bytes_in(members.key, members.key_base64, "key");
     record.value = bytes_in(members.value, members.value_base64, "value");
     if (members.timestamp) record.timestamp = timestamp_in(*members.timestamp, record.timestamp);
+    if (members.timestamp && !members.offset) refuse_epoch_seconds(*members.timestamp);
     if (members.headers) read_headers(*members.headers);
     if (!members.partition) return std::nullopt;
     return parse_integer<int32_t>(line_.text_of(*members.partition).value_or(""));

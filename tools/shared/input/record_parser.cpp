@@ -84,7 +84,7 @@ void RecordParser::parse_and_send(Record& record, Producer& producer) {
       fail(ErrorCode::bad_input, "{}", describe(check));
     return producer.send(Batch(item));
   }
-  if (key_delimiter_ ? item.empty() : is_json() && trim(item).empty()) return;
+  if (is_empty_line(item)) return;
 
   if (key_delimiter_) split_key(record);
   if (key_field_ || time_field_) take_fields(record);
@@ -93,6 +93,12 @@ void RecordParser::parse_and_send(Record& record, Producer& producer) {
   if (!keep_partition_) return producer.send(record);
   if (!partition) fail(ErrorCode::bad_input, "it names no partition");
   producer.send_to(*partition, record);
+}
+
+/// Blanks alone make a record only if the key's delimiter is among them.
+bool RecordParser::is_empty_line(Bytes item) const {
+  if (!trim(item).empty()) return false;
+  return key_delimiter_ ? find_delimiter(item, *key_delimiter_) == Bytes::npos : is_json();
 }
 
 void RecordParser::split_key(Record& record) const {

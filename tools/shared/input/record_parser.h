@@ -43,6 +43,7 @@ class RecordParser {
 
   void declare_framing(Command& command);
   void parse_and_send(Record& record, Producer& producer);
+  bool is_empty_line(Bytes item) const;
   void split_key(Record& record) const;
   void take_fields(Record& record);
   std::optional<int32_t> take_json_record(Record& record);
