@@ -124,7 +124,8 @@ Deadline PipeSink::next_confirmation() const {
 }
 
 void PipeSink::explain_unconfirmed() const {
-  if (confirmed_bytes_ == flushed_bytes_) return;
+  const bool was_gone_at_once = pipe_.has_hung_up() && flushed_bytes_ == 0;
+  if (confirmed_bytes_ == flushed_bytes_ && !was_gone_at_once) return;
   if (!pipe_.has_hung_up()) {
     warn(
         "stopped waiting for the reader of standard output; what it has not taken is not committed, and "
@@ -134,7 +135,7 @@ void PipeSink::explain_unconfirmed() const {
         "the reader of standard output has hung up; what it has not taken is not committed, and comes again");
   } else {
     warn(
-        "the reader of standard output has hung up before the end, so what was printed since the last commit "
+        "the reader of standard output has hung up before the end, so everything since the last commit "
         "comes again; to take only some records, use -n");
   }
 }
