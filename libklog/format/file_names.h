@@ -25,7 +25,8 @@ constexpr std::string_view deleted = ".deleted";
 // These follow a topic's name, in the log directory.
 constexpr std::string_view topic = ".topic";
 constexpr std::string_view deletion_mark = ".gone";
-constexpr std::string_view growth_mark = ".new";
+constexpr std::string_view growth_mark = ".grow";
+constexpr std::string_view used_partitions = ".used";
 }  // namespace suffix
 
 namespace file_name {

@@ -9,6 +9,7 @@
 #include "libklog/format/catalog_entry.h"
 #include "libklog/format/checkpoint.h"
 #include "libklog/format/erasure_list.h"
+#include "libklog/format/manifest_entry.h"
 #include "libklog/format/partition_hint.h"
 #include "libklog/format/partition_state.h"
 #include "libklog/format/producer_snapshot.h"
@@ -66,6 +67,9 @@ constexpr auto followed_columns = std::to_array<Listing::Column>({{"topic", -24}
                                                                   {"leader", 6},
                                                                   {"url", -1}});
 
+constexpr auto manifest_columns =
+    std::to_array<Listing::Column>({{"base_offset", 12}, {"next_offset", 12}, {"after_kafka", -11}});
+
 constexpr auto catalog_columns = std::to_array<Listing::Column>(
     {{"base_offset", 12}, {"next_offset", 12}, {"max_timestamp", -24}, {"generation", 10}});
 
@@ -73,6 +77,7 @@ constexpr auto erasure_columns = std::to_array<Listing::Column>(
     {{"key_hash", -44}, {"end_offset", 12}, {"leader_epoch", 12}, {"done", -4}, {"salt"}});
 
 constexpr Listing::Table erasure_table{"erasure", erasure_columns};
+constexpr Listing::Table manifest_table{"expected_segment", manifest_columns};
 constexpr Listing::Table catalog_table{"closed_segment", catalog_columns};
 constexpr Listing::Table followed_table{"followed", followed_columns};
 constexpr Listing::Table producer_batch_table{"producer_batch", producer_batch_columns};
@@ -152,6 +157,18 @@ void list_catalog(Bytes file, Listing& listing) {
   }
 }
 
+void list_manifest(Bytes file, Listing& listing) {
+  for (size_t at = 0; at < file.size(); at += ManifestEntry::size) {
+    const Bytes bytes = file.substr(at, ManifestEntry::size);
+    const FilePosition position(static_cast<int64_t>(at));
+    if (const auto entry = ManifestEntry::decode(bytes)) {
+      listing.add(manifest_table, {entry->offsets.start, entry->offsets.end, entry->after_kafka});
+    } else if (bytes.find_first_not_of('\0') != Bytes::npos) {
+      listing.add_unparsed(position, position + std::ssize(bytes), "the entry is torn");
+    }
+  }
+}
+
 void list_state(Bytes file, Listing& listing) {
   const auto state = PartitionState::decode(file);
   if (!state) fail(ErrorCode::damaged, "both copies of the partition's state are damaged");
@@ -173,6 +190,7 @@ void list_state(Bytes file, Listing& listing) {
   add("topic_id", state->topic_id.empty() ? Cell() : Cell(state->topic_id));
   add("leader", state->leader.empty() ? Cell() : Cell(state->leader));
   add("in_cluster", state->in_cluster);
+  add("has_manifest", state->has_manifest);
   add("has_transactions", state->has_transactions);
   add("purged_below", state->purged_below);
   add("purge_id", fmt::format("{:x}", static_cast<uint64_t>(state->purge_id)));
@@ -261,6 +279,7 @@ void list_content(Bytes file, FileKind kind, Listing& listing) {
     case FileKind::hint: return list_hint(file, listing);
     case FileKind::state: return list_state(file, listing);
     case FileKind::catalog: return list_catalog(file, listing);
+    case FileKind::manifest: return list_manifest(file, listing);
     case FileKind::source: return list_source(file, listing);
     case FileKind::producers: return list_producers(file, listing);
     case FileKind::following: return list_following(file, listing);

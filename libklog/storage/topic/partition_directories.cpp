@@ -8,16 +8,41 @@
 namespace klog {
 namespace {
 
-constexpr int64_t growth_mark_version = 1;
+constexpr int64_t mark_version = 1;
 
 Path growth_mark(const LogDirectory& directory, std::string_view topic) {
   return directory.entry(fmt::format("{}{}", topic, suffix::growth_mark));
 }
 
-/// Few partitions of the offsets topic are ever used, so their writers make them. A cluster's node and a
-/// Kafka broker hold only the partitions that their cluster gives them.
-bool holds_every_partition(const LogDirectory& directory, std::string_view topic) {
-  return topic != offsets_topic && !directory.is_cluster_node() && !directory.belongs_to_kafka();
+Path used_partitions_file(const LogDirectory& directory) {
+  return directory.entry(fmt::format("{}{}", offsets_topic, suffix::used_partitions));
+}
+
+/// Nothing if there is no such file.
+std::optional<Properties> read_mark(const LogDirectory& directory, const Path& path) {
+  const auto text = read_whole_file(directory.fs(), path);
+  if (!text) return std::nullopt;
+  return parse_file(path, [&] {
+    Properties mark = parse_properties(*text);
+    check_format_version(parse_integer<int64_t>(mark["version"]).value_or(0), mark_version);
+    return mark;
+  });
+}
+
+/// The numbers, with commas between them. A list that an earlier offsets topic has left counts as empty.
+std::string used_offsets_partitions(const LogDirectory& directory, const std::string& topic_id) {
+  Properties mark = read_mark(directory, used_partitions_file(directory)).value_or(Properties());
+  return mark["id"] == topic_id ? mark["partitions"] : "";
+}
+
+bool lists_number(std::string_view list, int32_t number) {
+  return fmt::format(",{},", list).find(fmt::format(",{},", number)) != std::string::npos;
+}
+
+bool has_had_directory(const LogDirectory& directory, const TopicPartition& id, const std::string& topic_id) {
+  if (id.topic == offsets_topic)
+    return lists_number(used_offsets_partitions(directory, topic_id), id.partition);
+  return id.partition < first_announced_partition(directory, id.topic).value_or(INT32_MAX);
 }
 
 /// The id of the topic whose file counts this partition.
@@ -41,27 +66,22 @@ std::optional<Damage> find_lost_directory(const Partition& partition) {
         path, {}, {}, {}, fmt::format("the partition is a link to {}, which is not there", *target)};
   }
 
-  // In this order, neither a creation nor a deletion that runs meanwhile looks like a loss.
   const LogDirectory directory(fs, parent_of(path));
   const TopicPartition& id = partition.id();
-  if (!holds_every_partition(directory, id.topic)) return std::nullopt;
+  // A cluster's node and a Kafka broker hold only the partitions that their cluster gives them.
+  if (directory.is_cluster_node() || directory.belongs_to_kafka()) return std::nullopt;
+  // In this order, neither a creation nor a deletion that runs meanwhile looks like a loss.
   const auto topic_id = counting_topic(directory, id);
-  if (!topic_id || id.partition >= first_announced_partition(directory, id.topic).value_or(INT32_MAX) ||
-      fs.exists(path) || counting_topic(directory, id) != topic_id)
+  if (!topic_id || !has_had_directory(directory, id, *topic_id) || fs.exists(path) ||
+      counting_topic(directory, id) != topic_id)
     return std::nullopt;
   return Damage{path, {}, {}, {}, "the partition's directory is missing"};
 }
 
 /// An empty mark stands for partition 0.
 std::optional<int32_t> first_announced_partition(const LogDirectory& directory, std::string_view topic) {
-  const Path path = growth_mark(directory, topic);
-  const auto text = read_whole_file(directory.fs(), path);
-  if (!text) return std::nullopt;
-  return parse_file(path, [&] {
-    Properties mark = parse_properties(*text);
-    check_format_version(parse_integer<int64_t>(mark["version"]).value_or(0), growth_mark_version);
-    return parse_integer<int32_t>(mark["first"]).value_or(0);
-  });
+  auto mark = read_mark(directory, growth_mark(directory, topic));
+  return mark ? std::optional(parse_integer<int32_t>((*mark)["first"]).value_or(0)) : std::nullopt;
 }
 
 void announce_partitions(const LogDirectory& directory, std::string_view topic, int32_t first) {
@@ -70,14 +90,25 @@ void announce_partitions(const LogDirectory& directory, std::string_view topic, 
   const Path mark = growth_mark(directory, topic);
   first = std::min(first, first_announced_partition(directory, topic).value_or(first));
   if (first > 0)
-    return replace_whole_file(fs, mark, fmt::format("version={}\nfirst={}\n", growth_mark_version, first));
+    return replace_whole_file(fs, mark, fmt::format("version={}\nfirst={}\n", mark_version, first));
   fs.remove(mark);
   fs.open(mark, OpenMode::create);
   fs.sync_directory(directory.path());
 }
 
+void note_used_offsets_partition(const LogDirectory& directory, const Topic& offsets, int32_t number) {
+  if (directory.is_cluster_node() || directory.belongs_to_kafka()) return;
+  const std::string used = used_offsets_partitions(directory, offsets.id);
+  if (lists_number(used, number)) return;
+  directory.fs().sync_directory(directory.path());
+  replace_whole_file(directory.fs(), used_partitions_file(directory),
+                     fmt::format("version={}\nid={}\npartitions={}{}{}\n", mark_version, offsets.id, used,
+                                 used.empty() ? "" : ",", number));
+}
+
 void forget_announced_partitions(const LogDirectory& directory, std::string_view topic) {
-  directory.fs().remove(growth_mark(directory, topic));
+  directory.fs().remove(topic == offsets_topic ? used_partitions_file(directory)
+                                               : growth_mark(directory, topic));
 }
 
 }  // namespace klog

@@ -7,8 +7,9 @@
 
 // Tells a partition whose directory is lost from one whose directory is still to come.
 //
-// A topic's file counts a new partition before its directory exists. For that time NAME.new stands beside the
-// file, and names the first partition that may lack its directory.
+// A topic's file counts a new partition before its directory exists. For that time NAME.grow stands beside
+// the file, and names the first partition that may lack its directory. Few partitions of the offsets topic
+// are ever used, so their writers make them, and list them in __consumer_offsets.used.
 
 namespace klog {
 
@@ -22,10 +23,12 @@ bool is_dangling_link(FileSystem& fs, const Path& path);
 /// The first partition that may lack its directory, if the making of some has not been finished.
 std::optional<int32_t> first_announced_partition(const LogDirectory& directory, std::string_view topic);
 
-// These two are for the holder of a TopicEditor's lock.
+// The rest is for the holder of a TopicEditor's lock.
 
 /// Durably notes that the partitions from `first` on are about to be counted in the topic's file.
 void announce_partitions(const LogDirectory& directory, std::string_view topic, int32_t first);
+/// After the directory of a partition of the offsets topic has been made.
+void note_used_offsets_partition(const LogDirectory& directory, const Topic& offsets, int32_t number);
 /// Once their directories are on the disk, or the topic has been deleted.
 void forget_announced_partitions(const LogDirectory& directory, std::string_view topic);
 

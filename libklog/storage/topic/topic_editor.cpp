@@ -248,6 +248,7 @@ void TopicEditor::complete(const Topic& topic, int32_t partition, const Audience
   if (directory_.fs().exists(place.directory())) return;
   if (topic.name != offsets_topic) check_takes_new_partitions(directory_, topic.name);
   directory_.fs().make_directory_for(place.directory(), audience_of_new_partition(topic, audience));
+  if (topic.name == offsets_topic) note_used_offsets_partition(directory_, topic, partition);
 }
 
 void TopicEditor::replace_lost(const TopicPartition& id, Offset next_offset) {

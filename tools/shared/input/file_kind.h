@@ -23,6 +23,7 @@ enum class FileKind {
   text,
   hint,
   state,
+  manifest,
   catalog,
   roster,
   source,
