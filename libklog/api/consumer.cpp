@@ -106,7 +106,6 @@ class ConsumerState {
     const klog::ConsumerOptions how{
         .isolation = options_.uncommitted ? Isolation::uncommitted : Isolation::committed,
         .events = {.notice = notify, .lost = lost},
-        .skips_internal_topics = true,
         .deadline = limit.deadline,
         .follows = options_.follow};
     if (options_.group.empty()) {

@@ -7,6 +7,7 @@
 
 #include "libklog/base/waiting.h"
 #include "libklog/client/target.h"
+#include "libklog/format/offsets_topic.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/partition/visible_reader.h"
 
@@ -78,11 +79,16 @@ inline std::string describe_open_transaction(const TopicPartition& id, Offset of
 struct ConsumerOptions {
   Isolation isolation = Isolation::committed;
   ReadEvents events = {};
-  bool skips_internal_topics = false;  ///< Of a target that is a log directory.
-  Deadline deadline = no_deadline;     ///< From then on, having to wait for a server is a CutShort.
+  bool skips_offsets_topic = false;  ///< Even where a pattern matches it. A group commits to that topic.
+  Deadline deadline = no_deadline;   ///< From then on, having to wait for a server is a CutShort.
   /// Without it, a cursor must reach the end that it has found, and a group's poll() that does not wait need
   /// not tell of new records and partitions.
   bool follows = false;
+
+  /// Whether a consumer of `target` passes over this one of its topics.
+  bool leaves_out(const Target& target, std::string_view topic) const {
+    return target.hides(topic) || (skips_offsets_topic && topic == offsets_topic);
+  }
 };
 
 std::unique_ptr<Consumer> make_consumer(FileSystem& fs, const std::vector<Target>& targets,

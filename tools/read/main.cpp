@@ -91,7 +91,6 @@ ExitStatus read(const ReadOptions& options) {
     print_records(options, targets,
                   {.isolation = options.isolation,
                    .events = events,
-                   .skips_internal_topics = !targets.front().topics,
                    .deadline = deadline,
                    .follows = options.selection.follow},
                   printer, interrupt);

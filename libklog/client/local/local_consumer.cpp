@@ -78,9 +78,7 @@ LocalConsumer::Listing LocalConsumer::list() const {
   Listing listing;
   for (const LocalTarget& target : targets_) {
     for (Partition& partition : target.partitions()) {
-      if (options_.skips_internal_topics && is_internal_topic(partition.id().topic) &&
-          target.target().kind == Kind::directory)
-        continue;
+      if (options_.leaves_out(target.target(), partition.id().topic)) continue;
       Path key = partition.is_lone_file() ? target.target().path : partition.directory();
       listing.push_back({std::move(key), std::move(partition), &target});
     }

@@ -5,6 +5,7 @@
 #include "libklog/group/group_name.h"
 #include "libklog/group/membership.h"
 #include "libklog/storage/partition/relocation.h"
+#include "libklog/storage/partition/tiered_segments.h"
 
 namespace klog {
 namespace {
@@ -25,7 +26,7 @@ LogDirectory common_directory(FileSystem& fs, const std::vector<Target>& targets
 }
 
 ConsumerOptions for_group(ConsumerOptions options, const GroupOptions& group) {
-  options.skips_internal_topics = true;
+  options.skips_offsets_topic = true;
   if (group.reset == OffsetReset::fail) {
     options.events.lost = [](const TopicPartition& id, OffsetRange offsets) {
       throw Error(ErrorCode::condition_failed, describe_loss(id, offsets));
@@ -216,7 +217,9 @@ class LocalGroupConsumer final : public GroupConsumer {
       if (offset <= end.offset || end.damaged) return offset;
       report_commit_beyond_end(id, offset, end.offset, group_.reset, notify_);
     }
-    return find_log_start(partition);
+    const Offset start = find_log_start(partition);
+    const OffsetRange tiered = find_tiered_offsets(partition, start);
+    return tiered.empty() ? start : tiered.start;
   }
 
   void sync() {

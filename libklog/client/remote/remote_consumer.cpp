@@ -52,7 +52,7 @@ void RemoteConsumer::look_up() {
   for (const Target& target : targets_) {
     const bool is_directory = target.kind == Target::Kind::directory;
     for (const Topic& topic : cluster_.topics(target)) {
-      if (is_directory && options_.skips_internal_topics && is_internal_topic(topic.name)) continue;
+      if (options_.leaves_out(target, topic.name)) continue;
       if (topic_ids_.contains(topic.name) && topic_ids_.at(topic.name) != topic.id) {
         if (!is_directory) fail(ErrorCode::not_found, "the topic {} was deleted", topic.name);
         has_namesake = true;  // It gets new cursors at the next look.
