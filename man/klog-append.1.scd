@@ -51,11 +51,13 @@ made from.
 *--key-field* _POINTER_
 	Lines are JSON, and the key is the field at this JSON Pointer, such as
 	_/user/id_. A string gives its text, and anything else its JSON. The value
-	is the line, unchanged.
+	is the line, unchanged. Nothing odd in another field is an error.
 
 *--time-field* _POINTER_
 	Lines are JSON, and the timestamp is this field: RFC 3339 or a common
 	spelling of it, or epoch seconds, milliseconds, microseconds or nanoseconds.
+	A zone's abbreviation must be UTC, GMT or the local zone's. A number that
+	may be a date, such as 20260131, is refused.
 
 *--timestamp* _TIME_
 	The timestamp of all records. Default: now. There is one warning if records
@@ -82,8 +84,8 @@ made from.
 	Each value follows its length: 4 bytes, big-endian, -1 for null.
 
 *--json*
-	The input is what *klog-read --json* prints. Keys, values, headers and
-	timestamps survive, whatever their bytes.
+	The input is what *klog-read --json*, *kcat -J* or *rpk topic consume* prints,
+	pretty-printed too. Keys, values, headers and timestamps survive.
 
 *--keep-partition*
 	With *--json*, put each record in the partition that it names.

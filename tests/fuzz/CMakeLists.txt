@@ -32,10 +32,12 @@ set(parsers
     libklog/cluster/zookeeper/address.cpp
     libklog/group/group_name.cpp
     libklog/group/roster.cpp
+    libklog/net/client/jaas_config.cpp
     libklog/net/endpoint.cpp
     libklog/net/metrics/metrics_server.cpp
     libklog/net/security/curve_key.cpp
     libklog/net/security/openssl.cpp
+    libklog/net/security/pem.cpp
     libklog/net/security/sasl_mechanism.cpp
     libklog/net/security/scram.cpp
     libklog/net/security/scram_credential.cpp

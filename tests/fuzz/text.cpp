@@ -7,7 +7,9 @@
 #include "libklog/client/splitter.h"
 #include "libklog/client/target.h"
 #include "libklog/cluster/zookeeper/address.h"
+#include "libklog/net/client/jaas_config.h"
 #include "libklog/net/metrics/metrics_server.h"
+#include "libklog/net/security/pem.h"
 #include "libklog/net/security/scram.h"
 #include "libklog/protocol/wire.h"
 #include "libklog/storage/topic/setting_catalog.h"
@@ -215,7 +217,9 @@ std::vector<Parser> make_parsers() {
           {feed_encoded_text, {with_choice(2, "\xff\xfek\0\n\0"s), with_choice(0, "\xef\xbb\xbfk")}},
           {feed_setting, setting_seeds()},
           {parse_compression, {"zstd:9"}},
-          {parse_settings_file, {"client.id=klog\nsasl.password = secret\n"}},
+          {parse_settings_file, {"client.id=klog\nsasl.password : s\\u00e9c\\\n  ret\n"}},
+          {parse_jaas_config, {R"(a.PlainLoginModule required username='ann' password="\"";)"}},
+          {normalize_pem, {"-----BEGIN KEY-----\r\nProc-Type: 4\r\n a2xv Zw==-----END KEY-----"}},
           {feed_name, {segment_file_name(Offset(7), ".log"), "t-0", doomed_partition_name({"t", 0})}},
           {feed_format, {R"(%t %p %o %T %k %K %s %S %h %R %%\x41\n)"}},
           {[](Bytes input) {
