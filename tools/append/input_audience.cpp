@@ -10,7 +10,8 @@ Audience audience_of_input(FileSystem& fs, const std::vector<std::string>& files
   Audience audience;
   for (const std::string& file : files) {
     if (file == "-") continue;
-    const auto info = fs.info(file);
+    std::optional<FileInfo> info;
+    succeeds([&] { info = fs.info(file); });  // Whoever opens the file tells what is wrong with it.
     if (!info) {
       audience.limit_to(Permissions(), R_OK);  // A file that is yet to come may turn out to be private.
     } else if (info->type == FileType::file) {

@@ -1,6 +1,7 @@
 #include "libklog/base/text.h"
 #include "libklog/client/background_sink.h"
 #include "libklog/client/producer.h"
+#include "tools/append/input_audience.h"
 #include "tools/append/offset_printer.h"
 #include "tools/append/options.h"
 #include "tools/shared/cli/interrupt.h"
@@ -19,6 +20,9 @@ Target choose_target(AppendOptions& options) {
   Target target = options.resolve_target();
   if (options.producer.partition) target.select_partition(*options.producer.partition);
   options.producer.partition = target.partition;
+  if (!target.cluster)
+    options.sink.new_topic.audience =
+        audience_of_input(real_file_system(), options.files, target.log_directory);
   if (options.sink.expected_offset) {
     // As few batches as can be, since only a batch is stored whole or not at all when the power fails.
     options.producer.partition = target.partition.value_or(0);
