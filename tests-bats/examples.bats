@@ -84,13 +84,14 @@ example() {
 
 @test "backup-topic saves what is new, and restores each record to its partition" {
   start_server
-  seq 20 | sed 's/.*/k&:&/' | klog-append data/orders --partitions 3 -K : -H origin=shop
+  seq 20 | sed 's/.*/k&:&/' | klog-append data/orders --partitions 3 -K : -H origin=shop -c retention.ms=-1
   example backup-topic save "$KAFKA_URL/orders" backup
   klog-append data/orders -K : <<<late:21
   example backup-topic save "$KAFKA_URL/orders" backup
   example backup-topic restore backup/orders "$KAFKA_URL/restored"
   format='%p %o %T %k %s %h\n'
   assert_equal "$(klog-read data/restored -F "$format")" "$(klog-read data/orders -F "$format")"
+  grep -qx retention.ms=-1 data/restored.topic
 }
 
 @test "with-kafka serves a Kafka client, passes its status on, and leaves nothing behind" {

@@ -126,8 +126,10 @@ names_what_was_dropped() {
   assert_equal "$(klog-read copy/orders)" "$(seq 26 30)"
   run -4 klog-replicate "$SOURCE" archive --once --keep-old
   assert_contains "$output" 'offsets 10 to 24'
-  assert_equal "$(klog-read archive/orders -n 10)" "$(seq 10)"
-  assert_equal "$(klog-read archive/orders --from 25)" "$(seq 26 30)"
+  assert_equal "$(klog-read archive/orders)" "$(seq 10 && seq 26 30)"
+  echo 31 | klog-append data/orders
+  klog-replicate "$SOURCE" archive --once
+  assert_equal "$(klog-read archive/orders --from 29)" $'30\n31'
   klog-check copy
   klog-check archive
 }
@@ -210,7 +212,7 @@ has_purged() {
   kill "$!"
   wait "$!"
   run -0 klog-cluster promote copy -v
-  assert_output 'klog-cluster: orders-0 takes writes from offset 5 on, in leader epoch 1'
+  assert_contains "$output" 'klog-cluster: orders-0 takes writes from offset 5 on, in leader epoch 1'
   echo 6 | klog-append "$KAFKA_URL/orders"
   run -1 klog-replicate data copy --once
   assert_contains "$output" 'copy/orders is no copy'

@@ -147,7 +147,8 @@ void Track::take(const ReplicaFetchResponse::Partition& answer, const SourceChan
   told_watermark_ = facts.diverging ? Offset(-1) : std::max(answer.high_watermark, Offset(0));
   told_start_ = facts.log_start;
   if (!facts.diverging) goal_ = goal_.value_or(facts.end);
-  place_.meter.note({assignment_.id, end, facts.end, std::ssize(batches)});
+  const bool is_discarded = log_.is_starting_afresh() && !was_starting_afresh;
+  place_.meter.note({assignment_.id, end, facts.end, is_discarded ? 0 : std::ssize(batches)});
   if (log_.is_starting_afresh() == was_starting_afresh) return;
   purge_mark_.reset();  // Each of the two logs has its own.
   ask_anew();

@@ -1,6 +1,8 @@
 #include "libklog/storage/replica/replica.h"
 
 #include "libklog/base/scope_exit.h"
+#include "libklog/format/record_decoder.h"
+#include "libklog/format/thinned_batch.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/replica/log_cut.h"
 #include "libklog/storage/retention/retention.h"
@@ -18,6 +20,28 @@ void check_batches(const Partition& partition, Bytes batches) {
       fail(ErrorCode::bad_input, "{}: in what the source has sent, {}", partition.id(), describe(check));
     batches.remove_prefix(claimed_batch_size(batches));
   }
+}
+
+/// The batches, of which the first begins before `start`, without the records that their source has deleted.
+std::string without_records_below(Offset start, Bytes batches) {
+  const Batch first(batches);
+  std::optional<Offset> base = first.is_legacy() ? std::nullopt : std::optional(first.base_offset());
+  BatchBuilder kept;
+  kept.clear(first.delete_horizon());
+  RecordDecoder decoder;
+  decoder.open(first);
+  for (Record record; decoder.next(record);) {
+    base = base.value_or(record.offset);
+    if (record.offset >= start) kept.add_at(static_cast<int32_t>(record.offset - *base), record);
+  }
+  ByteBuffer scratch;
+  const Batch thinned = seal_thinned_batch(first, kept, {base.value_or(start), first.next_offset()},
+                                           first.delete_horizon().has_value(), scratch);
+  return std::string(thinned.bytes()).append(batches.substr(first.size()));
+}
+
+bool may_begin_before(Offset start, Bytes batches) {
+  return !batches.empty() && (Batch(batches).base_offset() < start || !Batch(batches).knows_base_offset());
 }
 
 /// Of the first batch that reaches beyond `offset`.
@@ -120,6 +144,9 @@ void Replica::take(const SourceFacts& facts, Bytes batches, Offset high_watermar
   const Offset first = batches.empty() ? resumes_at : std::min(Batch(batches).base_offset(), resumes_at);
   const bool begins_anew = is_stale || !holds_records() || (has_lost && !keeps_old_);
   if (begins_anew && (first != end || holds_records())) start_afresh(first);
+  // A log that keeps older records has no start to hide the deleted part of a batch behind.
+  if (has_lost && !begins_anew && may_begin_before(facts.log_start, batches))
+    return append(facts, without_records_below(facts.log_start, batches), high_watermark);
   append(facts, batches, high_watermark);
   if (begins_anew || !keeps_old_) follow_start(facts.log_start);
 }
