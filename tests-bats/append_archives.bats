@@ -50,11 +50,11 @@ assert_stored() {
   seq 200000 >plain
   local packer count
   for packer in "${packers[@]}"; do
-    $packer -1 <plain | head -c -2000 >cut
-    run -1 klog-append "data/$packer" --skip-bad cut
+    $packer -1 <plain | head -c -2000 >short
+    run -1 klog-append "data/$packer" --skip-bad short
     assert_contains "$output" "the $packer data is cut off"
     count=$(klog-read "data/$packer" | wc -l)
-    assert_contains "$output" "cut, line $((count + 1))"
+    assert_contains "$output" "short, line $((count + 1))"
     ((count > 0))
     assert_stored "$packer" <(seq "$count")
   done
