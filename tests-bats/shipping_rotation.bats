@@ -124,6 +124,25 @@ start_again() {
   done
 }
 
+@test "a copy made by hand of a file that no run has seen lines of is not stored" {
+  : >app.log && ship
+  write 1 && cp app.log app.log.20260131 && write 2
+  rotate copytruncate "rotate 5"
+  tick && cp app.log.1 app.log.20260201
+  write 3 && ship_quietly
+  assert_stored "1 2 3"
+}
+
+@test "a copy made by hand does not displace the archive, nor hide that the file is gone" {
+  write 1 && ship
+  cp app.log app.log.9 && write 2
+  rotate create "rotate 5" compress
+  write 3 && ship_quietly
+  cp app.log app.log.20260131 && write gone && : >app.log
+  write 4 && ship_in_doubt "the only copy of app.log is app.log.20260131"
+  assert_stored "1 2 3 4"
+}
+
 @test "a file with a rotated name is not taken while FILE has not rotated, nor afterwards" {
   write 1 && ship
   write stranger app.log.7 && write 2 && ship_quietly

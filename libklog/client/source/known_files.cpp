@@ -24,7 +24,8 @@ class KnownFileFinder {
     const Bookmark before = was_live_ != nullptr ? was_live_->bookmark : Bookmark();
     claim(unclaimed_.related, &KnownFileFinder::is_same_file);
     if (!lacking().empty()) find_elsewhere();
-    if (live_ && !before.taken.empty() && before.id == live_->id() && was_live_->file) check_for_truncation();
+    const bool is_in_place = was_live_ != nullptr && was_live_->file && was_live_->file->is_live();
+    if (is_in_place && !before.taken.empty() && before.id == live_->id()) check_for_truncation();
     return std::move(unclaimed_);
   }
 
@@ -88,6 +89,10 @@ class KnownFileFinder {
   /// Whether `earlier` looks like a copy that somebody has made by hand of what became `later`.
   bool is_better_copy(const Sibling& later, const Sibling& earlier) {
     if (later.is_live()) return earlier.packing == Packing::none && probe_.begins_with(later, earlier);
+    // A rotator that replaces the live file leaves the file itself or an archive, but no plain copy.
+    const bool is_replaced = live_ && live_->id() != was_live_->bookmark.id;
+    if (is_replaced && earlier.packing == Packing::none && later.packing != Packing::none)
+      return probe_.begins_with(later, earlier);
     if (later.shape == earlier.shape || earlier.shape == place_.habits.shape) return false;
     return later.shape == place_.habits.shape ||
            (probe_.begins_with(later, earlier) && !probe_.begins_with(earlier, later));

@@ -100,11 +100,23 @@ class Surveyor {
     const std::optional<Sibling>& file = result_.generations[*last].file;
     if (file && !file->is_live()) {
       succession.rotated = file;
+      if (succession.last.is_live) check_for_stand_in();
       learn_shape(file->shape);
       if (succession.last.is_live) check_for_passed_directories();
     } else if (!file && place_.is_link() && is_series(shape_of(succession.live_name))) {
       succession.shapes.push_back(shape_of(succession.live_name));
     }
+  }
+
+  /// A copy that somebody has made earlier may be all that is left of a file that has gone.
+  void check_for_stand_in() {
+    const Sibling& copy = *succession_->rotated;
+    if (copy.id() == succession_->last.id || place_.habits.shape.empty() || copy.shape == place_.habits.shape)
+      return;
+    doubt(
+        "the only copy of {} is {}, which is not named like the last rotated file; lines after its end may "
+        "have been missed",
+        place_.live, copy.path);
   }
 
   /// Files of the shape that the rotator has just been seen to use are related, whatever else they look like.
@@ -227,9 +239,18 @@ class Surveyor {
     });
   }
 
+  /// Whether a later file under the rotator's name holds all of `file`, which has another kind of name.
+  bool is_repeated_later(const Sibling& file) {
+    return file.shape != result_.habits.shape &&
+           std::ranges::any_of(unclaimed_.related, [&](const Sibling& later) {
+             return &later > &file && later.shape != file.shape && is_rotators(later) &&
+                    probe_.begins_with(later, file);
+           });
+  }
+
   /// Whether the lines of a file that has never been seen are to be stored. Says so if that is in doubt.
   bool takes(const Sibling& file) {
-    if (!succession_) return false;
+    if (!succession_ || is_repeated_later(file)) return false;
     const auto leave_in_doubt = [&](std::string_view why) {
       doubt("{} may be a rotated file of {}, but {}; its lines have not been stored", file.path, place_.file,
             why);
@@ -261,10 +282,17 @@ class Surveyor {
   }
 
   void pass_over(const Sibling& file) {
-    const bool is_own = file.has_rotation_suffix || file.shape == result_.habits.shape;
-    add(file, {.taken = probe_.beginning(file), .state = is_own ? State::closed : State::foreign});
+    add(file,
+        {.taken = probe_.beginning(file), .state = has_own_name(file) ? State::closed : State::foreign});
+  }
+
+  bool has_own_name(const Sibling& file) const {
+    return file.is_live() || file.has_rotation_suffix || file.shape == result_.habits.shape;
+  }
+
+  void note_neighbour(const Sibling& file) {
     std::vector<std::string>& shapes = result_.habits.neighbours_shapes;
-    if (is_own || std::ranges::count(shapes, file.shape) > 0) return;
+    if (has_own_name(file) || std::ranges::count(shapes, file.shape) > 0) return;
     if (shapes.size() >= max_neighbours_shapes) shapes.erase(shapes.begin());
     shapes.push_back(file.shape);
   }
@@ -279,10 +307,12 @@ class Surveyor {
         check_for_hidden_truncation(file);
       } else if (takes(file)) {
         add(file, {});
-        if (succession_->shapes.empty() && is_series(file.shape)) result_.habits.shape = file.shape;
+        if (succession_->shapes.empty() && is_series(file.shape))
+          result_.habits.shape = succession_->shapes.emplace_back(file.shape);
       } else {
         pass_over(file);
       }
+      note_neighbour(file);
     }
     std::vector<Generation>& all = result_.generations;
     const auto live = std::ranges::find_if(all, &Bookmark::is_live, &Generation::bookmark);
