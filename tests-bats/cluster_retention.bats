@@ -14,7 +14,7 @@ first_is() {
   local id
   for id in 1 2; do
     klog-cluster keygen "node$id"
-    start_serve "$id" -c "curve.key.location=node$id.key" --maintain never
+    start_serve "$id" -c "curve.key.location=node$id.key" -c zookeeper.digest=klog:secret --maintain never
     start_replicator "$id"
   done
   for id in 1 2; do wait_until test -e "ready-$id"; done

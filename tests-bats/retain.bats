@@ -156,7 +156,7 @@ fill_the_disk() {
 }
 
 @test "damage is named, and the other partitions are done" {
-  three_segments data/a
+  three_segments data/a -c retention.ms=7d
   three_segments data/b
   three_segments data/c
   printf X | dd of=data/a-0/00000000000000000000.log bs=1 seek=70 conv=notrunc status=none

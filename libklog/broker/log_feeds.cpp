@@ -16,11 +16,17 @@ LogExtent LogFeed::extent() {
   const uint64_t changes = changes_;
   const std::optional<LogExtent> earlier = extent_;
   guard.unlock();
-  const LogExtent found = earlier ? update_extent(partition_, *earlier) : find_extent(partition_);
-  if (earlier && found.end < earlier->end) refuse_during_move(earlier->end);
+  LogExtent found;
+  try {
+    found = earlier ? update_extent(partition_, *earlier) : find_extent(partition_);
+  } catch (const Error&) {
+    if (earlier) refuse_during_move(earlier->end);
+    throw;
+  }
+  if (earlier && (found.end < earlier->end || found.is_damaged)) refuse_during_move(earlier->end);
   if (found.tail) bookmarks_.note({found.end, found.tail->base, found.tail->size});
   guard.lock();
-  patience_ = {};
+  if (!found.is_damaged) patience_ = {};
   if (!is_extent_current_) extent_ = found;
   if (is_watched_ && changes_ == changes) is_extent_current_ = true;
   return found;
@@ -29,7 +35,9 @@ LogExtent LogFeed::extent() {
 /// A cluster's node does not wait: it hands a partition that has lost records to another replica.
 void LogFeed::refuse_during_move(Offset reached) {
   const LogDirectory directory(partition_.fs(), parent_of(partition_.directory()));
-  if (directory.is_cluster_node() || !lacks_its_end(partition_, reached)) return;
+  const bool is_missing =
+      !directory.fs().exists(partition_.directory()) || lacks_its_end(partition_, reached);
+  if (!is_missing || directory.is_cluster_node()) return;
   const std::lock_guard guard(mutex_);
   if (patience_.lasts(partition_))
     refuse(KafkaError::not_leader_or_follower, "{} may be on its way to another disk", partition_.id());

@@ -5,9 +5,10 @@
 namespace klog {
 
 LocalCursor::LocalCursor(Partition partition, const ConsumerOptions& options, bool may_vanish)
-    : events_(options.events),
+    : partition_(std::move(partition)),
+      events_(options.events),
       isolation_(options.isolation),
-      reader_(std::make_unique<VisibleReader>(std::move(partition), isolation_, events_)),
+      reader_(std::make_unique<VisibleReader>(partition_, isolation_, events_)),
       may_vanish_(may_vanish) {}
 
 void LocalCursor::survive_moves(std::string topic_id, std::function<void()> displaced) {

@@ -24,7 +24,7 @@ class LocalCursor final : public Cursor {
   /// Takes the partition for deleted.
   void give_up();
 
-  const Partition& partition() const { return reader_->partition(); }
+  const Partition& partition() const { return partition_; }
   bool has_vanished() const { return vanished_; }
   /// Without it, the segment is opened again for each batch.
   void keep_file_open(bool keeps) { keeps_file_open_ = keeps; }
@@ -46,6 +46,7 @@ class LocalCursor final : public Cursor {
   void unless_vanished(Read read);
   void vanish(const Error& error);
 
+  Partition partition_;  ///< Callers keep references to its id, so it must outlive each reader.
   ReadEvents events_;
   Isolation isolation_;
   std::unique_ptr<VisibleReader> reader_;

@@ -16,8 +16,9 @@ bool lacks_its_end(const Partition& partition, Offset reached) {
   bool lacks = reached > Offset(0);
   // A partition that cannot be read shows no end.
   succeeds([&] {
-    const LogEnd end = find_log_end(partition);
-    lacks = end.damaged || (end.offset < reached && !partition.hint(partition.state()));
+    const auto hint = partition.hint(partition.state());
+    lacks = hint ? !partition.fs().exists(Segment(partition.directory(), hint->end.base).log)
+                 : find_log_end(partition).offset < reached;
   });
   return lacks;
 }

@@ -10,8 +10,8 @@
 
 namespace klog {
 
-/// Whether files of the partition may be missing: its end is damaged, or lies before `reached` without a hint
-/// that says so.
+/// Whether the partition's last files are missing: the segment that its hint names, or without a hint,
+/// records below `reached`.
 bool lacks_its_end(const Partition& partition, Offset reached);
 
 /// Whether a topic that is missing from the log directory may be on its way to another disk: the directory is
