@@ -59,7 +59,7 @@ compaction and Kafka, and on a read-only copy.
 # FILES
 
 _PARTITION_/klog.aside.\*
-	Bytes that were moved aside. Nothing reads or deletes them.
+	Bytes that were moved aside. Retention deletes them when their records expire.
 
 _PARTITION_/klog.new.\*
 	Files that a repair is still writing. The next one removes what a crash left.

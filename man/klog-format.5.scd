@@ -190,7 +190,7 @@ klog.doubt
 
 klog.aside._BASE_._POSITION_._N_
 	A side file: bytes that were cut out of a segment at _POSITION_, unchanged.
-	klog never needs them; delete them when you like.
+	klog never needs them. Retention deletes them when their records expire.
 
 klog.new.log._BASE_, klog.new.index._BASE_, ...
 	A segment's file that compaction or a repair is still writing. The next run
@@ -511,7 +511,8 @@ Kafka's .lock
 	while the other runs.
 
 klog.serve.lock
-	Held by *klog-serve*, so that a second one is refused.
+	Slot 0 is held by *klog-serve*, so that a second one is refused. It also holds
+	slot 1 under *--maintain* with a duration, and slot 2 under *--maintain never*.
 
 klog.topics.lock
 	To create, alter or delete a topic.

@@ -180,6 +180,11 @@ _retention.ms_ (7d), _retention.bytes_ (-1)
 	records, also after its promotion, they delete nothing until they are set
 	there.
 
+_retention.keep.unread_ (none)
+	Consumer groups, with commas between them. No retention deletes a record that
+	one of them has not committed. In a name, %2C is a comma and %25 a percent
+	sign. Kafka does not have this setting.
+
 _maintenance.interval.ms_ (5m)
 	Of a log directory only: how often *klog-serve*(1) applies the retention and
 	compaction that somebody has set. -1 or 0 is never.
