@@ -285,6 +285,7 @@ s.bind("notify"); print(s.recv(99).decode())' >told
 
 @test "--maintain runs retention and compaction" {
   echo old | klog-append data/expiring --timestamp 30d 2>/dev/null
+  touch -d '30 days ago' data/expiring-0/*.log
   printf 'k:1\nk:2\n' | klog-append data/compacted --linger 1m -K : -c cleanup.policy=compact -c max.compaction.lag.ms=1
   start_server data --maintain 50ms
   wait_until assert_read '' data/expiring

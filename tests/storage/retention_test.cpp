@@ -352,6 +352,30 @@ TEST(RetentionFaults, ExpiringTheActiveSegmentReusesNoOffset) {
                    }});
 }
 
+TEST(RetentionFaults, LeaveNoSideFileBehindItsSegment) {
+  const Path aside = "data/t-0/klog.aside.00000000000000000000.0.1";
+  try_every_fault({[&](MemoryFileSystem& fs) {
+                     write_dated_segments(fs, {{old}, {young}});
+                     fs.put(aside, "bytes without a date");
+                     fs.sync_directory("data/t-0");
+                   },
+                   [](MemoryFileSystem& fs) { retain(fs); },
+                   [&](MemoryFileSystem& fs) {
+                     retain(fs);
+                     EXPECT_FALSE(fs.exists(aside));
+                     EXPECT_THAT(offsets_in(fs), ElementsAre(1));
+                   }});
+}
+
+TEST_F(Retaining, KeepsASideFileThatIsYoungerThanTheRecordsAtItsOffsets) {
+  const Path aside = "data/t-0/klog.aside.00000000000000000000.0.1";
+  write_dated_segments(fs, {{old}, {young}});
+  fs.put(aside, make_batch({{.value = "cut from a replica", .time_ms = young}}));
+  retain(fs);
+  EXPECT_THAT(offsets_in(fs), ElementsAre(1));
+  EXPECT_TRUE(fs.exists(aside));
+}
+
 TEST(RetentionFaults, ExpiringAnInterruptedMergeBringsNoRecordBack) {
   try_every_fault({interrupt_a_merge, [](MemoryFileSystem& fs) { retain(fs); },
                    [](MemoryFileSystem& fs) {
