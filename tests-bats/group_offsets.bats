@@ -68,6 +68,20 @@ lag_metric() {
   assert_equal "$(klog-group reset "$(topic)" g --shift 2 --json | jq .new)" 5
 }
 
+@test "--keep-unread spares all of a partition whose commit lies outside the log" {
+  serve_with_metrics
+  klog-topic create "$(topic)" -c segment.bytes=100
+  for number in 1 2 3; do echo "$number" | klog-append "$(topic)"; done
+  for offset in -2 500; do
+    commit_by_client "$offset"
+    klog-retain data --keep-unread g --max-size 0
+    assert_equal "$(klog-read "$(topic)")" "$(seq 3)"
+  done
+  commit_by_client 2
+  klog-retain data --keep-unread g --max-size 0
+  assert_equal "$(klog-read "$(topic)")" 3
+}
+
 @test "a commit of -1 counts as none" {
   serve_with_metrics
   seq 3 | klog-append "$(topic)"

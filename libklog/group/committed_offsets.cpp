@@ -2,7 +2,6 @@
 
 #include "libklog/base/text.h"
 #include "libklog/group/group_lock.h"
-#include "libklog/storage/partition/log_bounds.h"
 
 namespace klog {
 namespace {
@@ -35,18 +34,6 @@ GroupOffsets read_group_offsets(const LogDirectory& directory, std::string_view 
                                 const TopicIdCheck& check) {
   StoredGroups groups = read_groups(directory, group, check);
   return groups.empty() ? GroupOffsets() : std::move(groups.begin()->second.offsets);
-}
-
-GroupOffsets read_offsets_within_logs(const LogDirectory& directory, std::string_view group) {
-  GroupOffsets offsets = read_group_offsets(directory, group);
-  std::erase_if(offsets, [&](const GroupOffsets::value_type& entry) {
-    const Offset committed = entry.second.offset;
-    LogEnd end{Offset(0)};
-    // A partition that cannot be read is reported by whoever works on it, and must not stop the others.
-    succeeds([&] { end = find_log_end(directory.partition(entry.first)); });
-    return committed < Offset(0) || (committed > end.offset && !end.damaged);
-  });
-  return offsets;
 }
 
 StoredGroups read_groups(const LogDirectory& directory, std::optional<std::string_view> only,

@@ -31,10 +31,6 @@ class TopicIds {
 GroupOffsets read_group_offsets(const LogDirectory& directory, std::string_view group,
                                 const TopicIdCheck& check = {});
 
-/// The same without the commits that are negative or lie beyond the end of their partition. The group reads
-/// such a partition from its start, so only the remaining commits vouch for the records below them.
-GroupOffsets read_offsets_within_logs(const LogDirectory& directory, std::string_view group);
-
 /// Every group that has offsets or a coordinator's record, or only one of them.
 StoredGroups read_groups(const LogDirectory& directory, std::optional<std::string_view> only = {},
                          const TopicIdCheck& check = {});
