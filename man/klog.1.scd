@@ -131,8 +131,8 @@ _ssl.key.password_, _ssl.endpoint.identification.algorithm_ (https),
 _enable.ssl.certificate.verification_ (true), _sasl.mechanism_ (SCRAM-SHA-512),
 _sasl.username_ and _sasl.password_. For ZeroMQ, _curve.key.location_ is the
 client's secret key, and _curve.server.key.location_ a file with the public keys
-of the servers. Keep passwords in a *--config* file: other users can see a
-command line.
+of the servers. Keep passwords in a *--config* file: a tool wipes them from its
+command line as it starts, but other users can see them until then.
 
 A *--config* file holds Java properties, so a backslash in a value is written
 twice. The file of a Java or librdkafka client works as it is, with

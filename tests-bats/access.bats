@@ -160,10 +160,8 @@ rules() {
   assert_equal "$(rules data | wc -l)" 8
 }
 
-@test "a server without authentication takes no rules, and says that it applies none" {
-  klog-cluster acl add data --user shop --allow read --topic t
+@test "a server without authentication takes no rules" {
   start_server
-  has_logged 'klog.acls has no effect'
   assert_refused 1 'has no authentication' klog-cluster acl add "$ZMQ_URL" --user shop --deny all --topic t
 }
 

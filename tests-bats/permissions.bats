@@ -115,6 +115,13 @@ TABLE
   assert_modes 770 data/t-0
 }
 
+@test "the output and the dead letter of a private topic are private" {
+  mkdir data
+  (umask 077 && seq 2 | klog-append data/t)
+  klog-group run data/t g --output data/out --dead-letter data/failed -- grep 1
+  assert_modes '700 700' data/{out,failed}-0
+}
+
 @test "quarantined bytes are as private as their partition" {
   mkdir -m 700 data
   seq 3 | klog-append data/t

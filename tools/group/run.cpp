@@ -1,6 +1,8 @@
 #include "libklog/base/text.h"
 #include "libklog/client/cut_short.h"
 #include "libklog/client/group_scan.h"
+#include "libklog/client/local/local_target.h"
+#include "libklog/storage/partition/partition_audience.h"
 #include "tools/group/subcommands.h"
 #include "tools/group/worker.h"
 #include "tools/shared/cli/completion.h"
@@ -20,9 +22,22 @@ struct RunOptions : GroupArguments {
   std::optional<std::string> dead_letter;
 };
 
-std::unique_ptr<Producer> open_producer(const Target& target, Properties settings_if_new = {},
-                                        bool keeps_all_headers = false) {
-  const SinkOptions options{.new_topic = {.set = std::move(settings_if_new)}, .notify = warn};
+/// Who may read a new topic at `target` that is made of the records of `source`.
+Audience audience_for(const Target& target, const Target& source) {
+  FileSystem& fs = real_file_system();
+  if (target.cluster) return {};
+  if (source.cluster) return Audience::of_unknown_source(fs, target.log_directory);
+  Audience audience;
+  for (const Partition& partition : LocalTarget(fs, source).partitions())
+    audience = readers_of(partition, target.log_directory, audience);
+  return audience;
+}
+
+std::unique_ptr<Producer> open_producer(const Target& target, const Target& source,
+                                        Properties settings_if_new = {}, bool keeps_all_headers = false) {
+  const SinkOptions options{
+      .new_topic = {.set = std::move(settings_if_new), .audience = audience_for(target, source)},
+      .notify = warn};
   return std::make_unique<Producer>(
       make_batch_sink(real_file_system(), target, options),
       ProducerOptions{.partition = target.partition, .notify = warn, .keeps_all_headers = keeps_all_headers});
@@ -36,7 +51,7 @@ std::unique_ptr<Producer> open_dead_letter(const Target& target, const Target& s
          source.path);
   }
   // A record that only just fits its topic must fit here with more headers.
-  return open_producer(target, {{"max.message.bytes", "16M"}}, /*keeps_all_headers=*/true);
+  return open_producer(target, source, {{"max.message.bytes", "16M"}}, /*keeps_all_headers=*/true);
 }
 
 ExitStatus run(RunOptions& options) {
@@ -48,7 +63,7 @@ ExitStatus run(RunOptions& options) {
   const UrlOptions& urls = options.target.urls();
   const auto dead_letter =
       options.dead_letter ? open_dead_letter(urls.to_write(*options.dead_letter), target) : nullptr;
-  const auto output = options.output ? open_producer(urls.to_write(*options.output)) : nullptr;
+  const auto output = options.output ? open_producer(urls.to_write(*options.output), target) : nullptr;
   Worker worker(program, options.worker, output.get(), dead_letter.get());
   const auto consumer = make_group_consumer(real_file_system(), {target},
                                             {.events = events_for(warn), .follows = options.selection.follow},

@@ -1,10 +1,7 @@
 #include "libklog/cluster/follower/copy_permissions.h"
 
-#include <unistd.h>
-
 #include "libklog/client/target.h"
-#include "libklog/storage/fs/audience.h"
-#include "libklog/storage/fs/permissions.h"
+#include "libklog/storage/partition/partition_audience.h"
 
 namespace klog {
 namespace {
@@ -13,19 +10,6 @@ bool can_examine(FileSystem& fs, const std::string& source) {
   bool exists = false;
   if (!is_url(source)) unless_error(ErrorCode::not_permitted, [&] { exists = fs.exists(source); });
   return exists;
-}
-
-Audience audience_of_partition(const Partition& original, const Path& place) {
-  FileSystem& fs = original.fs();
-  Audience audience;
-  audience.limit_to_readers_of(fs, original.directory(), place);
-  for (const DirectoryEntry& entry :
-       fs.try_list(original.directory()).value_or(std::vector<DirectoryEntry>())) {
-    if (!entry.name.ends_with(suffix::log)) continue;
-    if (const auto segment = fs.permissions(original.directory() / entry.name))
-      audience.limit_to(*segment, R_OK);
-  }
-  return audience;
 }
 
 void restrict_partition(const Partition& partition, const Audience& audience) {
@@ -61,7 +45,7 @@ void prepare_copy_partitions(const LogDirectory& copy, const Topic& topic, const
       continue;
     }
     const Audience audience =
-        audience_of_partition(LogDirectory(fs, source).partition(partition.id()), partition.directory());
+        readers_of(LogDirectory(fs, source).partition(partition.id()), partition.directory());
     if (!fs.make_directory_for(partition.directory(), audience)) restrict_partition(partition, audience);
   }
 }

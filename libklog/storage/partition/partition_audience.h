@@ -1,0 +1,11 @@
+#pragma once
+
+#include "libklog/storage/fs/audience.h"
+#include "libklog/storage/partition/partition.h"
+
+namespace klog {
+
+/// Those of `audience` who may read all the records of `partition`. `place` is where the records are to go.
+Audience readers_of(const Partition& partition, const Path& place, Audience audience = {});
+
+}  // namespace klog
