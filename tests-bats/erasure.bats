@@ -97,6 +97,7 @@ has_records() {
   run -3 klog-check data
   run -3 klog-replicate data copy --once
   klog-check data --repair
+  rm data/t-0/klog.aside.*
   klog-compact data/t --erase carol
   klog-replicate data copy --once
 }

@@ -278,7 +278,9 @@ TEST(SourceSink, ErasureReachesAnInterruptedRoundAtEveryFault) {
   const Shipment keyed{.flags = {"-K", ":"}, .batch_bytes = 100};
   const auto erase = [](MemoryFileSystem& fs) {
     return erase_from_checkpoints(LogDirectory(fs, "data").partition({"t", 0}),
-                                  {.now = {}, .erase = {"bob"}});
+                                  {.now = {}, .erase = [](Bytes key) {
+                                     return key == "bob" ? std::optional(ErasureBound()) : std::nullopt;
+                                   }});
   };
   try_every_fault({
       .prepare =

@@ -7,6 +7,7 @@
 #include "libklog/format/catalog_entry.h"
 #include "libklog/format/checkpoint.h"
 #include "libklog/format/envelope.h"
+#include "libklog/format/erasure_list.h"
 #include "libklog/format/manifest_entry.h"
 #include "libklog/format/offsets_topic.h"
 #include "libklog/format/producer_snapshot.h"
@@ -233,6 +234,9 @@ std::vector<Parser> make_parsers() {
       {feed_source_steps, {Envelope{"KLGP", 1}.wrap(std::string(16, '\0'))}},
       meaning(meaning_of_control_record, std::string(4, '\0'), std::string(6, '\0')),
       meaning(meaning_of_offsets_record, GroupMetadataKey{"g"}.encode(), group.encode()),
+      with_crc(
+          with_envelope_crc, [](Bytes file) { return ErasureList::decode(file).encode(); },
+          ErasureList{"id", {{"salt", std::string(Erasure::hash_bytes, 'h')}}}.encode()),
   };
 }
 

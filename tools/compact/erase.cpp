@@ -7,6 +7,7 @@
 #include "libklog/storage/compaction/remaining_copies.h"
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/topic/node_file.h"
+#include "libklog/storage/topic/partition_directories.h"
 #include "tools/compact/topic_compaction.h"
 #include "tools/shared/cli/each_partition.h"
 
@@ -27,6 +28,20 @@ void require_chosen_topics(const Target& target) {
 ExitStatus name_places(const std::vector<std::string>& places) {
   for (const std::string& place : places) warn(place);
   return places.empty() ? ExitStatus::done : ExitStatus::condition_failed;
+}
+
+/// A failure in one topic leaves the others to be erased.
+template <typename Topics, typename Erase>
+ExitStatus erase_in_each(const Topics& topics, Erase erase) {
+  ExitStatus status = ExitStatus::done;
+  for (const auto& topic : topics) {
+    try {
+      status = worst_of(status, erase(topic));
+    } catch (const Error& error) {
+      status = worst_of(status, complain(error));
+    }
+  }
+  return status;
 }
 
 /// Waits for as long as the log keeps growing. Returns whether it has reached `end`.
@@ -56,14 +71,24 @@ class TopicErasure {
 
   ExitStatus run() {
     ExitStatus status = options_.dry_run ? ExitStatus::done : name_places(tell_cluster());
-    status = worst_of(status, for_each_partition(target_, topic_, [&](const Partition& partition) {
-                        return name_places(options_.dry_run ? plan_for(partition) : erase_in(partition));
-                      }));
+    for (const int32_t number : topic_.partitions)
+      status = worst_of(status, visit(target_.partition({topic_.name, number})));
     status = worst_of(status, name_places(find_remaining_copies(target_.directory(), topic_, all_values_)));
     return replicas_ ? worst_of(status, name_places(replicas_->await())) : status;
   }
 
  private:
+  ExitStatus visit(const Partition& partition) {
+    if (partition.fs().exists(partition.directory())) {
+      return visit_partition(partition, [&] {
+        return name_places(options_.dry_run ? plan_for(partition) : erase_in(partition));
+      });
+    }
+    if (!find_lost_directory(partition)) return ExitStatus::done;
+    return name_places(
+        {fmt::format("{} is missing, so no copy of it hears of the erasure", partition.directory())});
+  }
+
   /// This node's own replicas are erased even if the others are out of reach.
   std::vector<std::string> tell_cluster() {
     auto node = NodeFile::read(target_.directory());
@@ -92,7 +117,6 @@ class TopicErasure {
   }
 
   std::vector<std::string> erase_in(const Partition& partition) {
-    if (!partition.fs().exists(partition.directory())) return {};
     const ErasureBound bound = bound_in(partition);
     record_erasures(partition, topic_.id, keys_.erasures(bound), KnownErasures::are_repeated, tell);
     const bool has_caught_up = await_log_end(partition, bound.end);
@@ -137,8 +161,10 @@ ExitStatus erase_on_path(const CompactOptions& options, const Target& target) {
          local.directory().entry(target.topic));
   }
   PlanReport report(options.json);
-  const ExitStatus status = for_each_topic(
-      local, [&](const Topic& topic) { return TopicErasure(options, local, topic, report).run(); });
+  // Whole topics, as a cluster's node also passes the erasure on for the partitions that it does not hold.
+  const ExitStatus status = erase_in_each(local.topic_names(), [&](const std::string& name) {
+    return TopicErasure(options, local, local.directory().topic(name), report).run();
+  });
   report.finish();
   return status;
 }
@@ -150,16 +176,9 @@ ExitStatus erase_on_url(const CompactOptions& options, const Target& target) {
   Cluster cluster(target);
   const std::vector<Topic> topics = cluster.retrying([&] { return cluster.topics(target); });
   if (topics.empty()) fail_no_match(target);
-  ExitStatus status = ExitStatus::done;
-  for (const Topic& topic : topics) {
-    try {
-      ClusterErasure erasure(cluster, topic, HashedKeys::of(options.erased_keys, topic.id));
-      status = worst_of(status, name_places(erasure.await()));
-    } catch (const Error& error) {
-      status = worst_of(status, complain(error));
-    }
-  }
-  return status;
+  return erase_in_each(topics, [&](const Topic& topic) {
+    return name_places(ClusterErasure(cluster, topic, HashedKeys::of(options.erased_keys, topic.id)).await());
+  });
 }
 
 }  // namespace klog

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "libklog/format/erasure_list.h"
 #include "libklog/format/manifest_entry.h"
 #include "libklog/format/producer_snapshot.h"
 #include "libklog/storage/fs/sorted_entries.h"
@@ -122,6 +123,7 @@ Findings check_partition_files(const Partition& partition, const BrokerMarks& ma
   check_file(fs, directory / file_name::epoch_checkpoint, Remedy::set_aside, parse_epoch_checkpoint,
              findings);
   check_file(fs, directory / file_name::epochs, Remedy::set_aside, unseal_epoch_checkpoint, findings);
+  check_file(fs, directory / file_name::erasures, Remedy::set_aside, ErasureList::decode, findings);
   check_file(fs, directory / file_name::partition_metadata, Remedy::none, parse_partition_metadata, findings);
   check_manifest(fs, directory / file_name::manifest, findings);
   unless_error(ErrorCode::damaged, [&] {
