@@ -13,7 +13,8 @@ klog-check - verify a log directory, and repair it
 Reads all of _TARGET_, which is a log directory of klog's or Kafka's, a topic, a
 partition or a segment's log. It verifies each batch's CRC and records, the order
 of offsets within and across segments, the indexes against the log, producer
-snapshots, checkpoints and klog's own files.
+snapshots, checkpoints and klog's own files. It reports segments and partitions
+that klog has made and that are no longer there.
 
 Each finding is one line on standard output, with the file, the byte position and
 the offsets affected. _damage_ makes the exit status 3. A _warning_, such as an
@@ -31,6 +32,10 @@ compaction and Kafka, and on a read-only copy.
 	repair may be killed and run again, and *klog-append*(1) may run beside it.
 	It refuses a directory on which Kafka runs, and does not touch a partition in
 	which it finds nothing to do.
+
+	A partition whose directory is lost is made anew, empty, and goes on at the
+	highest offset that a group has committed there. A link that leads nowhere is
+	left alone: mount its disk, or remove the link.
 
 *--dry-run*
 	Say what *--repair* would do, and change nothing.

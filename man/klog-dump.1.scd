@@ -70,7 +70,7 @@ A file's name says how it is read.
 *\*-offset-checkpoint*, *leader-epoch-checkpoint*, *klog.epochs*
 	Entries.
 
-*meta.properties*, *partition.metadata*, *.topic*, *klog.defaults*, *klog.state*, *klog.hint*, *klog.segments*, *klog.producers*, *klog.node*
+*meta.properties*, *partition.metadata*, *.topic*, *klog.defaults*, *klog.state*, *klog.hint*, *klog.segments*, *klog.manifest*, *klog.producers*, *klog.node*
 	Names and values.
 
 *klog.following*

@@ -8,7 +8,7 @@ klog-format - the files of a log directory
 
 Segments, indexes and committed offsets are in Apache Kafka's formats. klog adds
 files of its own, which Kafka ignores. Each of those that has content carries a
-version, and all are at version 1. A file of a newer version is refused as such,
+version, which is 1 unless this page says otherwise. A file of a newer version is refused as such,
 and never taken for a damaged one. *klog-dump*(1) prints most of them.
 
 Integers are big-endian: _i32_ is signed and has 32 bits, _u8_ is unsigned and
@@ -46,6 +46,16 @@ _TOPIC_.topic, klog.defaults
 _TOPIC_.gone
 	The topic's file, while its partitions are being deleted. If a crash leaves it,
 	the topic is gone, and the rest goes when it is next deleted or created.
+
+_TOPIC_.grow
+	There while partitions that the topic's file counts may still lack their
+	directories. It has the lines _version=1_ and _first=N_, the first such
+	partition; an empty file stands for 0. Any other missing directory is damage,
+	except on a cluster's node and in a directory of Kafka's.
+
+\_\_consumer\_offsets.used
+	The partitions of that topic that have been made: the lines _version=1_,
+	_id=TOPIC\_ID_ and _partitions=N,N..._. Only those can be lost.
 
 klog.users, klog.acls
 	Users and access rules; see below.
@@ -178,7 +188,7 @@ leader-epoch-checkpoint
 	Where each leader epoch begins, as lines: 0, the number of entries, and for
 	each the epoch, a space and the offset.
 
-klog.state, klog.hint, klog.epochs, klog.segments, klog.producers, klog.erasures
+klog.state, klog.hint, klog.epochs, klog.segments, klog.manifest, klog.producers, klog.erasures
 	See below.
 
 klog.lock
@@ -312,6 +322,10 @@ empty file stands for the defaults.
 	still empty. For Kafka, the time of that beginning, or a later one at which the
 	copy had caught up.
 
+*has manifest* i8
+	Only in version 2, which is written once it is 1: klog.manifest counts. Version
+	1 ends before this field.
+
 ## klog.hint: KLGH
 
 With it, opening a partition costs the same whatever its size. It is rewritten
@@ -369,6 +383,23 @@ base offset of the segment      i64
 base offset of its successor    i64
 largest timestamp               i64
 ```
+
+## klog.manifest: KLGM
+
+The closed segments that the log must have, in slots of 32 bytes and in no order.
+A slot holds one frame, or zeros. A roll adds a frame, unsynced, once the name of
+the segment is on the disk; a writer or a compaction adds those that are lacking.
+Before a segment is unlinked, its frames are overwritten with zeros and synced.
+A torn frame is passed over. The file is ignored in Kafka's directories, and
+unless the state says that it counts.
+
+```
+base offset of the segment      i64
+base offset of its successor    i64, when the frame was written
+after Kafka                     i16, 1 if there was a partition.metadata
+```
+
+If there is a partition.metadata now, a frame with 0 is void.
 
 ## klog.producers: KLGD
 
@@ -535,8 +566,8 @@ klog.source._NAME_.lock
 klog.lock
 	Slot 2 for maintenance: retention, trim, compaction, repair and deletion. Slot 1
 	for a sync, which serves all who wait for it. Slot 0 to assign offsets and
-	write; never while waiting for input or compressing. They are taken in that
-	order, and after the locks of the log directory and of a group.
+	write; never while waiting for input or compressing. Slot 3 to change
+	klog.manifest. They are taken in that order, and after the locks of the log directory and of a group.
 
 # KAFKA'S OTHER FILES
 

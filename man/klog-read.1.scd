@@ -24,7 +24,8 @@ printed.
 
 *--topics* _REGEX_
 	In a log directory, only the topics whose whole name matches this extended
-	regular expression.
+	regular expression. Without it, topics that begin with two underscores are
+	left out.
 
 *-p*, *--partition* _N_
 	Only this partition.
@@ -38,13 +39,13 @@ printed.
 	Begin at this offset in each partition. Also *earliest* or *latest*.
 
 *--to* _OFFSET_
-	Stop before this offset in each partition.
+	Stop before this offset in each partition. It must not lie before *--from*.
 
 *--since* _TIME_
 	Only records with this timestamp or a later one.
 
 *--until* _TIME_
-	Only records with an earlier timestamp.
+	Only records with an earlier timestamp. It must not lie before *--since*.
 
 *--tail* _N_
 	Only the last _N_ records of each partition, of those that the other options
@@ -68,7 +69,8 @@ printed.
 
 *--isolation* _LEVEL_
 	*committed* (the default) hides aborted transactions, and every record from
-	the start of the oldest open one, as Kafka's consumer does.
+	the start of the oldest open one, as Kafka's consumer does. A read that ends
+	there says so on standard error.
 	*uncommitted* reads to the end of the files.
 
 *--skip-damaged*
@@ -106,8 +108,8 @@ the bytes as they are.
 	Print _TEXT_ for a null key or value, instead of nothing.
 
 *--raw*
-	Print the record batches as they are stored. A batch is printed whole, even
-	if only a part of it is selected.
+	Print the record batches as they are stored. A batch of which only a part is
+	selected, or lies after the log's start, is made anew from those records.
 
 ## Groups
 
@@ -194,11 +196,14 @@ The tokens are those of *kcat*(1).
 	Wrong usage.
 
 *3*
-	Damaged data was found. What was printed is good.
+	Damaged data was found, or a segment or a partition is lost. What was
+	printed is good.
 
 *4*
 	Fewer than *--count* records came within *--timeout*, or *--reset fail* has
-	applied.
+	applied. Or the directory is a broker's, and some of what was asked for is on
+	other brokers or in tiered storage; the rest was printed. That does not apply
+	if one partition that is here was named.
 
 # EXAMPLES
 

@@ -72,13 +72,15 @@ _data/orders_
 	The topic _orders_ in the log directory _data_, with all its partitions.
 
 _data/orders-2_
-	One partition.
+	One partition. If there is also a topic _orders-2_, it means that topic, and
+	_data/orders-2/_ the partition.
 
 _data/orders-2/00000000000000000000.log_
 	One segment, wherever it was copied to. For tools that only read.
 
 _data_
-	Every topic of a log directory.
+	Every topic of a log directory. Readers leave out those that begin with two
+	underscores, unless *--topics* matches them.
 
 A topic's name has 1 to 249 letters, digits, dots, underscores and hyphens. A
 new path that ends in _-0_ makes that partition. A new path such as
@@ -155,7 +157,7 @@ that klog cannot honour, and one that no client knows, is an error.
 	Damaged data was found.
 
 *4*
-	A stated condition did not hold.
+	A stated condition did not hold, or only a part of the answer is here.
 
 # ENVIRONMENT
 

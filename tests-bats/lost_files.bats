@@ -21,6 +21,12 @@ assert_damaged() {
   assert_status 3 && assert_equal "${output//$'\n'/ }" "$1"
 }
 
+# A producer takes any refusal of a server's for a failure.
+assert_append_refused() {
+  run klog-append "$(topic)" -p 1 <<<x
+  assert_status "$(on_path && echo 3 || echo 1)" && assert_contains "$output" t-1
+}
+
 @test "a missing partition stops readers and writers, and nothing makes it anew" {
   seq 6 | klog-append data/t --partitions 3
   rm -r data/t-1
@@ -31,7 +37,7 @@ assert_damaged() {
   assert_read '3 6' "$(topic)" -p 2
   run -3 klog-check data
   assert_contains "$output" "damage: data/t-1: the partition's directory is missing"
-  run -3 klog-append "$(topic)" -p 1 <<<x
+  assert_append_refused
   klog-topic alter data/t --partitions 4
   run -3 klog-retain data
   [[ ! -e data/t-1 && -d data/t-3 ]]
@@ -55,7 +61,7 @@ assert_damaged() {
   mv data/t-1 unmounted
   ln -s ../disk data/t-1
   run -3 klog-read "$(topic)"
-  run -3 klog-append "$(topic)" -p 1 <<<x
+  assert_append_refused
   run -3 klog-check data --repair
   assert_contains "$output" 'a link to ../disk'
   mv unmounted disk

@@ -78,6 +78,7 @@ make_tiered() {
 @test "a read that an open transaction ends early says so" {
   mkdir -p data/t-0
   kafka_python transactions >"$(segment data/t-0)"
+  printf '0\n1\n0 0\n' >data/t-0/leader-epoch-checkpoint
   local flags
   for flags in '' '--to 5' '--from 4' '-g g' '-g g'; do
     # shellcheck disable=SC2086
