@@ -12,7 +12,7 @@ put() {
 }
 
 create_table() {
-  klog-topic create data/table -c cleanup.policy=compact,delete -c delete.retention.ms=0 "$@"
+  klog-topic create data/table -c cleanup.policy=compact,delete -c delete.retention.ms=0
 }
 
 # purged KEY: compacts the source, and tells whether the key's tombstone has gone.

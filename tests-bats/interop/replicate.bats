@@ -94,3 +94,21 @@ has_compacted() {
   assert_contains "$output" 'has the topic id'
   assert_equal "$(klog-read copy/short)" "$(seq 10 && seq 26 30)"
 }
+
+@test "a backup of Kafka outlives a trim of a compacted topic, and has the group without a name" {
+  local source=kafka://$KAFKA_ADDRESS/ledger
+  peer create ledger 1 cleanup.policy=compact,delete
+  send ledger plain old 10
+  # Java's consumer refuses the empty name, but the broker takes it.
+  /usr/bin/python3 - "$KAFKA_ADDRESS" <<'PYTHON'
+import sys, kafka
+consumer = kafka.KafkaConsumer(bootstrap_servers=sys.argv[1], group_id="", enable_auto_commit=False)
+consumer.commit({kafka.TopicPartition("ledger", 0): kafka.OffsetAndMetadata(3, "its-own-state")})
+PYTHON
+  klog-replicate "$source" backup --once --groups
+  klog-topic trim "$source" --before latest
+  send ledger plain new 5
+  run -0 klog-replicate "$source" backup --once --groups
+  assert_equal "$(klog-read backup/ledger | cut -d - -f 1 | uniq -c | xargs)" '10 old 5 new'
+  grep -q its-own-state backup/__consumer_offsets-*/*.log
+}

@@ -8,10 +8,11 @@ void PositionMirror::fetch(CopySource& source, std::vector<std::string> topics,
                            const CopySource::Failed& failed) {
   std::erase_if(topics, [&](const std::string& topic) { return waiting_.contains(topic); });
   if (topics.empty()) return;
+  std::ranges::sort(topics);
   for (ShippingPositions& positions : source.shipping_positions(topics, failed)) {
     const std::string topic = positions.topic;
     try {
-      if (std::ranges::find(topics, topic) == topics.end() || !is_of_copied_topic(positions)) continue;
+      if (!std::ranges::binary_search(topics, topic) || !is_of_copied_topic(positions)) continue;
       begin_shipping_positions(directory_, positions);
       waiting_[topic] = std::move(positions);
     } catch (const Error& error) {
