@@ -17,6 +17,7 @@ ErrorCode code_of(int number) {
     case EROFS: return ErrorCode::not_permitted;
     case ENOENT: return ErrorCode::not_found;
     case EEXIST: return ErrorCode::already_exists;
+    case EXDEV: return ErrorCode::unsupported;
     default: return ErrorCode::io;
   }
 }

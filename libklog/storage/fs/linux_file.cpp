@@ -8,7 +8,9 @@
 #include <array>
 #include <cerrno>
 
+#include "libklog/base/scope_exit.h"
 #include "libklog/format/checksum.h"
+#include "libklog/storage/fs/lock_waits.h"
 
 namespace klog {
 namespace {
@@ -94,7 +96,11 @@ class LinuxFile final : public File {
   }
 
   bool try_lock(LockSlot slot, LockMode mode) override { return set_lock(F_OFD_SETLK, slot, mode); }
-  void lock(LockSlot slot, LockMode mode) override { set_lock(F_OFD_SETLKW, slot, mode); }
+  void lock(LockSlot slot, LockMode mode) override {
+    ++lock_waits.begun;
+    const ScopeExit count_end([] { ++lock_waits.ended; });
+    set_lock(F_OFD_SETLKW, slot, mode);
+  }
 
   void unlock(LockSlot slot) noexcept override {
     flock range = range_of(F_UNLCK, slot, slot_span);

@@ -56,8 +56,11 @@ TopicEditor::TopicEditor(LogDirectory directory, const Notify& notify)
     : directory_(std::move(directory)),
       notify_(notify),
       claim_(WriteClaim::creating(directory_.fs(), directory_.path())),
-      lock_file_(directory_.fs().open(directory_.entry(file_name::topics_lock), OpenMode::lock)),
-      lock_(*lock_file_, 0, LockMode::exclusive, notify) {}
+      lock_file_(directory_.fs().open(directory_.entry(file_name::topics_lock), OpenMode::lock)) {
+  lock_topics();
+}
+
+void TopicEditor::lock_topics() { lock_.emplace(*lock_file_, 0, LockMode::exclusive, notify_); }
 
 void TopicEditor::check(std::string_view name, const TopicChange& change) {
   check_topic_name(name);
@@ -72,7 +75,10 @@ Topic TopicEditor::create(std::string_view name, const TopicChange& change) {
   check(name, change);
   check_name_is_free(directory_, name);
   check_takes_new_partitions(directory_, name);
-  if (is_half_deleted(directory_, name)) remove(name);
+  if (is_half_deleted(directory_, name)) {
+    remove(name);
+    return create(name, change);  // Another editor may have taken the name meanwhile.
+  }
   Topic topic{.name = std::string(name), .id = new_topic_id()};
   topic.set_partition_count(change.partitions.value_or(directory_.default_partition_count()));
   apply_change(change, SettingScope::topic, topic.settings);
@@ -286,11 +292,18 @@ void TopicEditor::remove(std::string_view name) {
   }
   // By the listing, so that a topic whose file is damaged can be deleted too.
   bool exists = fs.exists(mark) || fs.exists(directory_.topic_file(name));
+  const auto files_of_topic = [&] {
+    return std::pair(fs.info(mark).value_or(FileInfo()).id,
+                     fs.info(directory_.topic_file(name)).value_or(FileInfo()).id);
+  };
+  const auto files = files_of_topic();
   for (const DirectoryEntry& entry : fs.list(directory_.path())) {
     const auto id = directory_.partition_in(entry);
     if (!id || id->topic != name) continue;
     if (entry.type == FileType::directory) {
       doom(directory_.partition(*id));
+      // Another editor has finished the deletion, and the name may be a new topic's by now.
+      if (files_of_topic() != files) return remove_doomed();
     } else {
       fs.remove(directory_.entry(entry.name));
     }
@@ -316,10 +329,27 @@ void TopicEditor::remove_doomed() {
 
 /// Whoever takes one of the partition's locks after this finds that it has gone.
 void TopicEditor::doom(const Partition& partition) {
-  PartitionAccess access(partition, claim_, notify_);
-  const FileLock maintaining = access.lock(PartitionLock::maintenance);
-  const FileLock writing = access.lock(PartitionLock::write);
-  directory_.fs().rename(partition.directory(), directory_.entry(doomed_partition_name(partition.id())));
+  FileSystem& fs = directory_.fs();
+  const auto lock_partition = [&](PartitionAccess& access, PartitionLock which) {
+    if (auto free = access.try_lock(which)) return std::move(*free);
+    lock_.reset();
+    return access.lock(which);
+  };
+  // Another editor may have removed the partition while this one waited.
+  unless_error(ErrorCode::not_found, [&] {
+    PartitionAccess access(partition, claim_, notify_);
+    const FileLock maintaining = lock_partition(access, PartitionLock::maintenance);
+    const FileLock writing = lock_partition(access, PartitionLock::write);
+    const Path doomed = directory_.entry(doomed_partition_name(partition.id()));
+    if (unless_error(ErrorCode::unsupported, [&] { fs.rename(partition.directory(), doomed); })) return;
+    // An overlay file system renames no directory of its lower layer. Writers wait until the lock file goes.
+    for (const DirectoryEntry& entry : fs.list(partition.directory())) {
+      if (entry.type == FileType::file && entry.name != file_name::lock)
+        fs.remove(partition.directory() / entry.name);
+    }
+    fs.remove_tree(partition.directory());
+  });
+  if (!lock_) lock_topics();
 }
 
 }  // namespace klog

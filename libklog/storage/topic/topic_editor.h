@@ -55,7 +55,8 @@ class TopicEditor {
   /// Stores the defaults that a lone server has been started with, and lets those of earlier ones lapse.
   void store_server_defaults(const Properties& configured);
   /// It needs no free space. If it is interrupted, the topic is whole or gone. What it has left of a topic
-  /// that is gone goes when that name is next removed or created.
+  /// that is gone goes when that name is next removed or created. While it waits for somebody who works on a
+  /// partition, other editors may come in between.
   void remove(std::string_view name);
 
   /// Mirrors a topic from elsewhere: its id, settings and count. It makes no partition's directory.
@@ -83,6 +84,7 @@ class TopicEditor {
   void store(const Topic& topic, const Audience& audience = {});
   Audience audience_of_new_partition(const Topic& topic, Audience wanted) const;
   void tell_if_closed_to_group(const Topic& topic, const Audience& audience) const;
+  void lock_topics();
   void doom(const Partition& partition);
   void remove_doomed();
 
@@ -90,7 +92,7 @@ class TopicEditor {
   Notify notify_;
   WriteClaim claim_;
   std::unique_ptr<File> lock_file_;
-  FileLock lock_;
+  std::optional<FileLock> lock_;  ///< It is given up while a deletion waits for a partition.
 };
 
 }  // namespace klog

@@ -6,8 +6,10 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 #include "libklog/base/error.h"
+#include "libklog/storage/fs/lock_waits.h"
 
 namespace klog {
 namespace {
@@ -18,9 +20,23 @@ unsigned patience_seconds = 0;
 
 void note_signal(int number) {
   const int saved = errno;
-  if (signal_received.exchange(number) == 0 && patience_seconds > 0) ::alarm(patience_seconds);
+  if (signal_received.exchange(number) == 0) ::alarm(1);
   ::eventfd_write(signal_event, 1);
   errno = saved;
+}
+
+/// Runs each second after a stop signal. Everything is safe to kill, and whoever holds a lock may be stopped.
+void check_stopping(int /*alarm*/) {
+  constexpr unsigned seconds_behind_a_lock = 2;
+  static unsigned seconds = 0;
+  static unsigned seconds_waited = 0;
+  static int64_t ended_before = -1;
+  const int64_t ended = lock_waits.ended;
+  const bool waits = lock_waits.begun > ended;
+  seconds_waited =
+      std::exchange(ended_before, ended) == ended && waits ? seconds_waited + 1 : unsigned{waits};
+  if (++seconds == patience_seconds || seconds_waited >= seconds_behind_a_lock) Interrupt::obey_stop_signal();
+  ::alarm(1);
 }
 
 }  // namespace
@@ -37,7 +53,7 @@ void Interrupt::on_closed_output() {
 
 void Interrupt::on_stop_signals(std::chrono::seconds patience) {
   patience_seconds = static_cast<unsigned>(patience.count());
-  if (patience_seconds > 0) std::signal(SIGALRM, [](int) { obey_stop_signal(); });
+  std::signal(SIGALRM, check_stopping);
   signal_event = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   epoll_event readable{.events = EPOLLIN, .data = {}};
   if (::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, signal_event, &readable) != 0)

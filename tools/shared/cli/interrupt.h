@@ -17,7 +17,8 @@ class Interrupt {
   void on_closed_output();
   /// Fires at SIGINT, SIGTERM or SIGHUP, instead of ending the process. A second one changes nothing, as
   /// timeout(1) sends each twice. For one Interrupt in a process. With `patience`, the signal is
-  /// obeyed after so long, whatever the process is doing.
+  /// obeyed after so long, whatever the process is doing. It is obeyed within seconds in any case while the
+  /// process waits for another's lock.
   void on_stop_signals(std::chrono::seconds patience = {});
 
   /// The signal that has come, or 0.
