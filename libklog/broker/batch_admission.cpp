@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "libklog/broker/refusal.h"
 #include "libklog/format/record_decoder.h"
 
 namespace klog {
@@ -49,16 +48,24 @@ void check_header(Bytes sent, const AdmissionRules& rules) {
     refuse(invalid_timestamp, "only a broker may set the log-append time");
 }
 
-void check_record(const Record& record, const AdmissionRules& rules) {
+/// A few compressed bytes can hold millions of bad records, and the reply must not grow with them.
+constexpr size_t max_record_errors = 10'000;
+
+KafkaError fault_of(const Record& record, const AdmissionRules& rules) {
   const TopicSettings& settings = rules.settings;
-  if (settings.compacts && !record.key)
-    refuse(invalid_record, "record {} has no key, which a compacted topic needs", record.offset);
-  if (settings.log_append_time || record.timestamp == no_timestamp) return;
-  if (record.timestamp < Timestamp() || rules.now - record.timestamp > settings.max_timestamp_behind ||
-      record.timestamp - rules.now > settings.max_timestamp_ahead) {
-    refuse(invalid_timestamp, "the timestamp {} of record {} is out of range",
-           format_timestamp(record.timestamp), record.offset);
-  }
+  if (settings.compacts && !record.key) return invalid_record;
+  if (settings.log_append_time || record.timestamp == no_timestamp) return none;
+  const bool is_out_of_range = record.timestamp < Timestamp() ||
+                               rules.now - record.timestamp > settings.max_timestamp_behind ||
+                               record.timestamp - rules.now > settings.max_timestamp_ahead;
+  return is_out_of_range ? invalid_timestamp : none;
+}
+
+[[gnu::cold]] std::string describe_fault(const Record& record, KafkaError fault) {
+  if (fault == invalid_record)
+    return fmt::format("record {} has no key, which a compacted topic needs", record.offset);
+  return fmt::format("the timestamp {} of record {} is out of range", format_timestamp(record.timestamp),
+                     record.offset);
 }
 
 /// Returns the largest timestamp.
@@ -66,20 +73,26 @@ Timestamp check_records(const Batch& batch, const AdmissionRules& rules) {
   RecordDecoder decoder(rules.max_inflated_bytes);
   std::array<Record, 32> run;
   Timestamp newest = no_timestamp;
+  KafkaError error = none;
+  RefusedRecords::RecordErrors faults;
   try {
     decoder.open(batch);
     while (const size_t count = decoder.next(run)) {
       for (const Record& record : std::span(run).first(count)) {
-        check_record(record, rules);
         newest = std::max(newest, record.timestamp);
+        const KafkaError fault = fault_of(record, rules);
+        if (fault == none) continue;
+        if (error != invalid_timestamp) error = fault;  // As in Kafka, that code outweighs the other.
+        if (faults.size() < max_record_errors)
+          faults.push_back({static_cast<int32_t>(record.offset.value), describe_fault(record, fault)});
       }
     }
-  } catch (const Refusal&) {
-    throw;
-  } catch (const Error& error) {
-    throw Refusal(error.code() == ErrorCode::too_large ? message_too_large : invalid_record, error.what());
+  } catch (const Error& cause) {
+    throw Refusal(cause.code() == ErrorCode::too_large ? message_too_large : invalid_record, cause.what());
   }
-  return newest;
+  if (error == none) return newest;
+  const std::string first = faults.front().message.value();
+  throw RefusedRecords(error, first, std::move(faults));
 }
 
 void recompress(const Batch& batch, const Compression& compression, ByteBuffer& out) {

@@ -4,6 +4,8 @@
 
 #include "libklog/base/byte_buffer.h"
 #include "libklog/base/timestamp.h"
+#include "libklog/broker/refusal.h"
+#include "libklog/protocol/messages/produce.h"
 #include "libklog/storage/topic/topic_settings.h"
 
 namespace klog {
@@ -13,6 +15,20 @@ struct AdmissionRules {
   Timestamp now;
   size_t max_inflated_bytes;
   bool allows_zstd;
+};
+
+/// The Refusal of a batch for some of its records.
+class RefusedRecords : public Refusal {
+ public:
+  using RecordErrors = std::vector<ProduceResponse::RecordError>;
+
+  RefusedRecords(KafkaError error, const std::string& message, RecordErrors records)
+      : Refusal(error, message), records_(std::move(records)) {}
+
+  const RecordErrors& records() const { return records_; }
+
+ private:
+  RecordErrors records_;
 };
 
 /// Checks what a client has sent for one partition as Kafka does, and throws a Refusal with Kafka's code.

@@ -4,6 +4,7 @@
 #include "libklog/broker/handlers/waiting_call.h"
 #include "libklog/broker/node/led_partition.h"
 #include "libklog/client/local/file_limit.h"
+#include "libklog/format/batch_builder.h"
 #include "libklog/net/server/memory_budget.h"
 #include "libklog/storage/fs/linux_file.h"
 #include "libklog/storage/partition/visible_reader.h"
@@ -26,6 +27,20 @@ struct FileInReply {
   std::shared_ptr<File> file;
   MemoryBudget::Share share;
 };
+
+/// To a consumer an empty answer only means "not now". So a gap at the end of what it may see is sent as a
+/// batch without records, as compaction leaves one.
+void fill_gap(OffsetRange gap, Bookmarks::Run& run) {
+  BatchBuilder no_records;
+  ByteBuffer scratch;
+  BatchEditor batch(no_records.finish({Codec::none}, scratch));
+  batch.set_base_offset(gap.start);
+  batch.set_last_offset_delta(static_cast<int32_t>(std::min<int64_t>(gap.size() - 1, INT32_MAX)));
+  batch.set_leader_epoch(LeaderEpoch(-1));
+  batch.seal();
+  run.bytes.append(batch.view().bytes());
+  run.size = batch.view().size();
+}
 
 /// One look at all the partitions of a request.
 class FetchPass {
@@ -132,6 +147,8 @@ class FetchPass {
         run.records += batch.record_count().value_or(1);
         if (batch.next_offset() >= range.end) break;
       }
+      const OffsetRange gap{range.start, std::min(reader.position(), range.end)};
+      if (run.size == 0 && run.end == range.end && !gap.empty()) fill_gap(gap, run);
     } catch (const Error&) {
       if (run.size == 0) throw;  // Otherwise the next fetch meets it, once the good batches are delivered.
     }

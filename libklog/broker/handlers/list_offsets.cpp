@@ -1,5 +1,6 @@
 #include "libklog/broker/handlers/handlers.h"
 #include "libklog/broker/node/led_partition.h"
+#include "libklog/format/record_decoder.h"
 #include "libklog/storage/partition/partition_reader.h"
 #include "libklog/storage/partition/segment_summary.h"
 
@@ -8,10 +9,34 @@ namespace {
 
 using Request = ListOffsetsRequest;
 
-Timestamp largest_timestamp(const Partition& partition) {
+Timestamp scan_for_largest_timestamp(const Partition& partition, OffsetRange offsets) {
   Timestamp largest = no_timestamp;
-  for (const SegmentSummary& segment : summarize_segments(partition))
-    largest = std::max(largest, segment.newest);
+  PartitionReader reader(partition);
+  RecordDecoder decoder;
+  reader.seek(offsets.start);
+  for (auto next = reader.next(); next && next->from < offsets.end; next = reader.next()) {
+    const Batch& batch = next->batch;
+    if (batch.max_timestamp() <= largest) continue;
+    decoder.open(batch);
+    for (Record record; decoder.next(record);) {
+      if (record.offset >= offsets.start && record.offset < offsets.end)
+        largest = std::max(largest, record.timestamp);
+    }
+  }
+  return largest;
+}
+
+/// A segment that reaches beyond `visible` is read, as its newest record may be trimmed or not committed.
+Timestamp largest_timestamp(const Partition& partition, OffsetRange visible) {
+  std::vector<SegmentSummary> segments = summarize_segments(partition);
+  std::ranges::sort(segments, std::greater(), &SegmentSummary::newest);
+  Timestamp largest = no_timestamp;
+  for (const SegmentSummary& one : segments) {
+    if (one.newest <= largest) break;
+    const OffsetRange part{std::max(one.segment.base, visible.start), std::min(one.end, visible.end)};
+    if (part.start == one.segment.base && part.end == one.end) return one.newest;
+    if (part.start < part.end) largest = std::max(largest, scan_for_largest_timestamp(partition, part));
+  }
   return largest;
 }
 
@@ -34,8 +59,8 @@ void look_up(Broker& broker, const Call<Request>& call, const TopicPartition& id
     if (asked.time < Timestamp() && !wants_largest)
       refuse(KafkaError::unsupported_version, "unknown special time");
     PartitionReader reader(partition);
-    const auto found =
-        reader.seek_time(std::max(wants_largest ? largest_timestamp(partition) : asked.time, Timestamp()));
+    const auto found = reader.seek_time(std::max(
+        wants_largest ? largest_timestamp(partition, {extent.start, end}) : asked.time, Timestamp()));
     if (!found || reader.position() >= end) return;
     answer.time = *found;
     answer.offset = reader.position();

@@ -145,7 +145,12 @@ void handle(Broker& broker, Call<ProduceRequest> call) {
       const ProduceRequest::Partition& sent = topics[t].partitions[p];
       ProduceResponse::Partition& answer = pending->response.topics[t].partitions[p];
       const Outcome outcome = attempt(broker.log, [&] {
-        produce_to(broker, pending, {topics[t].name, sent.partition}, sent.records.bytes, answer);
+        try {
+          produce_to(broker, pending, {topics[t].name, sent.partition}, sent.records.bytes, answer);
+        } catch (const RefusedRecords& refused) {
+          fill_in(answer, {refused.error(), refused.what()}, {});
+          answer.record_errors = refused.records();
+        }
       });
       if (outcome.error != none) fill_in(answer, outcome, {});
     }
