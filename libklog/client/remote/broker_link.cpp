@@ -19,7 +19,7 @@ void BrokerLink::named(Step step) {
 }
 
 BrokerLink::BrokerLink(const Endpoint& endpoint, const std::string& origin, const ClientOptions& options)
-    : client_id_(options.client_id), timeout_(options.connect_timeout) {
+    : client_id_(options.client_id), timeout_(options.connect_timeout), login_(options.security.login) {
   const std::string address = printable(endpoint.url());
   name_ = fmt::format("cannot connect to {} ({})", address, origin);
   named([&] { connection_ = connect_to(endpoint, options.security, deadline_after(timeout_)); });
@@ -27,8 +27,8 @@ BrokerLink::BrokerLink(const Endpoint& endpoint, const std::string& origin, cons
   if (is_kafka && !options.security.tls) hint_ = "; if it wants TLS, set security.protocol";
   offered_[ApiVersionsRequest::api.key] = {0, 0};  // Every server knows this one.
   for (const auto& range : call(ApiVersionsRequest()).apis) offered_[range.key] = {range.first, range.last};
-  if (options.security.login) {
-    log_in(*options.security.login);
+  if (login_) {
+    log_in(*login_);
   } else if (is_kafka) {
     hint_ = "; if it wants a login, set security.protocol";
   }
@@ -47,6 +47,8 @@ void BrokerLink::log_in(const ClientSecurity::Login& login) {
   }
   const auto exchange = [&](std::string token) {
     SaslAuthenticateResponse answer = call(SaslAuthenticateRequest{{std::move(token)}});
+    // Only the last answer of a login has a lifetime. A quarter of it is left for requests on their way.
+    if (answer.lifetime_ms > 0) login_due_ = deadline_after(Duration(answer.lifetime_ms / 4 * 3));
     if (answer.error == KafkaError::none) return std::move(answer.token.bytes);
     fail(ErrorCode::not_permitted, "{}: it refused the login of {}: {}", name_, quote(login.user),
          printable(answer.message.value_or(describe(answer.error))));
@@ -70,11 +72,44 @@ int16_t BrokerLink::version_for(const Api& api) const {
   fail(ErrorCode::unsupported, "{} offers no version of {} that klog knows", name_, api.name);
 }
 
-void BrokerLink::transmit(ByteBuffer message) {
-  named([&] { connection_->send(std::move(message)); });
+/// The caller may still use the records of the last answer.
+void BrokerLink::log_in_again() {
+  ByteBuffer reply = std::move(reply_);
+  std::deque<Outgoing> held = std::exchange(held_, {});
+  login_due_ = no_deadline;
+  log_in(login_.value());
+  held_ = std::move(held);
+  reply_ = std::move(reply);
+}
+
+void BrokerLink::submit(Outgoing request) {
+  held_.push_back(std::move(request));
+  release_held();
+}
+
+/// A login cannot share the connection with other requests.
+bool BrokerLink::must_hear_answers_first() const { return !awaited_.empty() && has_passed(login_due_); }
+
+void BrokerLink::release_held() {
+  if (held_.empty() || !has_passed(throttled_until_) || must_hear_answers_first()) return;
+  if (awaited_.empty() && has_passed(login_due_)) log_in_again();
+  for (Outgoing& request : std::exchange(held_, {})) transmit(std::move(request));
+}
+
+/// The server reads nothing for so long, and that silence is no failure.
+void BrokerLink::pause_for(Duration throttle) {
+  if (throttle > Duration(0)) waiting_since_ = throttled_until_ = deadline_after(throttle);
+}
+
+void BrokerLink::transmit(Outgoing request) {
+  named([&] { connection_->send(std::move(request.message)); });
+  if (!request.answer) return;
+  if (awaited_.empty()) waiting_since_ = Deadline::clock::now();
+  awaited_.push_back(*request.answer);
 }
 
 std::optional<int16_t> BrokerLink::take_reply() {
+  release_held();
   std::optional<ByteBuffer> reply;
   named([&] {
     reply = connection_->receive();
@@ -101,6 +136,7 @@ Deadline BrokerLink::due() const {
 void BrokerLink::watch(std::vector<pollfd>& descriptors, Deadline& deadline) const {
   connection_->watch(descriptors);
   deadline = std::min(deadline, due());
+  if (!held_.empty() && !must_hear_answers_first()) deadline = std::min(deadline, throttled_until_);
 }
 
 void BrokerLink::await_news(int interrupt) const {

@@ -10,7 +10,8 @@
 namespace klog {
 
 /// A connection on which requests go out in the newest version that both sides know, and are answered in
-/// order. After a Setback it is of no more use. For one thread.
+/// order. It holds requests back for as long as the server's quota asks, and while it logs in again before
+/// its session ends. After a Setback it is of no more use. For one thread.
 class BrokerLink {
  public:
   /// Connects and logs in. `origin` says where the address came from, for messages.
@@ -19,18 +20,14 @@ class BrokerLink {
   /// `patience` is how long the server may hold the answer back on purpose.
   template <typename Request>
   void send(Request request, Duration patience = {}) {
-    const int16_t version = post(std::move(request));
-    if (awaited_.empty()) waiting_since_ = Deadline::clock::now();
-    awaited_.push_back({last_id_, version, patience});
+    submit(encode(std::move(request), patience));
   }
 
-  /// For a request that gets no answer. Returns its version.
+  /// For a request that gets no answer. Another must follow it, as only the wait for an answer sends what was
+  /// held back.
   template <typename Request>
-  int16_t post(Request request) {
-    const int16_t version = version_for(Request::api);
-    last_id_ = last_id_ % INT32_MAX + 1;
-    transmit(encode_request(std::move(request), version, last_id_, client_id_));
-    return version;
+  void post(Request request) {
+    submit({encode(std::move(request), {}).message});
   }
 
   /// The answer to the oldest request, if it has come. Its Records are valid until the next one.
@@ -39,7 +36,9 @@ class BrokerLink {
     const auto version = take_reply();
     if (!version) return std::nullopt;
     try {
-      return decode_response<Request>(reply_.view(), *version);
+      auto response = decode_response<Request>(reply_.view(), *version);
+      if constexpr (requires { response.throttle_ms; }) pause_for(Duration(response.throttle_ms));
+      return response;
     } catch (const Error& error) {
       fail(ErrorCode::io, "{}: cannot read the answer to {}: {}", name_, Request::api.name, error.what());
     }
@@ -55,8 +54,7 @@ class BrokerLink {
     }
   }
 
-  size_t awaited() const { return awaited_.size(); }
-  bool has_unsent() const { return connection_->has_unsent(); }
+  bool has_unsent() const { return !held_.empty() || connection_->has_unsent(); }
   /// Once try_receive() has returned nothing: adds what to wait for, and brings `deadline` forward to when
   /// the answer is overdue.
   void watch(std::vector<pollfd>& descriptors, Deadline& deadline) const;
@@ -68,12 +66,30 @@ class BrokerLink {
     Duration patience;
   };
 
+  struct Outgoing {
+    ByteBuffer message;
+    std::optional<Awaited> answer = {};
+  };
+
+  template <typename Request>
+  Outgoing encode(Request request, Duration patience) {
+    const int16_t version = version_for(Request::api);
+    last_id_ = last_id_ % INT32_MAX + 1;
+    return {encode_request(std::move(request), version, last_id_, client_id_),
+            Awaited{last_id_, version, patience}};
+  }
+
   void log_in(const ClientSecurity::Login& login);
+  void log_in_again();
+  void submit(Outgoing request);
+  void release_held();
+  bool must_hear_answers_first() const;
+  void pause_for(Duration throttle);
   /// Runs a step of the connection, and makes its failure say which that is.
   template <typename Step>
   void named(Step step);
   int16_t version_for(const Api& api) const;
-  void transmit(ByteBuffer message);
+  void transmit(Outgoing request);
   /// Fills reply_, and returns its version.
   std::optional<int16_t> take_reply();
   void await_news(int interrupt) const;
@@ -89,6 +105,11 @@ class BrokerLink {
   std::deque<Awaited> awaited_;
   Deadline waiting_since_;  ///< For the oldest of them.
   ByteBuffer reply_;
+
+  std::deque<Outgoing> held_;
+  Deadline throttled_until_;
+  std::optional<ClientSecurity::Login> login_;
+  Deadline login_due_ = no_deadline;  ///< Some time before the server ends the session.
 };
 
 }  // namespace klog

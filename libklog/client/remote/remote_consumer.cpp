@@ -179,7 +179,7 @@ void RemoteConsumer::collect(Watch& watch, Changes& changes) {
   const auto response = watch.channel.link()->try_receive<FetchRequest>();
   if (!response) return;
   const auto asked = std::exchange(watch.asked, {});
-  check_answer(response->error, cluster_.name());
+  check_fetch_answer(response->error, cluster_.name());
   for (const auto& topic : response->topics) {
     for (const auto& answer : topic.partitions) {
       const auto place = asked.find({topic.name, answer.partition});

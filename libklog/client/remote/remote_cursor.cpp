@@ -4,6 +4,12 @@
 
 namespace klog {
 
+void check_fetch_answer(KafkaError error, std::string_view subject) {
+  if (error == KafkaError::unknown_server_error)
+    throw Setback(fmt::format("{}: {}", subject, describe(error)));
+  check_answer(error, subject);
+}
+
 template <typename Read>
 void RemoteCursor::unless_vanished(Read read) {
   try {
@@ -179,7 +185,7 @@ bool RemoteCursor::take_news(const FetchRequest::Partition& asked, const FetchRe
     if (find_end().offset != asked.offset || has_vanished_) return true;
     if (answer.error == KafkaError::offset_out_of_range) throw Setback(refusal_of(asked.offset));
   }
-  check_answer(answer.error, fmt::format("{}", id_));
+  check_fetch_answer(answer.error, fmt::format("{}", id_));
   Load load = unpack(asked.offset, answer);
   if (asked.offset == position_ && !load.bytes.empty()) news_ = std::move(load);
   return end_ > asked.offset || news_.asked == position_;
@@ -193,11 +199,10 @@ std::string RemoteCursor::refusal_of(Offset offset) const {
 void RemoteCursor::fetch() {
   const int32_t leader = follow_leader();
   if (diverged_at_) return;
-  const Offset end = known_end();
   FetchRequest request{.only_committed = options_.isolation == Isolation::committed};
   add_partition(request.topics, id_.topic, ask_from(position_));
   auto response = cluster_.call(leader, std::move(request));
-  check_answer(response.error, fmt::format("{}", id_));
+  check_fetch_answer(response.error, fmt::format("{}", id_));
   const auto& answer = sole(sole(response.topics).partitions);
   if (answer.error == KafkaError::offset_out_of_range) return move_into_range();
   if (answer.error == KafkaError::corrupt_message && options_.events.skipped) {
@@ -205,23 +210,21 @@ void RemoteCursor::fetch() {
     position_ += 1;  // Only trying tells where the damage ends.
     return;
   }
-  check_answer(answer.error, fmt::format("{}, from offset {} on", id_, position_));
+  check_fetch_answer(answer.error, fmt::format("{}, from offset {} on", id_, position_));
   load_ = unpack(position_, answer);
   report_refused();
-  if (load_.bytes.empty()) return pass_gap(std::min(end, end_in(answer)));
+  if (load_.bytes.empty()) return retry_empty_fetch();
   if (check_batch_prefix(load_.bytes.view()) == BatchCheck::good &&
       claimed_batch_size(load_.bytes.view()) > load_.bytes.size()) {
     fail(ErrorCode::io, "{}: the server sent no whole batch from offset {} on", id_, position_);
   }
 }
 
-/// A fetch has brought nothing, although the log was known to go on. The server shows it up to `shown`.
-void RemoteCursor::pass_gap(Offset shown) {
-  if (shown > position_) {
-    position_ = shown;  // Compaction has left nothing there.
-  } else if (find_end().offset > position_) {
-    throw Setback(fmt::format("{}: the leader does not show offset {} yet", id_, position_));
-  }
+/// A fetch has brought nothing, although the log was known to go on. That is no gap: Kafka answers so while
+/// it gets tiered data, and a new leader before its high watermark has caught up.
+void RemoteCursor::retry_empty_fetch() {
+  if (find_end().offset > position_)
+    throw Setback(fmt::format("{}: the leader sends nothing from offset {} on", id_, position_));
 }
 
 void RemoteCursor::move_into_range() {

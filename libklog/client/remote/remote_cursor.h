@@ -9,6 +9,10 @@
 
 namespace klog {
 
+/// As check_answer(), but an unknown server error is a Setback too: Kafka gives it when a read of tiered data
+/// fails, and its own consumer tries again.
+void check_fetch_answer(KafkaError error, std::string_view subject);
+
 /// Fetches for itself as far as the end that it knows. Of what lies beyond, its consumer tells it. If a new
 /// leader lacks records that it has read, it says so and goes back.
 class RemoteCursor final : public Cursor {
@@ -60,7 +64,7 @@ class RemoteCursor final : public Cursor {
   FetchRequest::Partition ask_from(Offset offset) const;
   std::string refusal_of(Offset offset) const;
   void fetch();
-  void pass_gap(Offset shown);
+  void retry_empty_fetch();
   void report_refused();
   void move_into_range();
   std::optional<Batch> take_batch();

@@ -34,6 +34,11 @@ void take_whole_batches(Bytes records, Answer& answer) {
   answer.records = {records.substr(0, size)};
 }
 
+/// Kafka gives an unknown server error when a read of its storage fails, which another try may mend.
+KafkaError as_copy_takes(KafkaError error) {
+  return error == KafkaError::unknown_server_error ? KafkaError::kafka_storage_error : error;
+}
+
 class KafkaChannel final : public SourceChannel {
  public:
   explicit KafkaChannel(BrokerLink link) : link_(std::move(link)) {}
@@ -67,7 +72,7 @@ class KafkaChannel final : public SourceChannel {
   std::optional<ReplicaFetchResponse> receive(int interrupt) override {
     while (const auto fetched = await_answer<FetchRequest>(link_, interrupt)) {
       if (look_up_ranges(*fetched)) continue;
-      ReplicaFetchResponse response{.error = fetched->error};
+      ReplicaFetchResponse response{.error = as_copy_takes(fetched->error)};
       for (const auto& topic : fetched->topics) {
         for (const auto& partition : topic.partitions) {
           const TopicPartition id{topic.name, partition.partition};
@@ -158,7 +163,7 @@ class KafkaChannel final : public SourceChannel {
       return finding->second;
     }
     Answer answer{.partition = id.partition,
-                  .error = fetched.error,
+                  .error = as_copy_takes(fetched.error),
                   .high_watermark = fetched.high_watermark,
                   .log_start = std::max(fetched.log_start, starts_[id]),
                   .end = fetched.high_watermark,
