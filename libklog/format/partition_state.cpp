@@ -68,7 +68,7 @@ std::optional<PartitionState> PartitionState::decode_copy(Bytes copy) {
   const auto payload = state_envelope.unwrap(copy);
   if (!payload) return std::nullopt;
   ByteReader reader(*payload);
-  return PartitionState{
+  PartitionState state{
       .revision = reader.get<int64_t>(),
       .generation = reader.get<int64_t>(),
       .log_start = Offset(reader.get<int64_t>()),
@@ -90,6 +90,9 @@ std::optional<PartitionState> PartitionState::decode_copy(Bytes copy) {
       .copied_under = reader.get<int64_t>(),
       .has_manifest = reader.remaining() > 0 && reader.get<int8_t>() != 0,
   };
+  // Without its last field a state is of version 1, and one that claims more is none that this klog knows.
+  if (!state.has_manifest) state_envelope_without_manifest.unwrap(copy);
+  return state;
 }
 
 std::optional<PartitionState> PartitionState::decode(Bytes file) {
