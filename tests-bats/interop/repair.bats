@@ -13,6 +13,8 @@ consume() {
   start_kafka
   kafka_client topics --create --topic orders --config segment.bytes=1048576
   seq -f 'order-%0200.0f' 12000 | kafka_client console-producer --topic orders
+  kafka_client topics --create --topic own
+  kafka_client console-consumer --topic orders --group first --from-beginning --max-messages 1 >/dev/null
   run klog-check kafka/data
   assert_equal "$status $output" "0 "
   flip_byte kafka/data/orders-0/00000000000000000000.log 300000
@@ -33,7 +35,9 @@ consume() {
   assert_equal "$(klog-append kafka/data/orders --print-offsets <<<last)" $'0\t12000'
   echo last >>expected
 
-  klog-append kafka/data/own -K : -c cleanup.policy=compact <<<$'k:1\nk:2'
+  run -1 klog-append kafka/data/unknown <<<stray
+  klog-topic alter kafka/data/own -c cleanup.policy=compact
+  klog-append kafka/data/own -K : <<<$'k:1\nk:2'
   klog-compact kafka/data/own --roll --force
   klog-read kafka/data/own -g readers
   klog-retain kafka/data
