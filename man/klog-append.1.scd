@@ -226,8 +226,8 @@ Runs with the same _NAME_ take turns. One without *-f* that meets a follower exi
 	The end of the partition, or a source's checkpoint, is damaged.
 
 *4*
-	The next offset is not that of *--expect-offset*, or lines of a source may have
-	been missed.
+	The next offset is not that of *--expect-offset*, lines of a source may have
+	been missed, or a server lacks records that it had acknowledged.
 
 # EXAMPLES
 

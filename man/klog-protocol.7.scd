@@ -143,7 +143,8 @@ The response comes once there are _min_bytes_, or after _max_wait_ms_. Its first
 batch comes whole, whatever its size. Check each batch's CRC, skip control batches,
 and skip records below the offset that you have asked for. Fetch next from the last
 batch's base offset plus its last offset delta plus 1, also if it has no records:
-compaction leaves gaps. With _only_committed_ 1, the server leaves out the aborted
+compaction leaves gaps. A gap at the end comes as a batch without records, so an
+empty answer never means one. With _only_committed_ 1, the server leaves out the aborted
 transactions of a log that Kafka has written.
 
 # GROUPS

@@ -85,7 +85,7 @@ has_records() {
   run -4 klog-compact "$KAFKA_URL/t" --erase carol
   assert_contains "$output" "klog.aside.kept holds a value of the key"
   rm data/t-0/klog.aside.kept
-  klog-compact "$KAFKA_URL/t" --erase carol
+  klog-compact "$KAFKA_URL/t" --erase carol -X client.id=eraser --config /dev/null --connect-timeout 1m --retry-for 1m
   run -2 klog-compact "$KAFKA_URL/t"
   run -2 klog-compact "$KAFKA_URL" --erase carol
 }

@@ -156,7 +156,7 @@ def forgotten_producer():
         cluster.store = store
         writer = Tool("klog-append", cluster.url(), "--batch-size", "100")
         writer.feed(range(200))
-        writer.finish()
+        writer.finish(4 if error == 45 else 0)
         expect(cluster.partitions[0].values(), numbers(200))
         expect("may be lost" in writer.messages(), error == 45)
 

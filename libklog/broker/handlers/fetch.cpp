@@ -28,9 +28,18 @@ struct FileInReply {
   MemoryBudget::Share share;
 };
 
+/// The log goes on at `offset`, or else in its active segment, which may be empty and begin later.
+Offset end_of_gap_at(const Partition& partition, Offset offset) {
+  const std::vector<Segment> segments = partition.segments();
+  PartitionReader reader(partition);
+  reader.seek(offset);
+  return segments.empty() || reader.next() ? offset : std::max(offset, segments.back().base);
+}
+
 /// To a consumer an empty answer only means "not now". So a gap at the end of what it may see is sent as a
 /// batch without records, as compaction leaves one.
 void fill_gap(OffsetRange gap, Bookmarks::Run& run) {
+  if (gap.end <= gap.start) return;
   BatchBuilder no_records;
   ByteBuffer scratch;
   BatchEditor batch(no_records.finish({Codec::none}, scratch));
@@ -147,8 +156,8 @@ class FetchPass {
         run.records += batch.record_count().value_or(1);
         if (batch.next_offset() >= range.end) break;
       }
-      const OffsetRange gap{range.start, std::min(reader.position(), range.end)};
-      if (run.size == 0 && run.end == range.end && !gap.empty()) fill_gap(gap, run);
+      if (run.size == 0 && run.end == range.end)
+        fill_gap({range.start, std::min(end_of_gap_at(partition, reader.position()), range.end)}, run);
     } catch (const Error&) {
       if (run.size == 0) throw;  // Otherwise the next fetch meets it, once the good batches are delivered.
     }

@@ -290,8 +290,10 @@ void ProducePipeline::take_back(int32_t partition, const ProduceResponse::Partit
       return check_answer(answer.error, subject, answer.message);
     // The server has stored none of these batches, and will take them only from a new producer.
     if (answer.error == out_of_order_sequence_number &&
-        Batch(queue.batches.front().view()).producer().base_sequence > 0)
+        Batch(queue.batches.front().view()).producer().base_sequence > 0) {
       notify_(subject + ": the leader does not know the last batch that was acknowledged, which may be lost");
+      may_have_lost_ = true;
+    }
     queue.next = {};
     queue.numbered = 0;
     producer_.reset();

@@ -20,6 +20,8 @@ class ProducePipeline {
 
   size_t max_batch_size() const;
   void on_acknowledged(BatchSink::Acknowledge acknowledge) { acknowledge_ = std::move(acknowledge); }
+  /// Whether a leader has turned out to lack a batch that was acknowledged.
+  bool may_have_lost() const { return may_have_lost_; }
   int64_t stored() const { return stored_; }
 
   /// Returns once the batch has left.
@@ -88,6 +90,7 @@ class ProducePipeline {
   int64_t stored_ = 0;
   std::optional<std::string> refusal_;  ///< It is thrown when the other partitions have their answers.
   bool is_gathering_ = false;
+  bool may_have_lost_ = false;
   bool has_failed_ = false;
 };
 

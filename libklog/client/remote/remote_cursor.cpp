@@ -203,6 +203,7 @@ void RemoteCursor::fetch() {
   add_partition(request.topics, id_.topic, ask_from(position_));
   auto response = cluster_.call(leader, std::move(request));
   check_fetch_answer(response.error, fmt::format("{}", id_));
+  if (response.topics.empty() && response.throttle_ms > 0) return;  // The link holds the next fetch back.
   const auto& answer = sole(sole(response.topics).partitions);
   if (answer.error == KafkaError::offset_out_of_range) return move_into_range();
   if (answer.error == KafkaError::corrupt_message && options_.events.skipped) {

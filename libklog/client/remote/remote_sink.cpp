@@ -40,6 +40,11 @@ class RemoteSink final : public BatchSink {
   void write_together(const std::function<void()>& writes) override { pipeline_.gather(writes); }
   bool gathers() const override { return true; }
   void settle() override { pipeline_.drain(); }
+  void finish() override {
+    settle();
+    if (pipeline_.may_have_lost())
+      fail(ErrorCode::condition_failed, "{} may lack records that its server had acknowledged", topic_.name);
+  }
   int64_t stored() const override { return pipeline_.stored(); }
 
  private:

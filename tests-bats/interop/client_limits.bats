@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# klog's tools under the quotas and the session limits of a real broker.
+
+load kafka
+load ../server
+
+@test "under a quota, every record is written and read once although the throttle outlasts the request timeout" {
+  start_kafka quota.window.num=2
+  local url=kafka://$KAFKA_ADDRESS/t options=(-X client.id=slow -X request.timeout.ms=2s --retry-for 3s)
+  klog-topic create "$url"
+  seq -f %099.0f 4000 >lines
+  kafka_client configs --alter --client slow --add-config producer_byte_rate=60000,consumer_byte_rate=60000
+  klog-append "$url" "${options[@]}" --batch-size 300K lines
+  klog-read "$url" -g g "${options[@]}" -X max.partition.fetch.bytes=30000 --retry-for 1m | cmp - lines
+}
+
+@test "a connection logs in again before its SASL session ends" {
+  local port module=org.apache.kafka.common.security.plain.PlainLoginModule
+  port=$(/usr/bin/python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  KLOG_KAFKA_EXTRA_LISTENER=SASL_PLAINTEXT://127.0.0.1:$port start_kafka sasl.enabled.mechanisms=PLAIN \
+    listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT \
+    "listener.name.sasl_plaintext.plain.sasl.jaas.config=$module required user_shop=\"secret\";" \
+    listener.name.sasl_plaintext.plain.connections.max.reauth.ms=2000
+  printf '%s\n' security.protocol=SASL_PLAINTEXT sasl.mechanism=PLAIN sasl.username=shop sasl.password=secret >client.conf
+  klog-topic create "kafka://$KAFKA_ADDRESS/t"
+
+  # Without acknowledgements nothing is sent twice, so a connection that the broker closes fails the run.
+  count_slowly() {
+    for number in {1..25}; do echo "$number" && sleep 0.2; done
+  }
+  count_slowly | klog-append "kafka://127.0.0.1:$port/t" --config client.conf --acks 0 --linger 0
+  assert_equal "$(klog-read "kafka://$KAFKA_ADDRESS/t")" "$(seq 25)"
+}
+
+@test "Kafka blames the same records for a refused batch" {
+  start_kafka
+  wire server_answers record_errors "kafka://$KAFKA_ADDRESS"
+}
