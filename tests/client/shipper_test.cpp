@@ -245,8 +245,34 @@ TEST_F(Shipping, SaysSoWhenRotationHasOvertakenAFileThatWasEmptyAtTheLastRun) {
   fs.remove("logs/app.log.1");
   fs.put("logs/app.log.2", "b\n");
   fs.put("logs/app.log.1", "c\n");
+  add(fs, app_log, "c\n");
+  fs.put(app_log, "");
   EXPECT_THAT(ship(fs), ElementsAre(HasSubstr("may have been missed")));
   EXPECT_THAT(shipped(fs), ElementsAre("first", "b", "c"));
+}
+
+TEST(ShippingRaces, ATruncationJustBeforeTheFirstLineIsReadDoesNotHideTheCopy) {
+  bool has_struck = true;
+  for (int calls = 0; has_struck; ++calls) {
+    MemoryFileSystem fs;
+    fs.put(app_log, "");
+    ship(fs);
+    add(fs, app_log, "a\n");
+    int left = calls;
+    has_struck = false;
+    fs.intercept([&](const Call& call) {
+      if (!call.path.native().starts_with("logs") || left-- != 0) return;
+      fs.put("logs/app.log.1", "a\n");
+      fs.put(app_log, "b\n");
+      has_struck = true;
+    });
+    EXPECT_THAT(ship(fs), IsEmpty());
+    fs.intercept(nullptr);
+    EXPECT_THAT(ship(fs), IsEmpty());
+    EXPECT_THAT(shipped(fs),
+                testing::UnorderedElementsAreArray(has_struck ? Strings({"a", "b"}) : Strings({"a"})))
+        << "at call " << calls;
+  }
 }
 
 /// The single steps of a writer and of logrotate, which numbers its files here so as not to need to shift

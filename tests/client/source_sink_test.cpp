@@ -274,7 +274,7 @@ TEST(SourceSink, TakesARoundWhoseCutWasTornForNone) {
   EXPECT_THAT(shipped(fs), ElementsAre("k:0", "1"));
 }
 
-TEST(SourceSink, ErasureReachesAnInterruptedRoundAtEveryFault) {
+TEST(ShippingFaults, DoNotKeepAnErasureFromAnInterruptedRound) {
   const Shipment keyed{.flags = {"-K", ":"}, .batch_bytes = 100};
   const auto erase = [](MemoryFileSystem& fs) {
     return erase_from_checkpoints(LogDirectory(fs, "data").partition({"t", 0}),

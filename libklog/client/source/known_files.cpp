@@ -36,13 +36,22 @@ class KnownFileFinder {
   void find_elsewhere() {
     unclaimed_.others = list_others(fs_, place_);
     claim(unclaimed_.others, &KnownFileFinder::is_same_file);
-    has_directory_moved_ = !has_found_any() && !was_live_file_packed();
+    const bool has_same_inode =
+        has_found_any() || (live_ && was_live_ != nullptr && !is_live_file_replaced());
+    const auto packed_before = count_packed();
     claim(unclaimed_.related, &KnownFileFinder::is_copy_with_same_time);
+    has_directory_moved_ = !has_same_inode && count_packed() == packed_before && !was_live_file_packed();
     claim(unclaimed_.related, &KnownFileFinder::is_copy);
     claim(unclaimed_.related, &KnownFileFinder::is_early_copy);
     claim(unclaimed_.others, &KnownFileFinder::is_copy);
     if (has_directory_moved_ && has_found_any())
       claim(unclaimed_.related, &KnownFileFinder::is_moved_while_empty);
+  }
+
+  bool is_live_file_replaced() const { return live_ && live_->id() != was_live_->bookmark.id; }
+
+  std::ptrdiff_t count_packed() const {
+    return std::ranges::count_if(generations_, &Bookmark::is_packed, &Generation::bookmark);
   }
 
   bool has_found_any() const {
@@ -90,8 +99,7 @@ class KnownFileFinder {
   bool is_better_copy(const Sibling& later, const Sibling& earlier) {
     if (later.is_live()) return earlier.packing == Packing::none && probe_.begins_with(later, earlier);
     // A rotator that replaces the live file leaves the file itself or an archive, but no plain copy.
-    const bool is_replaced = live_ && live_->id() != was_live_->bookmark.id;
-    if (is_replaced && earlier.packing == Packing::none && later.packing != Packing::none)
+    if (is_live_file_replaced() && earlier.packing == Packing::none && later.packing != Packing::none)
       return probe_.begins_with(later, earlier);
     if (later.shape == earlier.shape || earlier.shape == place_.habits.shape) return false;
     return later.shape == place_.habits.shape ||

@@ -122,6 +122,7 @@ bool Shipper::look(bool must_survey) {
   rotation_ = std::move(found->rotation);
   generations_ = std::move(found->generations);
   place_.habits = std::move(found->habits);
+  live_beginning_ = found->live_beginning;
   check_for_absence();
   file_name_ = place_.live.filename();
   if (has_live_file() && generations_.back().bookmark.seen == FileTime())
@@ -186,7 +187,7 @@ Shipper::Outcome Shipper::read_to_end(Generation& generation, const Drain& drain
   for (Result result = Result::more; result == Result::more;) {
     if (has_fired(interrupt)) return Outcome::interrupted;
     storing_before_bad_item([&] { result = generation.reader->read(); });
-    if (result == Result::changed) {
+    if (result == Result::changed || may_be_later_generation(generation)) {
       generation.reader.reset();
       if (!generation.bookmark.is_packed && !generation.bookmark.is_live)
         generation.bookmark.modified = {};  // So that its content is checked.
@@ -195,6 +196,16 @@ Shipper::Outcome Shipper::read_to_end(Generation& generation, const Drain& drain
     take_items(generation, drain);
   }
   return Outcome::caught_up;
+}
+
+/// Until something has been taken from the live file, its bookmark fits any content. If the file was copied
+/// and truncated since the survey, taking its new lines would hide that rotation, and with it the copy.
+bool Shipper::may_be_later_generation(const Generation& generation) {
+  const auto& [bookmark, file, reader] = generation;
+  if (!bookmark.is_live || !file || !bookmark.taken.empty() || reader->held_back() == 0) return false;
+  Content& content = reader->content();
+  return (!content.is_packed() && !content.begins_with(live_beginning_)) ||
+         !is_same_rotation(rotation_, list_rotation(*fs_, place_));
 }
 
 int64_t Shipper::length_before(const Generation& generation) const {

@@ -48,6 +48,7 @@ class Shipper {
   void check_for_absence();
   Outcome read_generations(const Drain& drain, int interrupt);
   Outcome read_to_end(Generation& generation, const Drain& drain, int interrupt);
+  bool may_be_later_generation(const Generation& generation);
   int64_t length_before(const Generation& generation) const;
   void take_items(Generation& generation, const Drain& drain);
   void finish(Generation& generation, const Drain& drain);
@@ -69,6 +70,7 @@ class Shipper {
   std::string file_name_;
   FileTime looked_at_;  ///< By the clock that files get their times from.
   Siblings rotation_;
+  Fingerprint live_beginning_;  ///< As the last survey found it.
   std::vector<Generation> generations_;
   bool told_of_absence_ = false;
   bool is_in_doubt_ = false;

@@ -15,7 +15,8 @@ Succession::Verdict Succession::judge(const Sibling& file, bool is_repetition) c
     const bool is_old = file.info.id.born == FileTime() && file.is_older_than(last.modified);
     return is_repetition || was_there || is_old ? Verdict::leave : Verdict::odd_time;
   }
-  if (is_repetition && rotated && !is_next_by_name(file)) return Verdict::repeated;
+  if (is_repetition && rotated && !is_next_by_name(file))
+    return file.is_older_than(rotated->info.modified) ? Verdict::leave : Verdict::repeated;
   return was_there && !file.has_rotation_suffix ? Verdict::odd_time : Verdict::take;
 }
 
@@ -35,7 +36,8 @@ bool Succession::is_in_time(const Sibling& file) const {
 
 /// Not every compressor keeps a file's time, so that of an archive may be later than its last line.
 bool Succession::is_too_old(const Sibling& file) const {
-  if (!rotated) return file.is_older_than(last.modified);
+  // A file of which nothing was taken may have been copied and truncated before it was renamed.
+  if (!rotated || last.taken.empty()) return file.is_older_than(last.modified);
   return file.is_older_than(rotated->packing == Packing::none
                                 ? rotated->info.modified
                                 : std::min(rotated->info.modified, last.modified));
@@ -54,9 +56,13 @@ bool Succession::is_next_by_name(const Sibling& file) const {
          rank_of(file.path.filename(), live_name) > rank_of(rotated->path.filename(), live_name);
 }
 
-/// A neighbour's own rotated files have names that go on from its name.
+/// A neighbour's name has a word of its own, or goes on from that of a neighbour that has been seen.
 bool Succession::is_neighbours_name(const Sibling& file) const {
-  return !shapes.empty() && !file.has_rotation_suffix &&
+  if (shapes.empty() || file.has_rotation_suffix) return false;
+  std::string added = file.shape;
+  const std::string ending = live_name.extension();
+  if (const size_t at = added.rfind(ending); at != std::string::npos) added.erase(at, ending.size());
+  return added.find_first_not_of("/#.-_:T") != std::string::npos ||
          std::ranges::any_of(neighbours_shapes,
                              [&](const std::string& shape) { return file.shape.starts_with(shape); });
 }

@@ -29,7 +29,7 @@ class Surveyor {
   }
 
   std::optional<Survey> run(bool is_first_look) {
-    const Fingerprint live_before = pin_live_file();
+    result_.live_beginning = pin_live_file();
     unclaimed_ = find_known_files(fs_, place_, probe_, result_.rotation, result_.generations);
     ignore_growth([](const Bookmark& bookmark) { return !bookmark.is_read(); });
     if (!is_first_look) find_succession();
@@ -40,7 +40,7 @@ class Surveyor {
     forget_oldest_strays();
     note_directories();
 
-    const bool held_still = (!live_ || probe_.begins_with(*live_, live_before)) && !is_unpinned_ &&
+    const bool held_still = (!live_ || probe_.begins_with(*live_, result_.live_beginning)) && !is_unpinned_ &&
                             !probe_.has_moved() &&
                             is_same_rotation(result_.rotation, list_rotation(fs_, place_));
     return held_still ? std::optional(std::move(result_)) : std::nullopt;

@@ -13,6 +13,7 @@ struct Survey {
   std::vector<Generation> generations;
   RotationHabits habits;
   std::vector<std::string> doubts = {};  ///< Sentences that say where lines may have been missed.
+  Fingerprint live_beginning = {};       ///< What the live file held while all this was true.
 };
 
 /// Finds out where the known generations of a source's file are now, and which are new.
