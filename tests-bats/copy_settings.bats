@@ -5,12 +5,6 @@ load support
 load server
 load topics
 
-# append_old TOPIC [OPTION...]: one record that is 30 days old, in files as old.
-append_old() {
-  klog-append "$@" --timestamp 30d <<<old 2>/dev/null
-  touch --date '30 days ago' "$1"-0/*
-}
-
 back_up() {
   klog-replicate data backup --once "$@"
   touch --date '30 days ago' backup/*-0/*

@@ -5,11 +5,6 @@ load support
 load server
 load topics
 
-append_old() {
-  klog-append "$@" --timestamp 30d <<<old 2>/dev/null
-  touch --date '30 days ago' "$1"-0/*
-}
-
 # await_run: topics are maintained in the order of their names, so a run is over once the last has expired.
 await_run() {
   wait_until assert_read '' data/zz

@@ -28,6 +28,12 @@ assert_refused() {
   assert_status "$1" && assert_contains "${stderr-}" "$2" && assert_equal "${output-}" ''
 }
 
+# append_old TOPIC [OPTION...]: one record that is 30 days old, in files as old.
+append_old() {
+  klog-append "$@" --timestamp 30d <<<old 2>/dev/null
+  touch --date '30 days ago' "$1"-0/*
+}
+
 # kafka_python COMMAND ARGUMENT...
 kafka_python() {
   /usr/bin/python3 -B "$KLOG_ROOT/tests-bats/kafka_python.py" "$@"
