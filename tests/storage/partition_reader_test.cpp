@@ -1,4 +1,5 @@
 #include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/segment/segment_removal.h"
 #include "tests/support/logs.h"
 #include "tests/support/property.h"
 
@@ -116,7 +117,7 @@ TEST(PartitionReader, NamesWhatWasDeletedAheadOfIt) {
                            lost.push_back(offsets);
                          }});
   ASSERT_TRUE(reader.next());
-  for (const int64_t base : {0, 1, 2}) fs.remove(segment_path(base));
+  for (const int64_t base : {0, 1, 2}) remove_segment(fs, Segment("data/t-0", Offset(base)));
   EXPECT_THAT(values_of(drain(reader)), ElementsAre("d"));
   EXPECT_THAT(lost, ElementsAre(OffsetRange{Offset(1), Offset(3)}));
 }

@@ -280,7 +280,7 @@ TEST(PartitionWriter, RefusesFilesOfANewerVersion) {
   for (const auto& [name, mark] : {std::pair{"klog.hint", "KLGH"}, {"klog.state", "KLGS"}}) {
     MemoryFileSystem fs;
     append_each(fs, {"a"});
-    fs.put(Path("data/t-0") / name, Envelope{mark, 2}.wrap("from the future"));
+    fs.put(Path("data/t-0") / name, Envelope{mark, 3}.wrap("from the future"));
     EXPECT_THAT([&] { append_each(fs, {"b"}); }, fails_with(ErrorCode::unsupported, "newer klog"));
   }
 }
