@@ -5,12 +5,21 @@
 #include "libklog/format/checksum.h"
 #include "libklog/storage/partition/doubtful_tail.h"
 #include "libklog/storage/partition/failed_sync.h"
+#include "libklog/storage/partition/log_tail.h"
 #include "libklog/storage/partition/missing_segments.h"
 #include "libklog/storage/partition/segment_catalog.h"
 #include "libklog/storage/partition/tail_recovery.h"
 #include "libklog/storage/replica/epoch_history.h"
 
 namespace klog {
+namespace {
+
+bool may_have_lost_writes(const Partition& partition, const std::optional<PartitionHint>& hint) {
+  const auto directory = partition.fs().info(partition.directory());
+  return !hint || !directory || !end_is_intact(*hint, *directory);
+}
+
+}  // namespace
 
 PartitionWriter::PartitionWriter(PartitionAccess access, const TopicSettings& settings)
     : access_(std::move(access)), settings_(settings), hint_file_(open_hint(partition())) {}
@@ -36,6 +45,9 @@ PartitionWriter::Turn PartitionWriter::take_turn() {
     segment_->adopt(hint_.end);
   } else {
     may_be_in_doubt_ = state_.in_cluster;
+    // A power cut may have taken any entry that was not synced. This comes before the hint forgets the cut.
+    if (state_.has_manifest && may_have_lost_writes(partition(), hint))
+      update_manifest([&] { record_segments(access_); });
     recover(hint);
     update_manifest([&] {
       if (!is_manifest_current(partition(), state_, segment_->progress().base)) record_segments(access_);
