@@ -69,18 +69,19 @@ void record_segments(PartitionAccess& access) {
   // The first state is an appender's to write, since it says from where on there are no gaps.
   if (state.revision == 0 || partition.belongs_to_kafka()) return;
 
-  ManifestEditor manifest(partition.fs(), partition.directory());
+  auto manifest = ManifestEditor::try_open(partition.fs(), partition.directory());
+  if (!manifest) return;
   const std::vector<Segment> segments = partition.segments();
   if (segments.empty() || (segments.size() == 1 && !state.has_manifest)) return;
   if (!state.has_manifest) {
-    manifest.strike({Offset(0), Offset::max()});  // Nobody has had to keep these entries true.
+    manifest->strike({Offset(0), Offset::max()});  // Nobody has had to keep these entries true.
     state.has_manifest = true;
     access.store_quickly(state);
   }
   const Offset active_base = segments.back().base;
   const std::set<Offset> recorded = recorded_bases(partition);
   // Whether a log has lost its end is for its hint to say.
-  if (recorded.upper_bound(active_base) != recorded.end()) manifest.strike({active_base + 1, Offset::max()});
+  if (recorded.upper_bound(active_base) != recorded.end()) manifest->strike({active_base + 1, Offset::max()});
 
   std::vector<OffsetRange> added;
   for (size_t i = 0; i + 1 < segments.size(); ++i) {
@@ -91,7 +92,7 @@ void record_segments(PartitionAccess& access) {
       added.push_back({segments[i].base, segments[i + 1].base});
   }
   if (!added.empty()) partition.fs().sync_directory(partition.directory());
-  manifest.add(added);
+  manifest->add(added);
 }
 
 void record_segments_if_possible(PartitionAccess& access) {
@@ -104,9 +105,10 @@ void record_closed_segment(PartitionAccess& access, const PartitionState& state,
   if (!state.has_manifest || !is_manifest_current(partition, state, closed.start) ||
       partition.belongs_to_kafka())
     return record_segments(access);
-  ManifestEditor manifest(partition.fs(), partition.directory());
+  auto manifest = ManifestEditor::try_open(partition.fs(), partition.directory());
+  if (!manifest) return;
   // Retention may have removed the segment as soon as it had a successor.
-  if (partition.fs().exists(Segment(partition.directory(), closed.start).log)) manifest.add({&closed, 1});
+  if (partition.fs().exists(Segment(partition.directory(), closed.start).log)) manifest->add({&closed, 1});
 }
 
 bool is_manifest_current(const Partition& partition, const PartitionState& state, Offset active_base) {

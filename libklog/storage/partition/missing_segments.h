@@ -18,7 +18,8 @@ std::vector<Damage> find_missing_segments(const Partition& partition, const Part
                                           std::span<const Segment> segments);
 
 /// Enters the closed segments that the manifest lacks. It keeps the entries of lost ones. For the holder of
-/// the write lock; it may change the state.
+/// the write lock; it may change the state. Rather than wait for the removal of a segment, it leaves the
+/// work to the next roll, writer or compaction.
 void record_segments(PartitionAccess& access);
 /// The same, but it takes the write lock, and leaves the work to the next writer if it fails.
 void record_segments_if_possible(PartitionAccess& access);

@@ -106,6 +106,13 @@ ManifestEditor::ManifestEditor(FileSystem& fs, Path directory)
       lock_file_(fs.open(directory_ / file_name::lock, OpenMode::lock)),
       lock_(*lock_file_, manifest_lock_slot, LockMode::exclusive, ignore_notice) {}
 
+std::optional<ManifestEditor> ManifestEditor::try_open(FileSystem& fs, Path directory) {
+  auto lock_file = fs.open(directory / file_name::lock, OpenMode::lock);
+  auto lock = FileLock::try_take(*lock_file, manifest_lock_slot, LockMode::exclusive);
+  if (!lock) return std::nullopt;
+  return ManifestEditor(fs, std::move(directory), std::move(lock_file), std::move(*lock));
+}
+
 void ManifestEditor::add(std::span<const OffsetRange> segments) {
   if (segments.empty()) return;
   const bool after_kafka = has_kafkas_metadata(fs_, directory_);

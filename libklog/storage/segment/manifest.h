@@ -27,6 +27,8 @@ std::optional<OffsetRange> last_in_manifest(FileSystem& fs, const Path& director
 class ManifestEditor {
  public:
   ManifestEditor(FileSystem& fs, Path directory);
+  /// Nothing if another editor is at work.
+  static std::optional<ManifestEditor> try_open(FileSystem& fs, Path directory);
 
   /// Enters segments whose names are on the disk. It does not sync.
   void add(std::span<const OffsetRange> segments);
@@ -34,6 +36,9 @@ class ManifestEditor {
   void strike(OffsetRange bases);
 
  private:
+  ManifestEditor(FileSystem& fs, Path directory, std::unique_ptr<File> lock_file, FileLock lock)
+      : fs_(fs), directory_(std::move(directory)), lock_file_(std::move(lock_file)), lock_(std::move(lock)) {}
+
   FileSystem& fs_;
   Path directory_;
   std::unique_ptr<File> lock_file_;
