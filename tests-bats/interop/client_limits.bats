@@ -4,14 +4,19 @@
 load kafka
 load ../server
 
-@test "under a quota, every record is written and read once although the throttle outlasts the request timeout" {
+@test "under a quota each record is written and read once, and a batch that can never pass is an error" {
   start_kafka quota.window.num=2
-  local url=kafka://$KAFKA_ADDRESS/t options=(-X client.id=slow -X request.timeout.ms=2s --retry-for 3s)
-  klog-topic create "$url"
-  seq -f %099.0f 4000 >lines
-  kafka_client configs --alter --client slow --add-config producer_byte_rate=60000,consumer_byte_rate=60000
-  klog-append "$url" "${options[@]}" --batch-size 300K lines
-  klog-read "$url" -g g "${options[@]}" -X max.partition.fetch.bytes=30000 --retry-for 1m | cmp - lines
+  local url=kafka://$KAFKA_ADDRESS options=(-X client.id=slow -X request.timeout.ms=2s)
+  klog-topic create "$url/small"
+  klog-topic create "$url/large"
+  seq -f %099.0f 3000 >lines
+  kafka_client configs --alter --client slow --add-config producer_byte_rate=80000,consumer_byte_rate=80000
+  klog-append "$url/small" "${options[@]}" --batch-size 20K lines
+  klog-read "$url/small" -g g "${options[@]}" -X max.partition.fetch.bytes=30000 | cmp - lines
+
+  klog-append "$url/large" --batch-size 500K --linger 1h lines
+  run -1 klog-read "$url/large" "${options[@]}" --retry-for 1s
+  assert_contains "$output" "quota lets nothing pass from offset 0 on"
 }
 
 @test "a connection logs in again before its SASL session ends" {

@@ -203,7 +203,9 @@ void RemoteCursor::fetch() {
   add_partition(request.topics, id_.topic, ask_from(position_));
   auto response = cluster_.call(leader, std::move(request));
   check_fetch_answer(response.error, fmt::format("{}", id_));
-  if (response.topics.empty() && response.throttle_ms > 0) return;  // The link holds the next fetch back.
+  if (response.topics.empty() && response.throttle_ms > 0)
+    return note_throttle(Duration(response.throttle_ms));
+  gives_up_at_.reset();
   const auto& answer = sole(sole(response.topics).partitions);
   if (answer.error == KafkaError::offset_out_of_range) return move_into_range();
   if (answer.error == KafkaError::corrupt_message && options_.events.skipped) {
@@ -219,6 +221,15 @@ void RemoteCursor::fetch() {
       claimed_batch_size(load_.bytes.view()) > load_.bytes.size()) {
     fail(ErrorCode::io, "{}: the server sent no whole batch from offset {} on", id_, position_);
   }
+}
+
+/// The link holds the next fetch back. But Kafka never sends a batch that is larger than its quota's window.
+void RemoteCursor::note_throttle(Duration throttle) {
+  const Duration limit = cluster_.options().retry_for;
+  if (!gives_up_at_) gives_up_at_ = std::max(deadline_after(limit), deadline_after(2 * throttle));
+  if (!has_passed(*gives_up_at_)) return;
+  fail(ErrorCode::io, "{}: the server's quota lets nothing pass from offset {} on; gave up after {}", id_,
+       position_, format_duration(limit));
 }
 
 /// A fetch has brought nothing, although the log was known to go on. That is no gap: Kafka answers so while

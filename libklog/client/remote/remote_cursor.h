@@ -64,6 +64,7 @@ class RemoteCursor final : public Cursor {
   FetchRequest::Partition ask_from(Offset offset) const;
   std::string refusal_of(Offset offset) const;
   void fetch();
+  void note_throttle(Duration throttle);
   void retry_empty_fetch();
   void report_refused();
   void move_into_range();
@@ -87,6 +88,7 @@ class RemoteCursor final : public Cursor {
   std::optional<Offset> diverged_at_;    ///< Until next() goes back there.
   std::optional<Offset> refused_from_;   ///< The server has called all from there to the position damaged.
   std::optional<Offset> last_bad_base_;  ///< Such a batch comes again for each of its offsets.
+  std::optional<Deadline> gives_up_at_;  ///< While fetches are throttled and bring nothing.
   Load load_;
   Load news_;  ///< Apart from load_, into which the caller's batch points.
 };
