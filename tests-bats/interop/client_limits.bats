@@ -20,14 +20,15 @@ load ../server
 }
 
 @test "a connection logs in again before its SASL session ends" {
-  local port module=org.apache.kafka.common.security.plain.PlainLoginModule
+  local port module=org.apache.kafka.common.security.scram.ScramLoginModule
   port=$(/usr/bin/python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
-  KLOG_KAFKA_EXTRA_LISTENER=SASL_PLAINTEXT://127.0.0.1:$port start_kafka sasl.enabled.mechanisms=PLAIN \
+  KLOG_KAFKA_EXTRA_LISTENER=SASL_PLAINTEXT://127.0.0.1:$port start_kafka sasl.enabled.mechanisms=SCRAM-SHA-256 \
     listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT \
-    "listener.name.sasl_plaintext.plain.sasl.jaas.config=$module required user_shop=\"secret\";" \
-    listener.name.sasl_plaintext.plain.connections.max.reauth.ms=2000
-  printf '%s\n' security.protocol=SASL_PLAINTEXT sasl.mechanism=PLAIN sasl.username=shop sasl.password=secret >client.conf
-  klog-topic create "kafka://$KAFKA_ADDRESS/t"
+    "listener.name.sasl_plaintext.scram-sha-256.sasl.jaas.config=$module required;" \
+    listener.name.sasl_plaintext.scram-sha-256.connections.max.reauth.ms=2000
+  kafka_client configs --alter --user shop --add-config 'SCRAM-SHA-256=[password=secret]'
+  printf '%s\n' security.protocol=SASL_PLAINTEXT sasl.mechanism=SCRAM-SHA-256 sasl.username=shop sasl.password=secret >client.conf
+  wait_until klog-topic create "kafka://127.0.0.1:$port/t" --config client.conf
 
   # Without acknowledgements nothing is sent twice, so a connection that the broker closes fails the run.
   count_slowly() {
