@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(klog VERSION 0.1.0 LANGUAGES CXX)
+project(klog VERSION 0.2.0 LANGUAGES CXX)
 
 option(KLOG_TESTS "Build the unit tests" OFF)
 option(KLOG_UNITY "Compile the sources of each folder together" ON)
