@@ -20,12 +20,15 @@ LogExtent LogFeed::extent() {
   try {
     found = earlier ? update_extent(partition_, *earlier) : find_extent(partition_);
   } catch (const Error&) {
-    if (earlier) refuse_during_move(earlier->end);
+    refuse_during_move();
     throw;
   }
-  if (earlier && (found.end < earlier->end || found.is_damaged)) refuse_during_move(earlier->end);
+  if (earlier && (found.end < earlier->end || found.is_damaged)) refuse_during_move();
   if (found.tail) bookmarks_.note({found.end, found.tail->base, found.tail->size});
+  const FileId directory = found.tail ? found.tail->directory
+                                      : partition_.fs().info(partition_.directory()).value_or(FileInfo()).id;
   guard.lock();
+  directory_id_ = directory;
   if (!found.is_damaged) patience_ = {};
   if (!is_extent_current_) extent_ = found;
   if (is_watched_ && changes_ == changes) is_extent_current_ = true;
@@ -33,13 +36,19 @@ LogExtent LogFeed::extent() {
 }
 
 /// A cluster's node does not wait: it hands a partition that has lost records to another replica.
-void LogFeed::refuse_during_move(Offset reached) {
-  const LogDirectory directory(partition_.fs(), parent_of(partition_.directory()));
-  const bool is_missing =
-      !directory.fs().exists(partition_.directory()) || lacks_its_end(partition_, reached);
-  if (!is_missing || directory.is_cluster_node()) return;
-  const std::lock_guard guard(mutex_);
-  if (patience_.lasts(partition_))
+void LogFeed::refuse_during_move() {
+  std::unique_lock guard(mutex_);
+  if (!extent_) return;
+  const Offset reached = extent_->end;
+  guard.unlock();
+  FileSystem& fs = partition_.fs();
+  if (LogDirectory(fs, parent_of(partition_.directory())).is_cluster_node()) return;
+  const bool lacks_files = lacks_its_end(partition_, reached);
+  const auto directory = fs.info(partition_.directory());
+  guard.lock();
+  // The move may have ended since the read failed.
+  const bool has_moved = directory && std::exchange(directory_id_, directory->id) != directory->id;
+  if (has_moved || ((!directory || lacks_files) && patience_.lasts(partition_)))
     refuse(KafkaError::not_leader_or_follower, "{} may be on its way to another disk", partition_.id());
 }
 

@@ -38,6 +38,8 @@ class LogFeed {
   /// Without any I/O while nothing changes. It can be a moment behind; listeners are then about to be woken.
   /// While the partition may be on its way to another disk, it throws a Refusal that clients retry.
   LogExtent extent();
+  /// For a read that has failed or fallen short. Throws that Refusal if a move may be the cause.
+  void refuse_during_move();
   Bookmarks& bookmarks() { return bookmarks_; }
 
   /// The listener is woken at the next change, once.
@@ -47,8 +49,6 @@ class LogFeed {
  private:
   friend class LogFeeds;
 
-  void refuse_during_move(Offset reached);
-
   Partition partition_;
   std::string topic_id_;
   std::mutex mutex_;
@@ -56,6 +56,7 @@ class LogFeed {
   uint64_t changes_ = 0;
   std::optional<LogExtent> extent_;  ///< The last that was found.
   bool is_extent_current_ = false;
+  FileId directory_id_;  ///< Of the directory that `extent_` was found in.
   MovePatience patience_;
   Bookmarks bookmarks_;
   std::vector<std::weak_ptr<FeedListener>> listeners_;

@@ -91,7 +91,13 @@ class FetchPass {
              FetchResponse::Partition& answer) {
     if (!topic_ || topic_->topic.name != name) topic_ = broker_.catalog->get(name);
     const auto led = broker_.catalog->lead(*topic_, asked.partition, asked.current_leader_epoch);
-    guarded(led, [&] { fetch_from(broker_.feeds.of(*topic_, asked.partition), led.get(), asked, answer); });
+    const std::shared_ptr<LogFeed> feed = broker_.feeds.of(*topic_, asked.partition);
+    try {
+      guarded(led, [&] { fetch_from(feed, led.get(), asked, answer); });
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::damaged) feed->refuse_during_move();
+      throw;
+    }
   }
 
   void fetch_from(const std::shared_ptr<LogFeed>& feed, LedPartition* led,

@@ -68,6 +68,11 @@ class PathChannel final : public SourceChannel {
   }
 
  private:
+  struct MoveWait {
+    MovePatience patience = {};
+    bool has_looked_again = false;
+  };
+
   Deadline next_look() const {
     return is_awaiting_move_ ? std::min(deadline_, deadline_after(MovePatience::interval)) : deadline_;
   }
@@ -81,7 +86,13 @@ class PathChannel final : public SourceChannel {
     }
     const auto seen = seen_whole_.find(partition.directory());
     if (seen == seen_whole_.end()) return false;
-    if (lacks_its_end(partition, asked.end) && seen->second.lasts(partition)) return is_awaiting_move_ = true;
+    // The move may have ended since the answer was made, so one more look is always taken.
+    auto& [patience, has_looked_again] = seen->second;
+    if (lacks_its_end(partition, asked.end) && patience.lasts(partition)) {
+      has_looked_again = false;
+      return is_awaiting_move_ = true;
+    }
+    if (!std::exchange(has_looked_again, true)) return is_awaiting_move_ = true;
     seen_whole_.erase(seen);
     return false;
   }
@@ -139,8 +150,8 @@ class PathChannel final : public SourceChannel {
   bool is_kafkas_;
   ReplicaFetchRequest request_;
   Deadline deadline_;
-  std::set<Path> quiet_;                     ///< They had no news, and have not changed since.
-  std::map<Path, MovePatience> seen_whole_;  ///< The partitions that have had all that their copies have.
+  std::set<Path> quiet_;                 ///< They had no news, and have not changed since.
+  std::map<Path, MoveWait> seen_whole_;  ///< The partitions that have had all that their copies have.
   bool is_awaiting_move_ = false;
   std::list<ReplicaNews> news_;
 };
