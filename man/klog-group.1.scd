@@ -33,7 +33,8 @@ UTF-8 text of 1 to 32,767 bytes. *klog*(1) describes targets, durations and time
 	the run ends, or when the worker dies. With *--output*, a run ends when the
 	command has exited and its output has ended. Otherwise, a standard output
 	that is a file is synced before each commit. SIGINT, SIGTERM and SIGHUP are passed
-	on to the command, and end the worker after it.
+	on to the command, and end the worker after it. With *--output*, a run in
+	which such a signal reaches other processes than the command is not committed.
 
 *list*
 	Prints the names of the groups that have offsets or members. With *--json*:

@@ -44,6 +44,28 @@ LATE_WRITER='read -r job; (while [ ! -e go ] || ! grep -q ") Z" /proc/$$/stat; d
   assert_equal "$(klog-read "$(topic out)") $(column_of committed)" "late 1 1"
 }
 
+@test "a run whose filter a signal has reached is not committed, although its command exits 0" {
+  echo job | klog-append "$(topic)"
+  background klog-group run "$(topic)" g --output "$(topic out)" --dead-letter "$(topic failed)" -- bash -c \
+    'trap "exit 0" TERM; echo first; exec > >(touch started; exec sort); cat; while :; do sleep 0.01; done'
+  wait_until test -e started
+  kill -TERM $!
+  wait $! || assert_equal $? 143
+  assert_equal "$(klog-read "$(topic out)")$(klog-read "$(topic failed)")" ""
+  assert_equal "$(klog-read "$(topic)" -g g)" job
+}
+
+@test "a lone command that finishes its work after a signal is committed" {
+  seq 2 | klog-append "$(topic)"
+  mkfifo never
+  background klog-group run "$(topic)" g --output "$(topic out)" -- bash -c \
+    'read -r job; trap "echo done $job; exit 0" TERM; : >started; while :; do read -rt 0.01 <>never; done'
+  wait_until test -e started
+  kill -TERM $!
+  wait $! || assert_equal $? 143
+  assert_equal "$(klog-read "$(topic out)") $(column_of committed)" "done 1 1"
+}
+
 requeue() {
   klog-group run "$(topic failed)" requeue --json --output "$(topic)" --output-json -- cat
 }

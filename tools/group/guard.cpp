@@ -1,10 +1,12 @@
 #include "tools/group/guard.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
@@ -49,17 +51,54 @@ void tie_to(pid_t parent, int signal) {
   ::_exit(1);
 }
 
+/// Whether a thread of `process` has more than `count` children, which is 0 or 1. In doubt it has.
+bool has_more_children_than(pid_t process, int count) {
+  std::array<char, 64> path{};
+  fmt::format_to_n(path.data(), path.size() - 1, "/proc/{}/task", process);
+  const Descriptor threads(::open(path.data(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  alignas(dirent64) std::array<char, 4096> entries{};
+  ssize_t size = 0;
+  while ((size = ::getdents64(threads.get(), entries.data(), entries.size())) > 0) {
+    for (ssize_t at = 0; at < size;) {
+      const auto* thread = reinterpret_cast<const dirent64*>(entries.data() + at);
+      at += thread->d_reclen;
+      const char* name = thread->d_name;
+      if (*name == '.') continue;
+      *fmt::format_to_n(path.data(), path.size() - 1, "{}/children", name).out = '\0';
+      const Descriptor children(::openat(threads.get(), path.data(), O_RDONLY | O_CLOEXEC));
+      std::array<char, 32> text{};  // A blank follows each number.
+      if (::read(children.get(), text.data(), text.size()) < 0 || std::ranges::count(text, ' ') > count)
+        return true;
+    }
+  }
+  return size < 0;
+}
+
+/// A command answers for itself with its exit status. Nothing answers for a filter that it has started, which
+/// may die of the signal with output in its buffer.
+void pass_signal_on(const siginfo_t& signal, pid_t command, const GuardOrder& order) {
+  // Another sender than the worker, such as a service manager, may have signalled every process itself.
+  const bool reaches_only_command = order.output >= 0 && signal.si_pid == ::getppid() &&
+                                    !has_more_children_than(command, 0) &&
+                                    !has_more_children_than(::getpid(), 1);
+  if (order.output >= 0 && !reaches_only_command) order.report->may_have_lost_output = true;
+  ::kill(reaches_only_command ? command : -command, signal.si_signo);
+}
+
 /// Leaves it unreaped, so that the number of its process group cannot pass to a stranger. Returns whether the
 /// guard was told to kill it.
-bool await_command(pid_t command) {
+bool await_command(pid_t command, const GuardOrder& order) {
   const sigset_t signals = awaited_signals();
   bool is_killed = false;
   while (true) {
-    const int number = ::sigwaitinfo(&signals, nullptr);
-    if (number > 0 && number != SIGCHLD) ::kill(-command, number == guard_kill_signal ? SIGKILL : number);
+    siginfo_t signal{};
+    const int number = ::sigwaitinfo(&signals, &signal);
     if (number == guard_kill_signal) {
+      ::kill(-command, SIGKILL);
       ::kill(command, SIGKILL);  // It may have left its group.
       is_killed = true;
+    } else if (number > 0 && number != SIGCHLD) {
+      pass_signal_on(signal, command, order);
     }
     for (siginfo_t ended{}; ::waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid != 0;
          ended = {}) {
@@ -70,10 +109,13 @@ bool await_command(pid_t command) {
 }
 
 /// It passes no signal on. One that ended a process that is still writing would cut the output short unseen.
-void await_end_of_output(int news) {
+void await_end_of_output(const GuardOrder& order) {
   const sigset_t signals = awaited_signals();
-  if (::write(news, "", 1) != 1) return;
-  while (::sigwaitinfo(&signals, nullptr) != guard_kill_signal) {
+  if (::write(order.news, "", 1) != 1) return;
+  siginfo_t signal{};
+  for (int number = 0; number != guard_kill_signal; number = ::sigwaitinfo(&signals, &signal)) {
+    if (number > 0 && number != SIGCHLD && signal.si_pid != ::getppid())
+      order.report->may_have_lost_output = true;
   }
 }
 
@@ -110,8 +152,8 @@ void end_descendants(pid_t command) {
   }
   ::setpgid(command, command);
   if (order.output >= 0) ::close(order.output);
-  const bool is_killed = await_command(command);
-  if (order.output >= 0 && !is_killed) await_end_of_output(order.news);
+  const bool is_killed = await_command(command, order);
+  if (order.output >= 0 && !is_killed) await_end_of_output(order);
   ::kill(-command, SIGKILL);
   ::waitpid(command, &order.report->wait_status, 0);
   order.report->has_ended = true;

@@ -18,6 +18,8 @@ struct GuardReport {
   int start_error = 0;  ///< An errno value, if the command could not be started.
   bool has_ended = false;
   int wait_status = 0;
+  /// A stop signal may have reached a process that the command has started, and that was writing its output.
+  bool may_have_lost_output = false;
 };
 
 struct GuardOrder {

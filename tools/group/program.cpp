@@ -117,6 +117,7 @@ std::optional<std::string> Program::run(Bytes input, const Variables& variables,
   if (!report->has_ended) fail(ErrorCode::io, "the process that guarded {} was killed", path_);
   if (supervisor.broken_limit()) return supervisor.broken_limit();
   if (auto failure = failure_in(report->wait_status)) return failure;
+  if (report->may_have_lost_output) return "a signal may have cut its output short";
   if (!supervisor.has_cut_output()) return std::nullopt;
   return fmt::format("its output was still open after {}", format_duration(limits_.kill_after));
 }

@@ -43,7 +43,8 @@ void Supervisor::watch(int news) {
       if (TEMP_FAILURE_RETRY(::read(news, &byte, 1)) <= 0) break;
       note_exit();
     }
-    has_exited_&& pipe_ < 0 ? kill_all() : keep_deadlines();
+    const bool is_over = has_exited_ && pipe_ < 0;
+    is_over ? kill_all() : keep_deadlines();
   }
   // The guard ends by itself only if it fails, or after it was told to kill.
   while (pipe_ >= 0 && events_of_pipe(pipe_) != 0) read_output();
