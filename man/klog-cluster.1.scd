@@ -128,7 +128,8 @@ Manages the rules of who may do what, on a _TARGET_ as for *user*. *add* makes a
 rule for each combination of the options below, which may all be repeated.
 *remove* removes and prints the rules that fit all that is given. *list* prints
 them, and for a user, a host, a topic or a group, all that apply to it. A denial
-wins over any allowance. *add* refuses a rule that could never match.
+wins over any allowance. *add* refuses a rule that could never match, and
+any rule while a server without authentication serves the _TARGET_.
 
 *--user* _USER_
 	A user, the subject of a certificate, or \* for all, which includes ANONYMOUS.

@@ -543,7 +543,8 @@ Kafka's .lock
 
 klog.serve.lock
 	Slot 0 is held by *klog-serve*, so that a second one is refused. It also holds
-	slot 1 under *--maintain* with a duration, and slot 2 under *--maintain never*.
+	slot 1 under *--maintain* with a duration, slot 2 under *--maintain never*, and
+	slot 3 if it has no authentication.
 
 klog.topics.lock
 	To create, alter or delete a topic.

@@ -23,9 +23,25 @@ stranger_reads() {
   klog-cluster acl remove data --user '*'
   start_server
   assert_read a "$KAFKA_URL/t"
-  klog-cluster acl add data --user '*' --deny all --topic t
+}
+
+@test "no rule is added while a server without authentication runs" {
+  local rule=(--user '*' --deny all --topic t)
+  klog-append data/t <<<a
+  start_server
+  assert_refused 1 'has no authentication' klog-cluster acl add data "${rule[@]}"
+  [[ ! -e data/klog.acls ]]
+
+  klog-cluster acl add other "${rule[@]}"
+  cp other/klog.acls data
   klog-topic list "$KAFKA_URL"
   has_logged 'will not start again'
+  klog-cluster acl remove data "${rule[@]}"
+
+  stop_server KILL
+  klog-cluster acl add data "${rule[@]}"
+  start_server data -c sasl.enabled.mechanisms=SCRAM-SHA-512
+  klog-cluster acl add data --user ann --allow read --topic t
 }
 
 @test "a node with authentication needs zookeeper.digest" {

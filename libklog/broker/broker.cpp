@@ -34,7 +34,7 @@ Broker::Broker(const LogDirectory& its_directory, BrokerConfig its_config, const
       config(std::move(its_config)),
       log(notify),
       claim(WriteClaim::creating(directory.fs(), directory.path())),
-      serve_lock_(directory.fs(), directory.path()),
+      serve_lock_(directory.fs(), directory.path(), config.security.listeners.tells_users_apart()),
       access(
           directory, config.security, [this](const std::string& key) { return knows_broker(key); }, log),
       workers(log),

@@ -9,11 +9,21 @@ namespace serve_slot {
 constexpr LockSlot server = 0;
 constexpr LockSlot maintains_everything = 1;
 constexpr LockSlot never_maintains = 2;
+constexpr LockSlot lacks_authentication = 3;
 }  // namespace serve_slot
+
+/// Null if no server has ever run there, or this user may not see it.
+std::unique_ptr<File> try_open_serve_lock(FileSystem& fs, const Path& log_directory) {
+  std::unique_ptr<File> file;
+  unless_error(ErrorCode::not_permitted,
+               [&] { file = fs.try_open(log_directory / file_name::serve_lock, OpenMode::read); });
+  return file;
+}
 
 }  // namespace
 
-ServeLock::ServeLock(FileSystem& fs, Path log_directory) : fs_(fs), directory_(std::move(log_directory)) {
+ServeLock::ServeLock(FileSystem& fs, Path log_directory, bool authenticates)
+    : fs_(fs), directory_(std::move(log_directory)), authenticates_(authenticates) {
   take(fs_.info(directory_).value_or(FileInfo()).id);
 }
 
@@ -32,6 +42,7 @@ void ServeLock::take(const FileId& directory_id) {
            file->lock_holder(serve_slot::server).value_or(0));
     }
     file_ = std::move(file);
+    if (!authenticates_) file_->lock(serve_slot::lacks_authentication, LockMode::exclusive);
     lock_slot_of_maintenance();
   }
   directory_id_ = directory_id;
@@ -50,13 +61,16 @@ void ServeLock::lock_slot_of_maintenance() {
 }
 
 ServerMaintenance find_server_maintenance(FileSystem& fs, const Path& log_directory) {
-  std::unique_ptr<File> file;
-  unless_error(ErrorCode::not_permitted,
-               [&] { file = fs.try_open(log_directory / file_name::serve_lock, OpenMode::read); });
+  const auto file = try_open_serve_lock(fs, log_directory);
   if (!file || !file->lock_holder(serve_slot::server) || file->lock_holder(serve_slot::never_maintains))
     return ServerMaintenance::none;
   return file->lock_holder(serve_slot::maintains_everything) ? ServerMaintenance::everything
                                                              : ServerMaintenance::what_was_set;
+}
+
+bool is_served_without_authentication(FileSystem& fs, const Path& log_directory) {
+  const auto file = try_open_serve_lock(fs, log_directory);
+  return file && file->lock_holder(serve_slot::lacks_authentication);
 }
 
 }  // namespace klog

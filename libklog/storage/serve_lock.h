@@ -18,8 +18,9 @@ enum class ServerMaintenance {
 /// Holds klog.serve.lock, which makes its process the one server of a log directory. Any thread may call it.
 class ServeLock {
  public:
-  /// If another server or Kafka has the directory, that is an ErrorCode::busy.
-  ServeLock(FileSystem& fs, Path log_directory);
+  /// If another server or Kafka has the directory, that is an ErrorCode::busy. Other processes can see
+  /// whether the server `authenticates`.
+  ServeLock(FileSystem& fs, Path log_directory, bool authenticates);
 
   /// Takes the locks again if the path leads to another directory than before. It throws as the constructor
   /// does.
@@ -34,6 +35,7 @@ class ServeLock {
 
   FileSystem& fs_;
   Path directory_;
+  bool authenticates_;
   std::mutex mutex_;
   FileId directory_id_;
   ServerMaintenance maintenance_ = ServerMaintenance::what_was_set;
@@ -44,5 +46,8 @@ class ServeLock {
 /// What the holder of the directory's ServeLock has announced. Whoever may not write to the directory sees
 /// none.
 ServerMaintenance find_server_maintenance(FileSystem& fs, const Path& log_directory);
+
+/// Whether a server without authentication holds the directory's ServeLock.
+bool is_served_without_authentication(FileSystem& fs, const Path& log_directory);
 
 }  // namespace klog

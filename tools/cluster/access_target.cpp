@@ -1,6 +1,7 @@
 #include "tools/cluster/access_target.h"
 
 #include "libklog/storage/fs/whole_files.h"
+#include "libklog/storage/serve_lock.h"
 #include "libklog/storage/topic/document.h"
 #include "libklog/storage/topic/node_file.h"
 #include "libklog/storage/topic/topic_editor.h"
@@ -13,6 +14,17 @@ void AccessTarget::declare(Command& command) {
   command.argument("TARGET", "A log directory, or the URL of a server.", store(text_))
       .completes(complete_file);
   urls_.declare(command);
+}
+
+void AccessTarget::check_rules_can_be_enforced() const {
+  if (is_url(text_)) return;
+  FileSystem& fs = real_file_system();
+  const Path directory = parse_as_log_directory(fs, text_).log_directory;
+  if (!is_served_without_authentication(fs, directory)) return;
+  fail(ErrorCode::not_permitted,
+       "the server of {} has no authentication, so the rule would have no effect; stop the server, add the "
+       "rule, and start it with authentication",
+       directory);
 }
 
 AccessFiles AccessTarget::files() const {

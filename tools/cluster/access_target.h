@@ -27,6 +27,10 @@ class AccessTarget {
     check_answer(answer.error, text_, answer.message);
   }
 
+  /// Throws if the target is a directory whose running server would ignore access rules. On a URL, such a
+  /// server refuses them itself.
+  void check_rules_can_be_enforced() const;
+
  private:
   AccessFiles files() const;
 

@@ -124,6 +124,7 @@ ExitStatus add_rules(AclOptions& options) {
     fail(ErrorCode::invalid_argument,
          "a rule needs --topic, --topic-prefix, --group, --group-prefix or --cluster");
   check_for_effect(options);
+  options.target.check_rules_can_be_enforced();
   CreateAclsRequest request;
   for (const RuleFilter& given : filters_of(options)) {
     request.rules.push_back(checked({given.kind, given.name.value(), given.pattern, given.principal.value(),
