@@ -43,6 +43,20 @@ assert_append_refused() {
   [[ ! -e data/t-1 && -d data/t-3 ]]
 }
 
+@test "a missing partition is not described as empty, and no commit is moved to its offset 0" {
+  seq 6 | klog-append data/t --partitions 2
+  klog-read data/t -g g >/dev/null
+  mv data/t-1 away
+  run -3 --separate-stderr klog-topic describe "$(topic)" --json
+  assert_equal "$(jq .partition <<<"$output")" 0
+  run -3 klog-topic trim "$(topic)" --before latest
+  run -3 klog-group reset "$(topic)" g --to latest
+  run -3 klog-group import "$PLACE" g <<<t,1,2
+  mv away data/t-1
+  assert_equal "$(klog-group export data g | xargs)" "t,0,3 t,1,3"
+  assert_read '1 3 5 2 4 6' data/t
+}
+
 @test "a repair makes a lost partition anew, after the offsets that groups have read" {
   seq 6 | klog-append data/t --partitions 2
   klog-read data/t -g g >/dev/null

@@ -5,6 +5,7 @@
 #include "libklog/storage/partition/log_bounds.h"
 #include "libklog/storage/retention/trim.h"
 #include "libklog/storage/topic/node_file.h"
+#include "libklog/storage/topic/partition_directories.h"
 #include "libklog/storage/topic/setting_catalog.h"
 
 namespace klog {
@@ -35,6 +36,7 @@ class LocalAdmin final : public Admin {
 
   PartitionDescription describe(const TopicPartition& id) override {
     const Partition partition = target_.partition(id);
+    if (const auto lost = find_lost_directory(partition)) lost->raise();
     const Offset start = find_log_start(partition);
     PartitionDescription description{.offsets = {start, std::max(start, find_log_end(partition).offset)},
                                      .segments = 0};
