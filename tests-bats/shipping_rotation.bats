@@ -56,7 +56,9 @@ start_again() {
 @test "files that came and went between two runs are found under any rotator's names" {
   local names
   for names in 'app_1.log app_2.log' 'app-2026-01-31.0.log app-2026-01-31.1.log' '20260131-app.log 20260201-app.log' \
-    '@40000000697e0a1b.s @40000000697f5c2d.s' 'app.log.Mon app.log.Tue'; do
+    '@40000000697e0a1b.s @40000000697f5c2d.s' 'app.log.Mon app.log.Tue' 'app-April-30.log app-September-01.log' \
+    'app.31jan.log app.01feb.log' \
+    'app-0a1b2c3d-ab12-4cde-8f00-0123456789ab.log app-fe1b2c3d-12ef-4aaa-9b7c-a123456789ab.log'; do
     start_again
     write a1 && ship
     write a2 && mv app.log "${names% *}"
@@ -187,6 +189,33 @@ start_again() {
       assert_equal "${directives[*]} $runs $(klog-read data/t | wc -l)" "${directives[*]} $runs 6"
     done
   done
+}
+
+@test "the same line is stored when a script writes each copy over the last one" {
+  local copy runs
+  for copy in 'cat app.log >app.log.1' 'gzip <app.log >app.log.1.gz'; do
+    for runs in before after; do
+      start_again
+      : >app.log && ship
+      for _ in 1 2 3 4; do
+        write ok
+        if [[ $runs == before ]]; then ship_quietly; fi
+        sh -c "$copy" && : >app.log
+        if [[ $runs == after ]]; then ship_quietly; fi
+      done
+      ship_quietly
+      assert_equal "$copy $runs $(klog-read data/t | xargs)" "$copy $runs ok ok ok ok"
+    done
+  done
+}
+
+@test "a copy that has only been touched is not stored again" {
+  write a && ship
+  write b && rotate copytruncate "rotate 3"
+  write c && ship_quietly
+  touch app.log.1
+  write d && ship_quietly
+  assert_stored "a b c d"
 }
 
 @test "a file that begins with the same banner after copytruncate loses no line" {

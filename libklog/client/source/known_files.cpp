@@ -114,7 +114,19 @@ class KnownFileFinder {
     if (file.id() != bookmark.id || bookmark.is_packed != (file.packing != Packing::none)) return false;
     if (file.is_live()) return bookmark.is_read() && probe_.begins_with(file, bookmark.taken);
     return (!bookmark.is_live && file.info.modified == bookmark.modified) ||
-           probe_.begins_with(file, bookmark.taken);
+           (probe_.begins_with(file, bookmark.taken) && !is_overwritten_copy(bookmark, file));
+  }
+
+  /// A script that copies and truncates may write each copy over the last one, and with the same lines. Only
+  /// a file that was live gets late lines, so a new time on a copy means that it holds a later generation.
+  bool is_overwritten_copy(const Bookmark& bookmark, const Sibling& file) {
+    if (bookmark.is_live || bookmark.state == State::foreign || bookmark.modified == FileTime()) return false;
+    if (!live_ || was_live_ == nullptr || is_live_file_replaced() || !has_usual_name(file)) return false;
+    const Bookmark& current = was_live_->bookmark;
+    if (file.info.id.born <= live_->info.id.born || file.is_older_than(current.modified)) return false;
+    // With nothing to compare, a long copy has more likely been touched than written again.
+    return current.taken.empty() ? file.info.size <= Fingerprint::tail_bytes
+                                 : probe_.begins_with(file, current.taken);
   }
 
   bool is_copy_with_same_time(Bookmark& bookmark, const Sibling& file) {

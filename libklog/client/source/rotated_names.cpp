@@ -11,10 +11,13 @@ namespace {
 constexpr std::array<std::string_view, 5> readable_endings{".gz", ".xz", ".zst", ".zstd", ".bz2"};
 constexpr std::array<std::string_view, 7> unreadable_endings{".lz4", ".lzo", ".lz", ".lzma",
                                                              ".zip", ".7z",  ".Z"};
-constexpr std::array<std::string_view, 19> calendar_names{"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul",
-                                                          "Aug", "Sep", "Oct", "Nov", "Dec", "Mon", "Tue",
-                                                          "Wed", "Thu", "Fri", "Sat", "Sun"};
+constexpr std::array<std::string_view, 19> calendar_names{
+    "january",   "february",  "march",   "april",    "may",      "june",   "july",
+    "august",    "september", "october", "november", "december", "monday", "tuesday",
+    "wednesday", "thursday",  "friday",  "saturday", "sunday"};
 constexpr std::string_view decimal_digits = "0123456789";
+constexpr std::string_view hexadecimal_digits = "0123456789abcdefABCDEF";
+constexpr std::string_view uuid_pattern = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
 /// A number as long as 202601 is a date or an id, and not a count of rotations.
 constexpr size_t digits_of_a_month = 6;
 
@@ -44,14 +47,29 @@ size_t length_of_run(std::string_view text, std::string_view letters) {
   return std::min(text.find_first_not_of(letters), text.size());
 }
 
+/// Whether `word` is the name of a month or a day, or its first three letters.
+bool is_calendar_name(std::string_view word) {
+  const std::string lower = to_lower(word);
+  return std::ranges::any_of(
+      calendar_names, [&](std::string_view name) { return lower == name || lower == name.substr(0, 3); });
+}
+
+bool begins_with_uuid(std::string_view text) {
+  const auto fits = [](char letter, char wanted) {
+    return wanted == '-' ? letter == '-' : hexadecimal_digits.find(letter) != std::string_view::npos;
+  };
+  return std::ranges::equal(text.substr(0, uuid_pattern.size()), uuid_pattern, fits);
+}
+
 /// The length of the number, hexadecimal id or calendar name that `text` begins with; 0 if there is none.
 size_t length_of_variable(std::string_view text) {
   constexpr size_t shortest_id = 8;
-  const size_t id = length_of_run(text, "0123456789abcdef");
+  if (begins_with_uuid(text)) return uuid_pattern.size();
+  const size_t id = length_of_run(text, hexadecimal_digits);
   if (id >= shortest_id && text.substr(0, id).find_first_of(decimal_digits) != std::string_view::npos)
     return id;
   const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_letter));
-  return std::ranges::count(calendar_names, word) > 0 ? word.size() : length_of_run(text, decimal_digits);
+  return is_calendar_name(word) ? word.size() : length_of_run(text, decimal_digits);
 }
 
 }  // namespace
@@ -68,7 +86,8 @@ std::string shape_of(const Path& name, const Path& live) {
   for (std::string_view rest = marked; !rest.empty();) {
     const bool is_inside_word = !shape.empty() && are_one_word(shape.back(), rest.front());
     const size_t variable = is_inside_word ? 0 : length_of_variable(rest);
-    shape += variable == 0 ? rest.substr(0, 1) : std::string_view("##", variable < digits_of_a_month ? 1 : 2);
+    const bool is_long = variable >= digits_of_a_month && !is_calendar_name(rest.substr(0, variable));
+    shape += variable == 0 ? rest.substr(0, 1) : std::string_view(is_long ? "##" : "#");
     rest.remove_prefix(std::max<size_t>(variable, 1));
   }
   return shape;

@@ -15,8 +15,9 @@ enum class Packing { none, readable, unreadable };
 Packing packing_of(const Path& name);
 
 /// What the names that one rotator gives have in common: the name without its compression, with '#' for each
-/// number or name of a day or month, and with '/' for what it keeps of `live`. So for app.log, app.log.1 and
-/// app.log.2.gz have the shape "/.#", and app_1.log has "/_#.log". With no `live`, nothing is kept.
+/// number or name of a day or month ("##" for a long number or an id), and with '/' for what it keeps of
+/// `live`. So for app.log, app.log.1 and app.log.2.gz have the shape "/.#", and app_1.log has "/_#.log". With
+/// no `live`, nothing is kept.
 std::string shape_of(const Path& name, const Path& live = {});
 
 /// Whether the shape has room for more than one name.
