@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "libklog/client/cut_short.h"
 #include "libklog/client/delivery.h"
 #include "libklog/client/latest_values.h"
 #include "libklog/client/tail_start.h"
@@ -28,12 +29,20 @@ class Scan {
     for (Cursor* cursor : consumer_.poll(limit_).added) all.push_back(&delivery_.add(*cursor));
     select_present(all);
     deliver(all, INT64_MAX);
+    if (!selection_.follow) fail_if_out_of_time(all);
     selection_.follow ? follow(all) : delivery_.tell_of_open_transactions();
     sink_.flush();
     return delivery_.delivered();
   }
 
  private:
+  void fail_if_out_of_time(const Streams& streams) const {
+    if (delivery_.delivered() >= selection_.count || !has_passed(limit_.deadline)) return;
+    const auto unfinished = std::ranges::find_if_not(streams, &RecordStream::is_finished);
+    if (unfinished != streams.end())
+      throw CutShort(fmt::format("the time was up before the end of {}", (*unfinished)->id()));
+  }
+
   /// Sets each stream to what is wanted of the records that its partition holds now.
   void select_present(const Streams& streams) {
     std::vector<OffsetRange> ranges;

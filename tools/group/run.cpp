@@ -15,6 +15,7 @@ struct RunOptions : GroupArguments {
   std::vector<std::string> command;
   Selection selection;
   OffsetReset reset = OffsetReset::earliest;
+  bool accepts_losses = false;
   int64_t batch = 1;
   RunLimits limits;
   Worker::Options worker;
@@ -65,9 +66,11 @@ ExitStatus run(RunOptions& options) {
       options.dead_letter ? open_dead_letter(urls.to_write(*options.dead_letter), target) : nullptr;
   const auto output = options.output ? open_producer(urls.to_write(*options.output), target) : nullptr;
   Worker worker(program, options.worker, output.get(), dead_letter.get());
-  const auto consumer = make_group_consumer(real_file_system(), {target},
-                                            {.events = events_for(warn), .follows = options.selection.follow},
-                                            {.name = options.group, .reset = options.reset});
+  bool has_lost = false;
+  const auto consumer =
+      make_group_consumer(real_file_system(), {target},
+                          {.events = events_for(warn, has_lost), .follows = options.selection.follow},
+                          {.name = options.group, .reset = options.reset});
 
   interrupt.on_stop_signals();
   try {
@@ -82,7 +85,7 @@ ExitStatus run(RunOptions& options) {
     tell("stopped; what was under way will be done again");
   }
   Interrupt::obey_stop_signal();
-  return ExitStatus::done;
+  return has_lost && !options.accepts_losses ? ExitStatus::condition_failed : ExitStatus::done;
 }
 
 int64_t parse_batch(const std::string& text) {
@@ -142,7 +145,7 @@ void declare_run(Command& tool) {
       .completes(complete_file);
   command.flag("-f,--follow", "At the end, wait for more.", options->selection.follow);
   command.option("-n,--count", "N", "Stop after N records.", store(options->selection.count, parse_count));
-  declare_reset_policy(command, options->reset);
+  declare_reset_policy(command, options->reset, options->accepts_losses);
   command.option("--batch", "N", "Hand over up to N records of one partition a run.",
                  store(options->batch, parse_batch));
   options->worker.format.declare(command);

@@ -69,12 +69,14 @@ ExitStatus read(const ReadOptions& options) {
 
   Printer printer(options.format);
   bool met_damage = false;
+  bool has_lost = false;
+  bool is_cut_short = false;
   // Flushing first keeps a message in its place among the records.
   const auto notice = [&](const std::string& message) {
     printer.flush();
     warn(message);
   };
-  ReadEvents events = events_for(notice);
+  ReadEvents events = events_for(notice, has_lost);
   Shortfall shortfall(targets, notice);
   events.tiered = [&](const TopicPartition& id, OffsetRange offsets) { shortfall.note_tiered(id, offsets); };
   if (options.skip_damaged) {
@@ -96,6 +98,7 @@ ExitStatus read(const ReadOptions& options) {
                   printer, interrupt);
   } catch (const CutShort& error) {
     notice(fmt::format("stopped waiting: {}", error.what()));
+    is_cut_short = !options.selection.follow;  // A follower has no end that it could miss.
   } catch (const Error& error) {
     printer.flush();  // What came before the error is good.
     if (error.code() != ErrorCode::damaged || options.skip_damaged) throw;
@@ -113,7 +116,8 @@ ExitStatus read(const ReadOptions& options) {
     fail(ErrorCode::condition_failed, "only {} of {} came within {}", count,
          count_of(options.selection.count, "record"), format_duration(*options.timeout));
   }
-  return shortfall.is_partial() ? ExitStatus::condition_failed : ExitStatus::done;
+  const bool is_partial = shortfall.is_partial() || is_cut_short || (has_lost && !options.accepts_losses);
+  return is_partial ? ExitStatus::condition_failed : ExitStatus::done;
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ void watch_for_kcat_format(Option& target) {
   };
 }
 
-void declare_group(Command& command, GroupOptions& group) {
+void declare_group(Command& command, GroupOptions& group, bool& accepts_losses) {
   takes_group(
       command.option("-g,--group", "NAME",
                      "Read as a member of this group: from its offsets, and commit what is printed.", {}),
@@ -44,7 +44,7 @@ void declare_group(Command& command, GroupOptions& group) {
       .flag("--no-commit", "Print what the group has not read, without joining it or moving its offsets.",
             [&group] { group.commits = false; })
       .needs({"--group"});
-  declare_reset_policy(command, group.reset).needs({"--group"});
+  declare_reset_policy(command, group.reset, accepts_losses).needs({"--group"});
 }
 
 }  // namespace
@@ -99,7 +99,7 @@ void ReadOptions::declare(Command& command) {
       .suggests({"committed", "uncommitted"});
   command.flag("--skip-damaged", "Name damaged bytes, go on after them, and exit 3 at the end.",
                skip_damaged);
-  declare_group(command, group);
+  declare_group(command, group, accepts_losses);
   targets.accept_urls(command);
   declare_verbose(command);
 

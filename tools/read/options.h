@@ -16,6 +16,7 @@ struct ReadOptions {
   Isolation isolation = Isolation::committed;
   std::optional<Duration> timeout;
   bool skip_damaged = false;
+  bool accepts_losses = false;
   RecordFormat format;
   GroupOptions group;  ///< Without a name, there is none.
 

@@ -32,17 +32,21 @@ Option& takes_group(Option& option, std::string& group) {
   return option.completes(complete_group);
 }
 
-Option& declare_reset_policy(Command& command, OffsetReset& reset) {
+Option& declare_reset_policy(Command& command, OffsetReset& reset, bool& accepts_losses) {
   return command
       .option("--reset", "POLICY",
-              "Where a new group starts: earliest (default) or latest. With fail, a new group and lost "
-              "records exit 4.",
-              store(reset, parse_reset))
+              "Where a new group starts: earliest (default) or latest. Either also makes deleted records a "
+              "mere warning. With fail, a new group and deleted records stop it with status 4.",
+              [&reset, &accepts_losses](const std::string& text) {
+                reset = parse_reset(text);
+                accepts_losses = reset != OffsetReset::fail;
+              })
       .suggests({"earliest", "latest", "fail"});
 }
 
-ReadEvents events_for(const Notify& notice) {
-  return {.notice = notice, .lost = [notice](const TopicPartition& id, OffsetRange offsets) {
+ReadEvents events_for(const Notify& notice, bool& has_lost) {
+  return {.notice = notice, .lost = [notice, &has_lost](const TopicPartition& id, OffsetRange offsets) {
+            has_lost = true;
             notice(describe_loss(id, offsets));
           }};
 }

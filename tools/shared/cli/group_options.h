@@ -16,9 +16,10 @@ std::vector<std::string> complete_group(std::string_view word, const std::vector
 /// Makes `option` take and complete a group's name.
 Option& takes_group(Option& option, std::string& group);
 
-Option& declare_reset_policy(Command& command, OffsetReset& reset);
+/// Whoever chooses a policy that reads on past deleted records `accepts_losses`.
+Option& declare_reset_policy(Command& command, OffsetReset& reset, bool& accepts_losses);
 
-/// Tells `notice` what a reader meets, records that were deleted before it came to them too.
-ReadEvents events_for(const Notify& notice);
+/// Tells `notice` what a reader meets. Records that were deleted before it came to them also set `has_lost`.
+ReadEvents events_for(const Notify& notice, bool& has_lost);
 
 }  // namespace klog
