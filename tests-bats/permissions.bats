@@ -129,3 +129,12 @@ TABLE
   klog-check data --repair --quarantine aside
   assert_modes '700 600' aside/t-0 aside/t-0/*
 }
+
+@test "a topic is no more readable than a file on standard input, which a here-document is not" {
+  seq 3 | tee open >private
+  chmod 600 private
+  klog-append data/open <open
+  klog-append data/private <private
+  klog-append data/here <<<"$(seq 100000)"
+  assert_modes '755 700 755' data/{open,private,here}-0
+}
