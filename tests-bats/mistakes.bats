@@ -67,8 +67,8 @@ END
   done
   run -0 klog-append data/kept --partitions 3 -c retention.ms=-1 topic.conf
   assert_contains "$output" 'klog-topic alter with --partitions 3 -c retention.ms=-1'
-  run -0 klog-append data/kept -c cleanup.policy=compact -K = --source conf topic.conf
-  assert_contains "$output" 'klog-topic alter with -c cleanup.policy=compact'
+  run -0 klog-append data/kept -c segment.bytes=1M -K = --source conf topic.conf
+  assert_contains "$output" 'klog-topic alter with -c segment.bytes=1M'
 }
 
 @test "a forgotten topic name does not hide the log directory" {

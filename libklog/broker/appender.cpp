@@ -6,7 +6,6 @@
 namespace klog {
 namespace {
 
-constexpr Duration sync_interval{1000};
 // How much log a restart may have to read to know the producers again.
 constexpr int64_t snapshot_interval_bytes = 256 * mib;
 constexpr int64_t snapshot_at_close_bytes = 1 * mib;
@@ -99,7 +98,7 @@ Appender::Stored Appender::append(const ServedTopic& topic, const std::optional<
   return stored;
 }
 
-void Appender::sync_soon(const ServedTopic& topic, const Fence& fence, Done synced) {
+void Appender::sync_soon(const ServedTopic& topic, const std::optional<Fence>& fence, Done synced) {
   Guard guard(mutex_);
   with_writer(guard, topic, fence, [](IdempotentWriter&) {});
   schedule_sync(std::move(synced), {});

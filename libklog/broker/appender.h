@@ -36,6 +36,9 @@ class Appender : public std::enable_shared_from_this<Appender> {
     Offset end{-1};
   };
 
+  /// A batch that nobody waits for is synced after so long.
+  static constexpr Duration sync_interval{1000};
+
   /// Hears of the sync. It is called once, on any thread, and must not call the appender.
   using Done = std::function<void(const Outcome& outcome, const Stored& stored)>;
 
@@ -51,7 +54,7 @@ class Appender : public std::enable_shared_from_this<Appender> {
   Stored append(const ServedTopic& topic, const std::optional<Fence>& fence, std::span<char> batch,
                 Done synced);
   /// Syncs all that the log holds.
-  void sync_soon(const ServedTopic& topic, const Fence& fence, Done synced);
+  void sync_soon(const ServedTopic& topic, const std::optional<Fence>& fence, Done synced);
   void set_high_watermark(const ServedTopic& topic, const Fence& fence, Offset offset);
 
   /// Syncs, and gives up its files until the next append. Returns false if it is in use, unless `waits`.

@@ -30,7 +30,8 @@ Appender::Stored Appenders::append(const ServedTopic& topic, int32_t partition,
   });
 }
 
-void Appenders::sync(const ServedTopic& topic, int32_t partition, const Fence& fence, Appender::Done synced) {
+void Appenders::sync(const ServedTopic& topic, int32_t partition, const std::optional<Fence>& fence,
+                     Appender::Done synced) {
   with_appender(topic, partition,
                 [&](Appender& appender) { appender.sync_soon(topic, fence, std::move(synced)); });
 }

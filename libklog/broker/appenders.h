@@ -19,7 +19,8 @@ class Appenders {
   // As Appender's.
   Appender::Stored append(const ServedTopic& topic, int32_t partition, const std::optional<Fence>& fence,
                           std::span<char> batch, Appender::Done synced);
-  void sync(const ServedTopic& topic, int32_t partition, const Fence& fence, Appender::Done synced);
+  void sync(const ServedTopic& topic, int32_t partition, const std::optional<Fence>& fence,
+            Appender::Done synced);
   void set_high_watermark(const ServedTopic& topic, int32_t partition, const Fence& fence, Offset offset);
 
   /// For a partition that this broker no longer leads.

@@ -20,6 +20,7 @@ void visit_settings(Config& config, Visit visit) {
   visit("broker.id", config.node_id);
   visit("connections.max.idle.ms", config.server.max_idle);
   visit("default.replication.factor", config.cluster.default_replicas);
+  visit("delete.topic.enable", config.deletes_topics);
   visit("fetch.max.bytes", config.max_fetch_bytes);
   visit("group.initial.rebalance.delay.ms", config.groups.initial_rebalance_delay);
   visit("group.max.session.timeout.ms", config.groups.max_session_timeout);
@@ -111,7 +112,7 @@ bool BrokerConfig::set(std::string_view name, std::string_view value) {
 
 Properties BrokerConfig::describe() const {
   const std::string usual = is_in_cluster() ? fmt::to_string(usual_replicas) : "1";
-  Properties shown{{"delete.topic.enable", "true"}, {"offsets.topic.replication.factor", usual}};
+  Properties shown{{"offsets.topic.replication.factor", usual}};
   visit_settings(*this, [&]<typename Field>(std::string_view name, const Field& field) {
     if constexpr (std::is_same_v<Field, Duration>) {
       shown[std::string(name)] = fmt::to_string(field.count());

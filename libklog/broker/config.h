@@ -23,6 +23,7 @@ struct ClusterConfig {
 struct BrokerConfig {
   int32_t node_id = 0;
   bool creates_topics = true;  ///< On first use.
+  bool deletes_topics = true;
   int64_t max_fetch_bytes = 8 * mib;
   int64_t max_partitions = 200'000;  ///< Beyond it, clients can create none.
   GroupLimits groups = {};

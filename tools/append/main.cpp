@@ -1,6 +1,8 @@
 #include "libklog/base/text.h"
 #include "libklog/client/background_sink.h"
 #include "libklog/client/producer.h"
+#include "libklog/storage/topic/log_directory.h"
+#include "tools/append/existing_topic.h"
 #include "tools/append/input_audience.h"
 #include "tools/append/offset_printer.h"
 #include "tools/append/options.h"
@@ -30,23 +32,6 @@ Target choose_target(AppendOptions& options) {
     options.producer.linger = Duration::max();
   }
   return target;
-}
-
-/// Someone who has asked for retention.ms=-1 must not believe that it holds.
-void warn_of_what_differs(const Topic& topic, const AppendOptions& options) {
-  const TopicChange& asked = options.sink.new_topic;
-  std::vector<std::string> ignored;
-  if (asked.partitions > topic.partition_count())
-    ignored.push_back(fmt::format("--partitions {}", *asked.partitions));
-  for (const auto& [name, value] : normalize_settings(asked.set)) {
-    const auto own = topic.settings.find(name);
-    if (topic.has_policy && (own == topic.settings.end() || own->second != value))
-      ignored.push_back(fmt::format("-c {}={}", name, asked.set.at(name)));
-  }
-  if (!ignored.empty()) {
-    warn(fmt::format("the topic {} exists, and stays as it is; to change it, run klog-topic alter with {}",
-                     topic.name, fmt::join(ignored, " ")));
-  }
 }
 
 /// Whatever has stopped the input, the records before it are stored and synced.
@@ -86,9 +71,9 @@ ExitStatus append_files(AppendOptions& options) {
   try {
     const Target target = choose_target(options);
     for (const std::string& file : options.files) InputFile::check(file);
-    producer.emplace(write_in_background(make_batch_sink(real_file_system(), target, options.sink)),
-                     options.producer);
-    warn_of_what_differs(producer->topic(), options);
+    auto sink = make_batch_sink(real_file_system(), target, options.sink);
+    check_existing_topic(sink->topic(), sink->settings(), options.sink.new_topic);
+    producer.emplace(write_in_background(std::move(sink)), options.producer);
     Feeder feeder(options.parser, *producer, options.skip_bad, skip_advice);
     const bool is_complete = std::ranges::all_of(
         options.files, [&](const std::string& file) { return feeder.feed(file, interrupt.descriptor()); });
@@ -109,7 +94,9 @@ ExitStatus ship_source(AppendOptions& options) {
   try {
     const Target target = choose_target(options);
     shipper.emplace(real_file_system(), target, options.source, options.sink, options.producer);
-    warn_of_what_differs(shipper->producer().topic(), options);
+    const Topic& topic = shipper->producer().topic();
+    check_existing_topic(topic, LogDirectory(real_file_system(), target.log_directory).settings_of(topic),
+                         options.sink.new_topic);
     Interrupt interrupt;  // Not earlier, so that a signal ends the wait for another run.
     interrupt.on_stop_signals();
     Feeder feeder(options.parser, shipper->producer(), options.skip_bad, skip_advice);

@@ -127,6 +127,14 @@ BrokerConfig ServeOptions::resolve() {
       fail(ErrorCode::invalid_argument, "there is no listener for the advertised {}", endpoint.url());
   }
 
+  if (const auto cleaner = settings.find("log.cleaner.enable");
+      cleaner != settings.end() && to_lower(cleaner->second) == "false" && !never_maintains) {
+    fail(ErrorCode::invalid_argument,
+         "log.cleaner.enable=false would not keep this server from compacting; remove it, or give --maintain "
+         "never, "
+         "which turns retention off too");
+  }
+
   std::vector<std::string> unused;
   for (const auto& [name, value] : settings) {
     try {

@@ -16,6 +16,7 @@ struct ServedTopic {
   /// Outside a cluster. -1 for a topic whose batches have epochs that only their first broker can explain.
   LeaderEpoch leader_epoch{-1};
   std::shared_ptr<const TopicRecord> record = {};  ///< In a cluster.
+  int64_t flush_period = INT64_MAX;                ///< See flush_period_of().
 };
 
 }  // namespace klog

@@ -3,6 +3,7 @@
 #include <set>
 #include <thread>
 
+#include "libklog/broker/catalog/flush_period.h"
 #include "libklog/format/file_names.h"
 
 namespace klog {
@@ -61,8 +62,11 @@ std::shared_ptr<const ServedTopic> TopicCache::look_up(const std::string& name, 
   }
   std::shared_ptr<const ServedTopic> served;
   if (topic) {
-    served = std::make_shared<ServedTopic>(ServedTopic{
-        *topic, directory_.settings_of(*topic), LeaderEpoch(has_foreign_epochs(*topic, first) ? -1 : 0)});
+    served = std::make_shared<ServedTopic>(
+        ServedTopic{.topic = *topic,
+                    .settings = directory_.settings_of(*topic),
+                    .leader_epoch = LeaderEpoch(has_foreign_epochs(*topic, first) ? -1 : 0),
+                    .flush_period = flush_period_of(topic->settings, directory_.defaults())});
   }
   keep(name, {stamps, served});
   return served;

@@ -12,6 +12,8 @@ void remove(Broker& broker, const std::map<std::string, std::string>& names_by_i
     topic.name = found->second;
   }
   const std::string& name = *topic.name;
+  if (!broker.config.deletes_topics)
+    refuse(KafkaError::policy_violation, "this server has delete.topic.enable=false");
   if (name == offsets_topic) refuse(KafkaError::invalid_request, "{} holds the offsets of all groups", name);
   topic.id = Uuid::parse(broker.catalog->get(name)->topic.id);
   broker.catalog->remove(name);

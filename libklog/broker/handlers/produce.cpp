@@ -57,11 +57,23 @@ void fill_in(ProduceResponse::Partition& answer, const Outcome& outcome, const A
             outcome.message};
 }
 
+/// Calls `done` at once, or after a sync if the topic's flush period ends within the batch.
+void flush_if_due(Broker& broker, const ServedTopic& topic, int32_t partition,
+                  const std::optional<Fence>& fence, const Appender::Stored& stored,
+                  const Appender::Done& done) {
+  if (stored.base_offset.value / topic.flush_period == stored.end.value / topic.flush_period)
+    return done({}, stored);
+  broker.appenders.sync(topic, partition, fence,
+                        [done, stored](const Outcome& outcome, const auto& /*none*/) {
+                          done(outcome, outcome.error == none ? stored : Appender::Stored());
+                        });
+}
+
 void store_alone(Broker& broker, const ServedTopic& topic, int32_t partition, std::span<char> batch,
                  bool awaits_sync, const Appender::Done& done) {
   try {
     const auto stored = broker.appenders.append(topic, partition, {}, batch, awaits_sync ? done : nullptr);
-    if (!awaits_sync) done({}, stored);
+    if (!awaits_sync) flush_if_due(broker, topic, partition, {}, stored, done);
   } catch (const Fenced& copy) {
     throw Refusal(policy_violation, copy.what());  // There is no other leader to look for.
   }
@@ -86,8 +98,9 @@ void store_as_leader(Broker& broker, const std::shared_ptr<LedPartition>& led, c
     const bool syncs = topic.settings.flush_on_ack;
     const auto stored =
         broker.appenders.append(topic, partition, led->fence(), batch, syncs ? counted : nullptr);
-    syncs ? led->appended(stored.end) : counted({}, stored);
-    if (!commit_by) done({}, stored);
+    if (syncs || topic.flush_period != INT64_MAX) led->appended(stored.end);
+    if (!syncs) flush_if_due(broker, topic, partition, led->fence(), stored, counted);
+    if (!commit_by) flush_if_due(broker, topic, partition, led->fence(), stored, done);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libklog/broker/catalog/flush_period.h"
 #include "libklog/broker/catalog/served_topic.h"
 #include "libklog/cluster/model/cluster_view.h"
 
@@ -14,10 +15,11 @@ struct ServedView {
     for (const auto& [name, record] : cluster->topics) {
       auto topic = previous == nullptr ? nullptr : previous->find(name);
       if (!topic || topic->record != record) {
-        topic = std::make_shared<ServedTopic>(
-            ServedTopic{.topic = record->as_topic(),
-                        .settings = TopicSettings(record->all_settings(defaults)),
-                        .record = record});
+        const Properties settings = record->all_settings(defaults);
+        topic = std::make_shared<ServedTopic>(ServedTopic{.topic = record->as_topic(),
+                                                          .settings = TopicSettings(settings),
+                                                          .record = record,
+                                                          .flush_period = flush_period_of(settings)});
       }
       topics[name] = std::move(topic);
     }
