@@ -53,3 +53,11 @@ on_terminal() {
   assert_contains "$(tr '\0' ' ' <"/proc/$reader/cmdline")" 'password=****** -X client.id=me'
   run -1 grep -a sesame "/proc/$reader/cmdline" "/proc/$SERVER_PID/cmdline"
 }
+
+@test "a JAAS line and a private key are wiped from the command line" {
+  klog-append data/t <<<a
+  background klog-read data/t -f -X ssl.key.pem=sesame -X ssl.keystore.key=sesame \
+    -X 'sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="a" password="sesame";' >printed
+  wait_until test -s printed
+  run -1 grep -a sesame "/proc/$!/cmdline"
+}

@@ -9,7 +9,8 @@
 namespace klog {
 
 void wipe_secrets(std::span<char*> arguments) {
-  constexpr std::array<std::string_view, 2> secret_names{".password", "zookeeper.digest"};
+  constexpr auto secret_names = std::to_array<std::string_view>(
+      {".password", "zookeeper.digest", "sasl.jaas.config", "ssl.key.pem", "ssl.keystore.key"});
   for (char* argument : arguments) {
     const std::string_view word = argument;
     // The name may follow its option in the same word, as in -Xsasl.password=x and --setting=NAME=x.
