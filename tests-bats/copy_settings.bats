@@ -73,6 +73,22 @@ as_of_first_release() {
   assert_read old backup/for_ever
 }
 
+@test "a limit for a copy's whole directory spares what the source's own limit keeps" {
+  append_old data/long -c retention.ms=36500d -c retention.bytes=1G
+  append_old data/short -c retention.ms=1d
+  back_up
+  klog-cluster promote backup
+  klog-retain backup --max-age 14d --max-size 0
+  assert_read old backup/long
+  assert_read '' backup/short
+  klog-topic alter backup --defaults -c retention.ms=14d -c retention.bytes=0
+  klog-retain backup
+  klog-retain backup --max-age 14d
+  assert_read old backup/long
+  klog-retain backup/long --max-age 14d
+  assert_read '' backup/long
+}
+
 @test "a standby obeys its source's retention" {
   append_old data/t -c retention.ms=1d
   back_up --no-keep-old

@@ -14,18 +14,29 @@ bool keeps_old(const Topic& topic) { return topic.copied && topic.copied->keeps_
 /// A source's "no limit" deletes nothing, so it holds on the copy like a setting of its own.
 bool is_no_limit(std::string_view value) { return value.starts_with('-'); }
 
-Properties without_limits_of_source(const Topic& topic) {
+/// A limit of the source stays only where it shields the topic from a stricter default.
+Properties without_limits_of_source(const Topic& topic, const Properties& defaults) {
   Properties settings = topic.settings;
-  if (!keeps_old(topic)) return settings;
-  for (const std::string_view name : limit_names) {
-    const auto limit = settings.find(name);
-    if (limit != settings.end() && !is_no_limit(limit->second) && !topic.copied->set_here.contains(name))
-      settings.erase(limit);
+  for (const auto& [name, value] : limits_from_source(topic)) {
+    if (!defaults.contains(name) || !deletes_sooner(name, value_in(defaults, name), value))
+      settings.erase(name);
   }
   return settings;
 }
 
 }  // namespace
+
+Properties limits_from_source(const Topic& topic) {
+  Properties limits;
+  if (!keeps_old(topic)) return limits;
+  for (const std::string_view name : limit_names) {
+    const auto limit = topic.settings.find(name);
+    if (limit != topic.settings.end() && !is_no_limit(limit->second) &&
+        !topic.copied->set_here.contains(name))
+      limits.insert(*limit);
+  }
+  return limits;
+}
 
 void set_copied_settings(Topic& topic, CopiedSettings copied) {
   topic.settings = copied.set_here;
@@ -48,7 +59,7 @@ CopiedSettings migrate_copied_settings(const Properties& settings, const Propert
 Properties held_back_limits(const Topic& topic, const Properties& defaults) {
   Properties held;
   if (!keeps_old(topic)) return held;
-  const Properties own = without_limits_of_source(topic);
+  const Properties own = without_limits_of_source(topic, defaults);
   for (const std::string_view name : limit_names) {
     const std::string_view value = value_in(topic.settings, name);
     if (!own.contains(name) && !defaults.contains(name) && !is_no_limit(value)) held.emplace(name, value);
@@ -57,13 +68,13 @@ Properties held_back_limits(const Topic& topic, const Properties& defaults) {
 }
 
 Properties settings_in_force(const Topic& topic, const Properties& defaults) {
-  Properties settings = without_limits_of_source(topic);
+  Properties settings = without_limits_of_source(topic, defaults);
   for (const auto& [name, value] : held_back_limits(topic, defaults)) settings[name] = "-1";
   return settings;
 }
 
 TopicSettings resolve_settings(const Topic& topic, const Properties& defaults) {
-  TopicSettings settings(without_limits_of_source(topic), defaults);
+  TopicSettings settings(without_limits_of_source(topic, defaults), defaults);
   if (!keeps_old(topic)) return settings;
   if (settings.retention_origin == SettingOrigin::built_in) {
     settings.retention.reset();

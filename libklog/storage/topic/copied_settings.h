@@ -16,6 +16,10 @@ void set_copied_settings(Topic& topic, CopiedSettings copied);
 /// source's in each run, and did not record whether the copy keeps old records.
 CopiedSettings migrate_copied_settings(const Properties& settings, const Properties& defaults);
 
+/// The retention limits that a copy which keeps old records has from its source alone. They delete nothing by
+/// themselves, but no default and no flag for the whole directory deletes what they keep.
+Properties limits_from_source(const Topic& topic);
+
 /// The retention limits that would apply to `topic` if it were no copy that keeps old records, with the
 /// values of its source or the built-in ones. They delete nothing until somebody sets them.
 Properties held_back_limits(const Topic& topic, const Properties& defaults);
