@@ -113,7 +113,9 @@ made from.
 	fewer, or lacks a setting of *-c*, there is a warning.
 
 *-c*, *--setting* _NAME_=_VALUE_
-	Give a new topic this setting; see *klog-topic*(1). Repeatable.
+	Give a new topic this setting; see *klog-topic*(1). Repeatable. If the topic
+	exists, and would delete records sooner by a value that it only inherits,
+	nothing is stored, and the exit status is 4.
 
 *--no-create*
 	Fail if the topic does not exist.
@@ -223,11 +225,13 @@ Runs with the same _NAME_ take turns. One without *-f* that meets a follower exi
 	Wrong usage.
 
 *3*
-	The end of the partition, or a source's checkpoint, is damaged.
+	The end of the partition or a source's checkpoint is damaged, or on a path the
+	partition is lost.
 
 *4*
-	The next offset is not that of *--expect-offset*, lines of a source may have
-	been missed, or a server lacks records that it had acknowledged.
+	The next offset is not that of *--expect-offset*, the topic would delete
+	records sooner than *-c* asks, lines of a source may have been missed, or a
+	server lacks records that it had acknowledged.
 
 # EXAMPLES
 

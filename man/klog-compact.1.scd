@@ -105,7 +105,7 @@ named and left as it is. The others are still compacted.
 	Damaged data was found.
 
 *4*
-	A value of an erased key may remain.
+	A value of an erased key may remain, or a node's settings may be out of date.
 
 # EXAMPLES
 

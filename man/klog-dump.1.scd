@@ -73,6 +73,9 @@ A file's name says how it is read.
 *meta.properties*, *partition.metadata*, *.topic*, *klog.defaults*, *klog.state*, *klog.hint*, *klog.segments*, *klog.manifest*, *klog.producers*, *klog.node*
 	Names and values.
 
+*klog.erasures*
+	The salted hash of each erased key, and how far its erasure reaches.
+
 *klog.following*
 	The partitions that a cluster's node follows, and their leaders.
 

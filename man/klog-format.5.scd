@@ -418,12 +418,6 @@ to the end, for each remembered batch:
   base offset        i64
 ```
 
-# SOURCES
-
-The files of *klog-append --source* _NAME_ lie in the topic's first partition. So
-that none ends like one of Kafka's, the first letter of a name such as log or
-index is written as %XX too.
-
 ## klog.erasures: KLGX
 
 Each key that was erased from the partition, for its copies and followers. The
@@ -439,6 +433,12 @@ to the end, for each erasure:
   done in       i64         the log's generation when it was found
                             free of such values, or -1
 ```
+
+# SOURCES
+
+The files of *klog-append --source* _NAME_ lie in the topic's first partition. So
+that none ends like one of Kafka's, the first letter of a name such as log or
+index is written as %XX too.
 
 ## klog.source.NAME: KLGI and KLGB
 

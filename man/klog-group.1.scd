@@ -80,8 +80,10 @@ Kafka broker. *reset*, *delete* and *import* refuse a group that has members.
 	Stop after _N_ records.
 
 *--reset* _POLICY_
-	Where a new group starts: *earliest* (the default) or *latest*. With *fail*,
-	a new group exits 4, and so does one whose next records have been deleted.
+	Where a new group starts: *earliest* (the default) or *latest*. A group
+	whose next records have been deleted goes on at the start; unless this option
+	is given, that run ends with status 4. With *fail*, such a group and a new one
+	exit 4 at once.
 
 *--batch* _N_
 	Hand over up to _N_ records of one partition a run.
@@ -209,7 +211,8 @@ Kafka broker. *reset*, *delete* and *import* refuse a group that has members.
 	Damaged data was found.
 
 *4*
-	A lag is above *--max-lag* or unknown, or *--reset fail* has applied.
+	A lag is above *--max-lag* or unknown, records were deleted before *run* came
+	to them, or *--reset fail* has applied.
 
 # EXAMPLES
 

@@ -254,7 +254,8 @@ The codes are Kafka's. These are the ones that a client should expect.
 	range, or is otherwise not valid.
 
 *29*, *30*, *31*
-	No rule allows that on the topic, the group or the cluster.
+	No rule allows that on the topic, the group or the cluster, or the files'
+	permissions do not, for a client of the same machine that has not logged in.
 
 *45*, *47*
 	The producer's sequence has a gap, or its epoch is old.

@@ -33,7 +33,7 @@ printed.
 *-f*, *--follow*
 	At the end, wait for more: across new segments, new partitions, retention
 	and compaction. Records that are deleted before they are read are named on
-	standard error.
+	standard error, and make the exit status 4.
 
 *--from* _OFFSET_
 	Begin at this offset in each partition. Also *earliest* or *latest*.
@@ -55,7 +55,8 @@ printed.
 	Stop after _N_ records in all.
 
 *--timeout* _DURATION_
-	Stop after this long. Exit 4 if *--count* was not reached.
+	Stop after this long. Exit 4 if *--count* was not reached. Without *-f*, also
+	if a server was still being waited for, or, without *-g*, if records are left.
 
 *--merge*
 	Merge the partitions by timestamp. Each keeps its own order.
@@ -132,8 +133,9 @@ the bytes as they are.
 *--reset* _POLICY_
 	Where a new group starts: *earliest* (the default) or *latest*. A partition
 	that is added later is read from its start, and so is one whose next records
-	have been deleted, which is said on standard error. With *fail*, a new group
-	and deleted records exit 4.
+	have been deleted, which is said on standard error. Unless this option is
+	given, such a run ends with status 4. With *fail*, a new group and deleted
+	records exit 4 at once.
 
 ## General
 
@@ -200,8 +202,9 @@ The tokens are those of *kcat*(1).
 	printed is good.
 
 *4*
-	Fewer than *--count* records came within *--timeout*, or *--reset fail* has
-	applied. Or the directory is a broker's, and some of what was asked for is on
+	*--timeout* came too early, records were deleted before they were read, or
+	*--reset fail* has applied. Or
+	the directory is a broker's, and some of what was asked for is on
 	other brokers or in tiered storage; the rest was printed. That does not apply
 	if one partition that is here was named.
 

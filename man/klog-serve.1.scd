@@ -16,7 +16,8 @@ meanwhile, and each side sees at once what the other has written. A write with
 _acks=all_ is acknowledged once it is synced.
 
 It creates _DIR_ if it is missing, and a topic when a client first asks for it.
-It has no transactions, and is open to all unless *SECURITY* says otherwise. It stays in the
+It has no transactions. Unless *SECURITY* says otherwise, it listens on loopback
+only, and gives each user no more than the files would. It stays in the
 foreground, logs to standard error, and tells *systemd*(1) when it is ready. On
 SIGTERM, SIGINT or SIGHUP it syncs and exits.
 
@@ -52,7 +53,8 @@ SIGTERM, SIGINT or SIGHUP it syncs and exits.
 *--config* _FILE_
 	Settings, as Java properties. Those that klog has no use for are named
 	on standard error and ignored, so a Kafka broker's file will do. An unknown
-	setting of security is refused.
+	setting of security is refused, and so is _log.cleaner.enable_=false without
+	*--maintain never*.
 
 *-c*, *--setting* _NAME_=_VALUE_
 	One setting, which wins over the file. Repeatable.
@@ -95,7 +97,8 @@ of *klog-topic alter --defaults* and of klog 0.1.0 stay until
 *klog-topic alter --defaults --unset* removes them.
 
 The others are _node.id_, _listeners_, _advertised.listeners_ (these two only in
-the file), _auto.create.topics.enable_ (true), _socket.request.max.bytes_ (32M),
+the file), _auto.create.topics.enable_ (true), _delete.topic.enable_ (true),
+_socket.request.max.bytes_ (32M),
 _queued.max.request.bytes_ (96M), _fetch.max.bytes_ (8M), _max.connections_
 (10000), _max.partitions_ (200000), _connections.max.idle.ms_ (10m),
 _group.initial.rebalance.delay.ms_ (0), _group.min.session.timeout.ms_ (6s) and
@@ -144,7 +147,7 @@ does not stop the server.
 	It cannot listen or join its cluster, or another server or Kafka has _DIR_.
 
 *2*
-	Wrong usage.
+	Wrong usage, or a setting or rule that protects cannot have its effect.
 
 *4*
 	_DIR_ is of another cluster.

@@ -108,13 +108,14 @@ _SEP_, _FORMAT_
 # OUTPUT
 
 Data goes to standard output, and everything else to standard error. Success is
-silent. A tool whose output is a closed pipe ends quietly; any other failed write
-is an error.
+silent. A tool whose output is a closed pipe ends quietly, but for a group's
+member, which says what comes again. Any other failed write is an error.
 
 # URLS
 
 *klog-append*, *klog-read*, *klog-topic* (but for *du*) and *klog-group* also
-take a URL as their target. Without the topic, it stands for a log directory.
+take a URL as their target. So do *klog-replicate*, *klog-cluster* and
+*klog-compact --erase*. Without the topic, it stands for a log directory.
 
 _tcp://host:7450/orders_, _ipc:///run/klog.sock/orders_
 	A topic of *klog-serve*, over ZeroMQ.
@@ -154,10 +155,11 @@ that klog cannot honour, and one that no client knows, is an error.
 	Wrong usage.
 
 *3*
-	Damaged data was found.
+	Damaged data was found, or a segment or a partition is lost.
 
 *4*
-	A stated condition did not hold, or only a part of the answer is here.
+	A stated condition did not hold, or a part is missing from what was printed,
+	shipped, copied or erased.
 
 # ENVIRONMENT
 

@@ -58,7 +58,8 @@ synced by then.
 A crash may leave half a batch at the end of the log. Readers stop before such a
 _torn tail_, and the next writer moves it to a _side file_. Bad bytes among what
 was stored are _damage_: tools name it and exit with 3, and nothing cuts it out
-but a repair. See *klog-check*(1).
+but a repair. A segment or a partition that has vanished is damage too. See
+*klog-check*(1).
 
 # READING
 
@@ -75,12 +76,11 @@ group's _lag_. See *klog-group*(1).
 # FORGETTING
 
 Records stay until one of these runs, from cron or in *klog-serve*(1), which
-applies what somebody has set.
-Writers and readers go on meanwhile.
+applies what somebody has set. Writers and readers go on meanwhile.
 
 *Retention*
 	Deletes a partition's oldest segments, by age or size, whether or not they
-	were read. See *klog-retain*(1).
+	were read, unless the topic names groups to wait for. See *klog-retain*(1).
 
 *Compaction*
 	Keeps only the newest record of each key, which makes the topic a table. A
@@ -96,7 +96,8 @@ and klog's tools take its URL, or that of a Kafka broker, in place of a path.
 # REPLICAS
 
 *klog-replicate*(1) keeps a _copy_: the same batches at the same offsets, a
-little later. A copy refuses writers until it is _promoted_.
+little later. It keeps what its source trims or expires, but not a key that is
+_erased_ there. A copy refuses writers until it is _promoted_.
 
 In a _cluster_, each partition has _replicas_ on several brokers. One, the
 _leader_, takes the writes, and its _followers_ copy them. Those that keep up are

@@ -78,17 +78,19 @@ example() {
   example salvage-partition kafka/orders-0 rescue
   assert_equal "$(klog-read kafka/orders-0 -F '%o %s\n')" $'0 first\n2 third'
   assert_equal "$(jq -r .value rescue/records.jsonl)" $'first\nthird'
+  assert_equal "$(stat -c %a rescue/records.jsonl)" 600
   grep -rq econd rescue
   run -1 example salvage-partition kafka/missing-0 rescue
 }
 
 @test "backup-topic saves what is new, and restores each record to its partition" {
   start_server
-  seq 20 | sed 's/.*/k&:&/' | klog-append data/orders --partitions 3 -K : -H origin=shop -c retention.ms=-1
+  seq 20 | sed 's/.*/k&:&/' | klog-append data/orders --partitions 3 -K : -H origin=shop -c retention.ms=30d
   example backup-topic save "$KAFKA_URL/orders" backup
   klog-append data/orders -K : <<<late:21
   example backup-topic save "$KAFKA_URL/orders" backup
-  example backup-topic restore backup/orders "$KAFKA_URL/restored"
+  run -0 example backup-topic restore backup/orders "$KAFKA_URL/restored"
+  assert_contains "$output" '-c retention.ms=2592000000'
   format='%p %o %T %k %s %h\n'
   assert_equal "$(klog-read data/restored -F "$format")" "$(klog-read data/orders -F "$format")"
   grep -qx retention.ms=-1 data/restored.topic

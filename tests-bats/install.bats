@@ -78,6 +78,7 @@ copy_installation() {
   [[ $output != *klog* ]] || fail "$output"
   for service in "$units"/*.service; do
     grep -qx User=klog "$service"
+    run ! grep -q '^PrivateNetwork' "$service" # On a node, retention and compaction ask other brokers too.
     grep -qF "\"$PREFIX/bin" "$service"
     systemd-analyze security --offline=yes --threshold=25 "$service" >/dev/null
   done
