@@ -93,7 +93,8 @@ running, and have found ZooKeeper empty.
 Makes a copy that *klog-replicate*(1) has made writable: all of a log directory,
 or one topic. Each partition begins a new leader epoch. A group's offset beyond
 the end of a partition is taken back to that end, and a transaction that is
-still open is aborted; both are named on standard error.
+still open is aborted; both are named on standard error. An erasure that the copy
+has heard of is finished, and spares what is written from now on.
 
 The retention of its source deletes nothing in a copy that kept old records, also
 afterwards. The command that applies it is printed on standard error.

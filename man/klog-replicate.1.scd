@@ -121,8 +121,9 @@ owner, and to the group of a directory that is shared with one.
 *4*
 	All else was copied, but the source had dropped records that the copy lacks, or
 	tombstones that may concern its older records; it did not show a topic's
-	settings; it is a node's directory that lacks partitions; or, with *--once*, a
-	group or a shipping position was left out.
+	settings; it is a node's directory that lacks partitions; the copy may still hold
+	a key that is erased there; or, with *--once*, a group or a shipping position was
+	left out.
 
 # EXAMPLES
 

@@ -78,6 +78,40 @@ has_records() {
   klog-replicate data copy --once
 }
 
+@test "a running copy that cannot be rid of a value exits 4 when it is stopped" {
+  printf '%s\n' carol:secret ann:1 | klog-append data/t -K :
+  klog-replicate data copy --once
+  cp copy/t-0/00000000000000000000.log copy/t-0/klog.aside.kept
+  klog-compact data/t --erase carol
+  background klog-replicate data copy 2>copy.log
+  local copier=$! status=0
+  wait_until grep -q klog.aside.kept copy.log
+  kill "$copier"
+  wait "$copier" || status=$?
+  assert_equal "$status" 4
+}
+
+@test "promoting a copy that lags finishes its erasures, which spare the values written afterwards" {
+  echo carol:secret | klog-append data/t -K :
+  klog-replicate data copy --once
+  cp data/t-0/00000000000000000000.log data/t-0/klog.aside.kept
+  for _ in 1 2; do
+    seq 5 | klog-append data/t
+    run -4 klog-compact data/t --erase carol
+  done
+  # The side file has kept both pending, as they are in a copy that is killed as soon as it has heard of them.
+  cp data/t-0/klog.erasures copy/t-0
+
+  klog-cluster promote copy
+  assert_equal "$(holders secret copy)" ""
+  assert_equal "$(klog-dump copy/t-0/klog.erasures --json | jq -sc 'map(select(.key_hash) | [.end_offset, .done])')" \
+    '[[1,true],[1,true]]'
+  echo carol:later | klog-append copy/t -K :
+  start_server copy
+  klog-compact "$KAFKA_URL/t" --erase bob
+  has_records copy/t carol=later
+}
+
 @test "a server names a file that still holds the key" {
   printf '%s\n' carol:secret ann:1 | klog-append data/t -K :
   cp data/t-0/00000000000000000000.log data/t-0/klog.aside.kept

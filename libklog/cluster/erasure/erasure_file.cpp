@@ -18,23 +18,13 @@ auto identity_of(const Erasure& erasure) {
   return std::tuple(erasure.salt, erasure.key_hash, erasure.bound.end, erasure.bound.epoch);
 }
 
-/// Calls `change` with the list's entry for each of `erasures`, which is added if it is missing.
 template <typename Change>
-void change_entries(const Partition& partition, const std::string& topic_id,
-                    std::span<const Erasure> erasures, const Notify& waiting, Change change) {
+void change_list(const Partition& partition, const Notify& waiting, Change change) {
   PartitionAccess access(partition, WriteClaim(partition.fs(), parent_of(partition.directory())), waiting);
   const FileLock lock = access.lock(PartitionLock::write);
   const ErasureList before = read_erasures(partition);
   ErasureList list = before;
-  if (list.topic_id.empty()) list.topic_id = topic_id;
-  std::map<decltype(identity_of({})), size_t> places;
-  for (size_t index = 0; index < list.erasures.size(); ++index)
-    places[identity_of(list.erasures[index])] = index;
-  for (const Erasure& erasure : erasures) {
-    const auto [place, is_new] = places.try_emplace(identity_of(erasure), list.erasures.size());
-    if (is_new) list.erasures.push_back({erasure.salt, erasure.key_hash, erasure.bound});
-    change(list.erasures[place->second]);
-  }
+  change(list);
   if (list == before) return;
   const std::string file = list.encode();
   if (std::ssize(file) > max_whole_file_bytes) {
@@ -42,6 +32,27 @@ void change_entries(const Partition& partition, const std::string& topic_id,
          erasures_path(partition), format_size(max_whole_file_bytes));
   }
   replace_whole_file(partition.fs(), erasures_path(partition), file);
+}
+
+/// Calls `change` with the list's entries for each of `erasures`, and adds one where there is none. There are
+/// several if limit_erasures() has made them alike.
+template <typename Change>
+void change_entries(const Partition& partition, const std::string& topic_id,
+                    std::span<const Erasure> erasures, const Notify& waiting, Change change) {
+  change_list(partition, waiting, [&](ErasureList& list) {
+    if (list.topic_id.empty()) list.topic_id = topic_id;
+    std::map<decltype(identity_of({})), std::vector<size_t>> places;
+    for (size_t index = 0; index < list.erasures.size(); ++index)
+      places[identity_of(list.erasures[index])].push_back(index);
+    for (const Erasure& erasure : erasures) {
+      std::vector<size_t>& indexes = places[identity_of(erasure)];
+      if (indexes.empty()) {
+        indexes.push_back(list.erasures.size());
+        list.erasures.push_back({erasure.salt, erasure.key_hash, erasure.bound});
+      }
+      for (const size_t index : indexes) change(list.erasures[index]);
+    }
+  });
 }
 
 }  // namespace
@@ -70,6 +81,12 @@ void record_erasures(const Partition& partition, const std::string& topic_id,
 void mark_erasures_done(const Partition& partition, std::span<const Erasure> erasures, int64_t generation,
                         const Notify& waiting) {
   change_entries(partition, "", erasures, waiting, [&](Erasure& entry) { entry.done_in = generation; });
+}
+
+void limit_erasures(const Partition& partition, Offset end, const Notify& waiting) {
+  change_list(partition, waiting, [&](ErasureList& list) {
+    for (Erasure& entry : list.erasures) entry.bound.end = std::min(entry.bound.end, end);
+  });
 }
 
 FetchErasuresResponse tell_of_erasures(const LogDirectory& directory, const FetchErasuresRequest& request,

@@ -30,6 +30,10 @@ void record_erasures(const Partition& partition, const std::string& topic_id,
 void mark_erasures_done(const Partition& partition, std::span<const Erasure> erasures, int64_t generation,
                         const Notify& waiting);
 
+/// For a copy that is about to take writes from `end` on. Its source has given the offsets from there to
+/// other records, so the erasures that it has heard of must not reach them.
+void limit_erasures(const Partition& partition, Offset end, const Notify& waiting);
+
 /// What a source tells a follower or a copy. `log` hears of a list that cannot be read.
 FetchErasuresResponse tell_of_erasures(const LogDirectory& directory, const FetchErasuresRequest& request,
                                        const Notify& log);

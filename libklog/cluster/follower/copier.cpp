@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "libklog/cluster/erasure/erasure_file.h"
 #include "libklog/cluster/follower/copy_permissions.h"
 #include "libklog/cluster/follower/copy_source.h"
 #include "libklog/cluster/follower/fetcher.h"
@@ -10,6 +11,7 @@
 #include "libklog/cluster/follower/replicate_lock.h"
 #include "libklog/cluster/follower/topic_mirror.h"
 #include "libklog/storage/partition/relocation.h"
+#include "libklog/storage/topic/copied_settings.h"
 
 namespace klog {
 namespace {
@@ -71,6 +73,7 @@ class Copier {
     if (!is_interrupted) store_groups(commits);
     finish_positions(is_interrupted);
     if (options_.once && !is_interrupted) mirror_erasures();
+    if (!options_.once) name_unfinished_erasures();
     for (const auto& [name, mirrored] : topics_) {
       for (const std::string& shortfall : mirrored.source.shortfalls)
         failures_.emplace_back(ErrorCode::condition_failed, shortfall);
@@ -118,7 +121,8 @@ class Copier {
       auto known = before.extract(name);
       if (halted_topics_.contains(name)) continue;
       const auto is_as_known = [&](const Topic& old) {
-        return old.id == topic.id && old.partitions == topic.partitions && old.settings == topic.settings;
+        return old.id == topic.id && old.partitions == topic.partitions && old.settings == topic.settings &&
+               held_back_limits(old, {}) == held_back_limits(topic, {});
       };
       try {
         lock_.add_topic(name);
@@ -321,6 +325,22 @@ class Copier {
         record(error.within("cannot ask the source what it has erased"));
       }
       mirror.carry_out(assignments, failed);
+    }
+  }
+
+  /// An erasure whose bound the copy has yet to reach is pending only because the copy lags.
+  void name_unfinished_erasures() {
+    for (const CopyProgress& progress : place_.meter.partitions()) {
+      const Partition partition = place_.directory.partition(progress.id);
+      const auto is_due = [&](const Erasure& erasure) { return erasure.bound.end <= progress.end; };
+      try {
+        if (std::ranges::any_of(pending_erasures(partition), is_due)) {
+          fail(ErrorCode::condition_failed, "{} may still hold a key that is erased at the source",
+               partition.directory());
+        }
+      } catch (const Error& error) {
+        record(error);
+      }
     }
   }
 

@@ -3,6 +3,8 @@
 #include <set>
 
 #include "libklog/client/local/local_target.h"
+#include "libklog/cluster/erasure/erasure_file.h"
+#include "libklog/cluster/erasure/partition_erasure.h"
 #include "libklog/cluster/follower/replicate_lock.h"
 #include "libklog/format/batch_builder.h"
 #include "libklog/group/committed_offsets.h"
@@ -103,6 +105,24 @@ void settle_fresh_copy(const LogDirectory& directory, const Partition& partition
   discard_partial_fresh_copy(partition);
 }
 
+/// No klog-replicate will finish these erasures any more. A failover must not wait for what keeps one from
+/// being carried out, such as a lack of room, so that is only told.
+void settle_erasures(const LogDirectory& directory, const Partition& partition, Offset end,
+                     const Notify& notify) {
+  // A damaged list erases nothing, so it needs no limit.
+  unless_error(ErrorCode::damaged, [&] { limit_erasures(partition, end, notify); });
+  std::vector<std::string> places;
+  try {
+    if (pending_erasures(partition).empty()) return;
+    const TopicSettings settings = directory.settings_of(directory.topic(partition.id().topic));
+    places = erase_in_background(partition, settings, notify, [] {});
+  } catch (const Error& error) {
+    places.emplace_back(error.what());
+  }
+  for (const std::string& place : places)
+    notify(fmt::format("{}: an erasure of its source is not finished: {}", partition.id(), place));
+}
+
 /// The role changes last, so that a partition that takes writes has nothing left to be done.
 Promotion::Promoted promote_partition(const LogDirectory& directory, const Partition& partition,
                                       const WriteClaim& claim, const Notify& notify) {
@@ -146,6 +166,7 @@ Promotion promote(FileSystem& fs, const Target& target, const Notify& notify) {
     lock.add_topic(partition.id().topic);
     settle_fresh_copy(directory, partition, claim, notify);
     ends[partition.id()] = open_as_follower(directory, partition, claim, notify).sync_all();
+    settle_erasures(directory, partition, ends[partition.id()], notify);
   }
   record_as_copies(directory, ends, notify);
   Promotion promotion;
