@@ -193,3 +193,16 @@ interrupt_fresh_start() {
   klog-cluster acl add data --user reader --allow describe-configs --topic orders
   run -0 klog-replicate "$ZMQ_URL" backup --once --config reader.conf
 }
+
+@test "a partition that is added and trimmed between two runs has a hole" {
+  echo 1 | klog-append data/events
+  klog-replicate data backup --once
+  klog-topic alter data/events --partitions 3
+  seq 3 | klog-append data/events -p 1
+  klog-topic trim data/events-1 --before latest
+  run -4 klog-replicate data backup --once
+  assert_contains "$output" 'events-1: the source has dropped offsets 0 to 2'
+  klog-topic alter data/events --partitions 4
+  echo 2 | klog-append data/events -p 3
+  klog-replicate data backup --once
+}

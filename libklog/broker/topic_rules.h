@@ -26,8 +26,6 @@ class SettingsResource {
   SettingsResource(Broker& broker, ResourceType type, std::string name);
 
   bool is_topic() const { return type_ == ResourceType::topic; }
-  /// By the names of topic settings.
-  const Properties& own() const { return own_; }
 
   /// These take a client's names, and change nothing on the disk.
   bool is_list(const std::string& name) const;
@@ -45,7 +43,7 @@ class SettingsResource {
   ResourceType type_;
   std::string name_;
   Properties before_;
-  Properties own_;
+  Properties own_;  ///< By the names of topic settings.
   Properties set_;
 };
 

@@ -4,6 +4,8 @@
 #include "libklog/broker/handlers/handlers.h"
 #include "libklog/broker/topic_rules.h"
 #include "libklog/cluster/model/cluster_view.h"
+#include "libklog/protocol/held_back_synonym.h"
+#include "libklog/storage/topic/copied_settings.h"
 
 namespace klog {
 namespace {
@@ -21,12 +23,28 @@ void show_majority(const ServedTopic& topic, std::vector<DescribeConfigsResponse
   }
 }
 
+std::vector<DescribeConfigsResponse::Setting> describe_topic_settings(const Broker& broker,
+                                                                      const ServedTopic& served) {
+  const Topic& topic = served.topic;
+  const Properties defaults = topic.copied ? broker.directory.defaults() : Properties();
+  const Properties in_force = settings_in_force(topic, defaults);
+  auto settings = describe_settings(broker, &in_force);
+  show_majority(served, settings);
+  for (const auto& [name, value] : held_back_limits(topic, defaults)) {
+    const SettingSource source =
+        topic.settings.contains(name) ? SettingSource::topic : SettingSource::built_in;
+    std::ranges::find(settings, name, &DescribeConfigsResponse::Setting::name)
+        ->synonyms.push_back({std::string(held_back_prefix) + name, value, source});
+  }
+  return settings;
+}
+
 std::vector<DescribeConfigsResponse::Setting> settings_for(Broker& broker,
                                                            const DescribeConfigsRequest::Resource& asked,
                                                            bool with_synonyms) {
   const SettingsResource resource(broker, asked.type, asked.name);
-  auto settings = describe_settings(broker, resource.is_topic() ? &resource.own() : nullptr);
-  if (resource.is_topic()) show_majority(*broker.catalog->get(asked.name), settings);
+  auto settings = resource.is_topic() ? describe_topic_settings(broker, *broker.catalog->get(asked.name))
+                                      : describe_settings(broker, nullptr);
   std::erase_if(settings, [&](const DescribeConfigsResponse::Setting& setting) {
     // A broker without a name stands for what was set for the whole cluster.
     if (asked.name.empty() && setting.source != SettingSource::cluster) return true;

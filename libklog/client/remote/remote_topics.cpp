@@ -1,10 +1,12 @@
 #include "libklog/client/remote/remote_topics.h"
 
 #include "libklog/base/text.h"
+#include "libklog/protocol/held_back_synonym.h"
 #include "libklog/protocol/messages/create_topics.h"
 #include "libklog/protocol/messages/describe_configs.h"
 #include "libklog/protocol/messages/list_offsets.h"
 #include "libklog/protocol/messages/offset_for_leader_epoch.h"
+#include "libklog/storage/topic/copied_settings.h"
 #include "libklog/storage/topic/setting_catalog.h"
 
 namespace klog {
@@ -24,8 +26,23 @@ void take_setting(const DescribeConfigsResponse::Setting& setting, Topic& topic,
   });
 }
 
+/// A server does not tell which of a copy's other settings are its source's, so they count as set there.
+void take_held_back_limits(const std::vector<DescribeConfigsResponse::Setting>& settings, Topic& topic) {
+  std::optional<CopiedSettings> copied;
+  for (const auto& setting : settings) {
+    for (const auto& synonym : setting.synonyms) {
+      if (!synonym.name.starts_with(held_back_prefix) || !synonym.value) continue;
+      if (!copied) copied = CopiedSettings{.set_here = topic.settings};
+      copied->set_here.erase(setting.name);
+      if (synonym.source == SettingSource::topic)
+        copied->of_source[setting.name] = normalize_setting(setting.name, *synonym.value);
+    }
+  }
+  if (copied) set_copied_settings(topic, std::move(*copied));
+}
+
 void load_some_settings(Cluster& cluster, std::span<Topic> topics, Properties& inherited) {
-  DescribeConfigsRequest request;
+  DescribeConfigsRequest request{.wants_synonyms = true};
   for (const Topic& topic : topics) request.resources.push_back({.name = topic.name});
   for (const auto& resource : cluster.call_any(std::move(request)).resources) {
     const auto topic = std::ranges::find(topics, resource.name, &Topic::name);
@@ -34,6 +51,7 @@ void load_some_settings(Cluster& cluster, std::span<Topic> topics, Properties& i
                         resource.error != KafkaError::unknown_topic_or_partition;
     if (topic->has_policy) check_answer(resource.error, resource.name, resource.message);
     for (const auto& setting : resource.settings) take_setting(setting, *topic, inherited);
+    take_held_back_limits(resource.settings, *topic);
   }
 }
 

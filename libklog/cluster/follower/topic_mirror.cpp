@@ -3,6 +3,7 @@
 #include "libklog/cluster/follower/copy_permissions.h"
 #include "libklog/cluster/follower/failure_of.h"
 #include "libklog/storage/partition/log_bounds.h"
+#include "libklog/storage/replica/follower_log.h"
 #include "libklog/storage/replica/role.h"
 #include "libklog/storage/topic/copied_settings.h"
 #include "libklog/storage/topic/partition_directories.h"
@@ -39,8 +40,10 @@ Topic adopt(const Workplace& place, Topic topic, const std::string& source, bool
   if (local) check_local_topic(place.directory, *local, topic, source, demote);
   if (topic.id.empty()) topic.id = local && !local->id.empty() ? local->id : new_topic_id();
   topic.set_partition_count(std::max(topic.partition_count(), local ? local->partition_count() : 0));
+  // A standby must not delete what its source, if that is or was a copy itself, holds back from retention.
+  Properties of_source = place.keeps_old ? topic.settings : settings_in_force(topic, {});
   // What a demoted topic had while it took writes was not set on a copy, and gives way to the source's.
-  set_copied_settings(topic, {.of_source = topic.settings,
+  set_copied_settings(topic, {.of_source = std::move(of_source),
                               .set_here = local && local->copied ? local->copied->set_here : Properties(),
                               .keeps_old = place.keeps_old});
   editor.adopt(topic);
@@ -54,6 +57,7 @@ std::vector<Fence> mirror_topic(Workplace& place, const Topic& sources, const st
   const std::string source = fmt::format("{}/{}", source_name, sources.name);
   const Topic topic = adopt(place, sources, source, demote);
   prepare_copy_partitions(place.directory, topic, source_name);
+  const std::optional<int32_t> first_added = first_announced_partition(place.directory, topic.name);
   std::vector<Fence> fences(topic.partitions.size());
   std::vector<std::exception_ptr> failures(topic.partitions.size());
   place.visit_each(topic.partitions, [&](int32_t number) {
@@ -62,13 +66,15 @@ std::vector<Fence> mirror_topic(Workplace& place, const Topic& sources, const st
       fences[number] = {topic.id, partition.state().leader_epoch};
       assign_role(partition, place.claim, {topic.id, Role::follower, fences[number].epoch, source},
                   place.notify);
+      if (first_added > 0 && number >= *first_added)
+        expect_all_records(
+            {partition, place.claim, fences[number], TopicSettings(topic.settings), place.notify});
     });
   });
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
-  if (first_announced_partition(place.directory, topic.name))
-    TopicEditor(place.directory, place.notify).make_announced_partitions(topic);
+  if (first_added) TopicEditor(place.directory, place.notify).make_announced_partitions(topic);
   return fences;
 }
 

@@ -7,6 +7,10 @@ namespace {
 /// copy from a new one, which may begin wherever its source does without having missed anything.
 constexpr int64_t copied_while_empty = 1;
 
+bool is_new_copy(const Replica& replica) {
+  return replica.standing().position.end == Offset(0) && replica.copied_under() == 0;
+}
+
 }  // namespace
 
 FollowerLog::FollowerLog(FollowerSetup setup, bool is_copy)
@@ -50,7 +54,7 @@ void FollowerLog::take(const SourceFacts& facts, Bytes batches, Offset high_wate
 
 void FollowerLog::take_into_partition(const SourceFacts& facts, Bytes batches, Offset high_watermark) {
   const Offset before = end();
-  const bool is_new = before == Offset(0) && kept_->copied_under() == 0;
+  const bool is_new = is_new_copy(*kept_);
   const bool misses_tombstones = kept_->misses_tombstones(facts);
   if (has_partial_ && facts.through > before) discard_fresh_copy();
   kept_->take(facts, batches, high_watermark);
@@ -85,6 +89,11 @@ void FollowerLog::discard_fresh_copy() {
   suspend_fresh_copy();
   discard_partial_fresh_copy(setup_.partition);
   has_partial_ = false;
+}
+
+void expect_all_records(const FollowerSetup& setup) {
+  const std::shared_ptr<Replica> replica = setup.open();
+  if (is_new_copy(*replica)) replica->set_copied_under(copied_while_empty);
 }
 
 }  // namespace klog

@@ -31,7 +31,12 @@ void gather(const Partition& partition, const ReplicaPosition& position, int64_t
     news.through = batch.next_offset();
     if (news.through == news.end || std::ssize(news.batches) >= max_bytes) return;
   }
-  news.through = std::max(news.through, std::min(reader.position(), news.end));
+  // A copy may end in a hole. The reader stops before it, and only the empty last segment tells where it
+  // ends.
+  const std::vector<Segment> segments =
+      reader.position() < news.end ? partition.segments() : std::vector<Segment>();
+  const Offset reached = std::max(reader.position(), segments.empty() ? Offset(0) : segments.back().base);
+  news.through = std::max(news.through, std::min(reached, news.end));
 }
 
 ReplicaNews read_once(const Partition& partition, const ReplicaPosition& position, Offset below,
