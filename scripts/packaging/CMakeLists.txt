@@ -26,7 +26,7 @@ endforeach()
 install(FILES ${root}/completions/_klog DESTINATION ${share}/zsh/site-functions)
 
 # Laid out as in the checkout, so that the links between them hold.
-install(FILES ${root}/README.md TYPE DOC)
+install(FILES ${root}/README.md ${root}/CHANGELOG.md TYPE DOC)
 install(DIRECTORY ${root}/docs ${root}/examples TYPE DOC USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ${root}/man TYPE DOC FILES_MATCHING PATTERN *.[57].scd)
 
