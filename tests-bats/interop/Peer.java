@@ -41,7 +41,7 @@ public class Peer {
 
   Peer(String address, List<String> assignments) {
     common.put("bootstrap.servers", address);
-    for (String assignment : assignments) common.put(assignment.split("=")[0], assignment.split("=")[1]);
+    for (String assignment : assignments) common.put(assignment.split("=")[0], assignment.split("=", 2)[1]);
   }
 
   public static void main(String[] arguments) throws Exception {
@@ -97,7 +97,7 @@ public class Peer {
 
   void create(String topic, int partitions, List<String> assignments) throws Exception {
     var configs = new HashMap<String, String>();
-    for (String assignment : assignments) configs.put(assignment.split("=")[0], assignment.split("=")[1]);
+    for (String assignment : assignments) configs.put(assignment.split("=")[0], assignment.split("=", 2)[1]);
     try (var admin = Admin.create(settings(Map.of()))) {
       admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1).configs(configs))).all().get();
     }
