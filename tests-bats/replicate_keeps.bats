@@ -206,3 +206,16 @@ interrupt_fresh_start() {
   echo 2 | klog-append data/events -p 3
   klog-replicate data backup --once
 }
+
+@test "a partition that a backup has lost is copied again, and has a hole where the source has trimmed" {
+  seq 3 | klog-append data/events
+  klog-replicate data backup --once
+  rm -r backup/events-0
+  run -0 klog-replicate data backup --once
+  assert_contains "$output" "backup/events-0: the partition's directory is missing"
+  klog-topic trim data/events-0 --before 2
+  rm -r backup/events-0
+  run -4 klog-replicate data backup --once
+  assert_contains "$output" 'events-0: the source has dropped offsets 0 to 1'
+  assert_equal "$(klog-read backup/events)" 3
+}

@@ -1,5 +1,7 @@
 #include "libklog/cluster/follower/topic_mirror.h"
 
+#include <set>
+
 #include "libklog/cluster/follower/copy_permissions.h"
 #include "libklog/cluster/follower/failure_of.h"
 #include "libklog/storage/partition/log_bounds.h"
@@ -50,14 +52,27 @@ Topic adopt(const Workplace& place, Topic topic, const std::string& source, bool
   return topic;
 }
 
+/// The empty partitions that are no new copies: those that the source has added since the topic was last
+/// copied, and those whose directories a copy that keeps old records has lost.
+std::set<int32_t> partitions_owed_all_records(const Workplace& place, const Topic& topic) {
+  const int32_t first_added = first_announced_partition(place.directory, topic.name).value_or(0);
+  std::set<int32_t> numbers;
+  for (const int32_t number : topic.partitions) {
+    const auto lost = find_lost_directory(place.directory.partition({topic.name, number}));
+    if (lost) place.notify(fmt::format("{}: {}; copying it again", lost->file, lost->cause));
+    if ((lost && place.keeps_old) || (first_added > 0 && number >= first_added)) numbers.insert(number);
+  }
+  return numbers;
+}
+
 }  // namespace
 
 std::vector<Fence> mirror_topic(Workplace& place, const Topic& sources, const std::string& source_name,
                                 bool demote) {
   const std::string source = fmt::format("{}/{}", source_name, sources.name);
   const Topic topic = adopt(place, sources, source, demote);
+  const std::set<int32_t> owed_all_records = partitions_owed_all_records(place, topic);
   prepare_copy_partitions(place.directory, topic, source_name);
-  const std::optional<int32_t> first_added = first_announced_partition(place.directory, topic.name);
   std::vector<Fence> fences(topic.partitions.size());
   std::vector<std::exception_ptr> failures(topic.partitions.size());
   place.visit_each(topic.partitions, [&](int32_t number) {
@@ -66,7 +81,7 @@ std::vector<Fence> mirror_topic(Workplace& place, const Topic& sources, const st
       fences[number] = {topic.id, partition.state().leader_epoch};
       assign_role(partition, place.claim, {topic.id, Role::follower, fences[number].epoch, source},
                   place.notify);
-      if (first_added > 0 && number >= *first_added)
+      if (owed_all_records.contains(number))
         expect_all_records(
             {partition, place.claim, fences[number], TopicSettings(topic.settings), place.notify});
     });
@@ -74,7 +89,8 @@ std::vector<Fence> mirror_topic(Workplace& place, const Topic& sources, const st
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
-  if (first_added) TopicEditor(place.directory, place.notify).make_announced_partitions(topic);
+  if (first_announced_partition(place.directory, topic.name))
+    TopicEditor(place.directory, place.notify).make_announced_partitions(topic);
   return fences;
 }
 

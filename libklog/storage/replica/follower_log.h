@@ -49,8 +49,8 @@ class FollowerLog {
   std::shared_ptr<Replica> fresh_;
 };
 
-/// For a partition that the source has added to a topic since that was last copied. Unlike a new copy, it has
-/// a hole if the source has dropped its first records.
+/// For an empty partition of a topic that has been copied before. Unlike a new copy, it has a hole if the
+/// source has dropped its first records.
 void expect_all_records(const FollowerSetup& setup);
 
 }  // namespace klog
