@@ -33,6 +33,9 @@ first_is() {
     assert_refused 1 'every replica' klog-retain n1 "$flag"
     assert_refused 1 'every replica' klog-retain n1/t "$flag"
   done
+  mkdir elsewhere
+  ln -s ../n1/t-0 elsewhere/t-0
+  assert_refused 1 'every replica' klog-retain elsewhere --max-size 0
   run -4 klog-retain n1 --keep-unread billing --dry-run
   assert_contains "$output" retention.keep.unread=billing
 

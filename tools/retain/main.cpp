@@ -25,6 +25,18 @@ void refuse_limits_on_node(const LogDirectory& directory) {
        directory.path(), node->broker, shell_word(node->urls[node->broker]));
 }
 
+/// A replica may be reached outside its node's directory, as on the disk to which a link there leads.
+void refuse_limits_on_replica(const Partition& partition) {
+  bool in_cluster = false;
+  // Retention itself reports a damaged state.
+  unless_error(ErrorCode::damaged, [&] { in_cluster = partition.state().in_cluster; });
+  if (!in_cluster) return;
+  fail(ErrorCode::not_permitted,
+       "{} belongs to a cluster, where --max-age, --max-size and --total-size would spread to every replica; "
+       "set retention.ms or retention.bytes with klog-topic alter at the cluster's URL",
+       partition.directory());
+}
+
 LocalTarget resolve_target(const RetainOptions& options) {
   LocalTarget target(real_file_system(), options.target.resolve());
   refuse_read_only(target.target());
@@ -142,6 +154,7 @@ class RetainRun {
         count_as_skipped(summarize_segments(partition));
         return ExitStatus::done;
       }
+      if (options_.limits.any()) refuse_limits_on_replica(partition);
       limits->keep_from = unread_.first_unread(settings, partition);
       retentions_.emplace_back(partition, settings, *limits, now_,
                                [this](const Partition& read, size_t done, size_t all) {
