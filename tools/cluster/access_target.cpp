@@ -21,6 +21,7 @@ void AccessTarget::check_rules_can_be_enforced() const {
   FileSystem& fs = real_file_system();
   const Path directory = parse_as_log_directory(fs, text_).log_directory;
   if (!is_served_without_authentication(fs, directory)) return;
+  refuse_on_cluster_node(LogDirectory(fs, directory));
   fail(ErrorCode::not_permitted,
        "the server of {} has no authentication, so the rule would have no effect; stop the server, add the "
        "rule, and start it with authentication",
