@@ -89,7 +89,7 @@ repair_first_batch() {
 }
 
 @test "flags apply to a copy that holds back its source's retention" {
-  two_segments t -c retention.ms=60d
+  two_segments t -c retention.ms=7d
   klog-replicate data backup --once
   klog-retain backup --max-age 14d
   assert_read new backup/t
