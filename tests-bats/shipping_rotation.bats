@@ -209,6 +209,27 @@ start_again() {
   done
 }
 
+@test "a copy named FILE.old shows a truncation after which the file begins as before" {
+  for _ in 1 2 3; do
+    write ok && ship_quietly
+    cp app.log app.log.old && : >app.log
+  done
+  write ok && ship_quietly
+  write a && cp app.log app.log.old && : >app.log
+  write ok && write b && ship_quietly
+  assert_stored "ok ok ok ok a ok b"
+}
+
+@test "FILE may be named like an archive, and be rotated by rename" {
+  local FILE=app.log.gz
+  gzip <<<a >app.log.gz && ship
+  gzip <<<b >>app.log.gz && mv app.log.gz app.log.2.gz
+  tick && gzip <<<c >app.log.1.gz
+  tick && gzip <<<d >app.log.gz
+  ship_quietly
+  assert_stored "a b c d"
+}
+
 @test "a copy that has only been touched is not stored again" {
   write a && ship
   write b && rotate copytruncate "rotate 3"

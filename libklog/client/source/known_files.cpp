@@ -35,6 +35,7 @@ class KnownFileFinder {
 
   void find_elsewhere() {
     unclaimed_.others = list_others(fs_, place_);
+    has_listed_others_ = true;
     claim(unclaimed_.others, &KnownFileFinder::is_same_file);
     const bool has_same_inode =
         has_found_any() || (live_ && was_live_ != nullptr && !is_live_file_replaced());
@@ -110,8 +111,18 @@ class KnownFileFinder {
     return file.has_rotation_suffix || (!file.is_live() && file.shape == place_.habits.shape);
   }
 
+  /// The name that a rotator gives if it keeps just one file.
+  Path sole_copy_path() const { return place_.live.native() + ".old"; }
+
+  bool is_named_like_copy(const Sibling& file) const {
+    return has_usual_name(file) || (place_.habits.shape.empty() && file.path == sole_copy_path());
+  }
+
   bool is_same_file(Bookmark& bookmark, const Sibling& file) {
-    if (file.id() != bookmark.id || bookmark.is_packed != (file.packing != Packing::none)) return false;
+    // A live file never counts as compressed, even if it is named like an archive.
+    const bool keeps_packing = bookmark.is_packed == (file.packing != Packing::none) ||
+                               (bookmark.is_live && file.packing == packing_of(place_.live));
+    if (file.id() != bookmark.id || !keeps_packing) return false;
     if (file.is_live()) return bookmark.is_read() && probe_.begins_with(file, bookmark.taken);
     return (!bookmark.is_live && file.info.modified == bookmark.modified) ||
            (probe_.begins_with(file, bookmark.taken) && !is_overwritten_copy(bookmark, file));
@@ -121,7 +132,7 @@ class KnownFileFinder {
   /// a file that was live gets late lines, so a new time on a copy means that it holds a later generation.
   bool is_overwritten_copy(const Bookmark& bookmark, const Sibling& file) {
     if (bookmark.is_live || bookmark.state == State::foreign || bookmark.modified == FileTime()) return false;
-    if (!live_ || was_live_ == nullptr || is_live_file_replaced() || !has_usual_name(file)) return false;
+    if (!live_ || was_live_ == nullptr || is_live_file_replaced() || !is_named_like_copy(file)) return false;
     const Bookmark& current = was_live_->bookmark;
     if (file.info.id.born <= live_->info.id.born || file.is_older_than(current.modified)) return false;
     // With nothing to compare, a long copy has more likely been touched than written again.
@@ -187,18 +198,28 @@ class KnownFileFinder {
   void check_for_truncation() {
     const Bookmark& bookmark = was_live_->bookmark;
     if (live_->info.modified == bookmark.modified) return;
-    const auto copy = std::ranges::find_if(unclaimed_.related, [&](const Sibling& file) {
+    if (claim_copy_of_truncated(unclaimed_.related) || !fs_.exists(sole_copy_path())) return;
+    if (!has_listed_others_) unclaimed_.others = list_others(fs_, place_);
+    claim_copy_of_truncated(unclaimed_.others);
+  }
+
+  /// Moves the generation that was live to its copy among `files`. Returns false if there is none.
+  bool claim_copy_of_truncated(Siblings& files) {
+    const Bookmark& bookmark = was_live_->bookmark;
+    const auto copy = std::ranges::find_if(files, [&](const Sibling& file) {
+      if (file.kind == Sibling::Kind::other && !is_named_like_copy(file)) return false;
       if (file.is_older_than(bookmark.modified) || !probe_.begins_with(file, bookmark.taken)) return false;
       if (probe_.is_rewritten_since(*live_, file))
-        return has_usual_name(file) || !file.existed_at(bookmark.seen);
-      return has_usual_name(file) && file.info.modified <= live_->info.modified &&
+        return is_named_like_copy(file) || !file.existed_at(bookmark.seen);
+      return is_named_like_copy(file) && file.info.modified <= live_->info.modified &&
              !probe_.begins_with(*live_, file);
     });
-    if (copy == unclaimed_.related.end()) return;
+    if (copy == files.end()) return false;
     was_live_->reader.reset();
     was_live_->move_to(*copy);
-    unclaimed_.related.erase(copy);
+    files.erase(copy);
     unclaimed_.related.push_back(*live_);
+    return true;
   }
 
   FileSystem& fs_;
@@ -208,6 +229,7 @@ class KnownFileFinder {
   UnclaimedFiles unclaimed_;
   std::optional<Sibling> live_;
   Generation* was_live_ = nullptr;
+  bool has_listed_others_ = false;
   bool has_directory_moved_ = false;  ///< All files have new inodes, and perhaps new times, as after cp -r.
 };
 
