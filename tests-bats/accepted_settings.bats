@@ -3,11 +3,12 @@
 
 load support
 load server
+load cluster
 load topics
 
-# syncs: how many the server has made.
+# syncs LOG: how many the server with that log has made.
 syncs() {
-  curl --silent --noproxy '*' "$(tail -1 "$BATS_TEST_TMPDIR/server.ready")" |
+  curl --silent --noproxy '*' "$(grep -o 'http://.*/metrics' "$1")" |
     awk '$1 == "klog_sync_duration_seconds_count" { print $2 }'
 }
 
@@ -35,12 +36,13 @@ syncs() {
   klog-topic create data/messages -c flush.messages=2
   klog-topic create data/ms -c flush.ms=0
   start_server data --metrics 127.0.0.1:0
+  wait_until grep -q /metrics "$BATS_TEST_TMPDIR/server.log"
   local number before
   for number in {1..8}; do klog-append "$KAFKA_URL/messages" --acks 1 <<<"$number"; done
-  before=$(syncs)
+  before=$(syncs "$BATS_TEST_TMPDIR/server.log")
   ((before >= 4))
   for number in {1..8}; do klog-append "$ZMQ_URL/ms" --acks 1 --print-offsets <<<"$number"; done >offsets
-  (($(syncs) >= before + 8))
+  (($(syncs "$BATS_TEST_TMPDIR/server.log") >= before + 8))
   assert_equal "$(cut -f2 offsets)" "$(seq 0 7)"
 }
 
@@ -56,4 +58,16 @@ syncs() {
   echo log.cleaner.enable=false >server.properties
   assert_refused 2 '--maintain never' klog-serve data --listen kafka://127.0.0.1:0 --config server.properties
   start_server data --config server.properties --maintain never
+}
+
+@test "a cluster's leader obeys flush.messages too, with flush.on.ack=false" {
+  start_zookeeper
+  # shellcheck disable=SC2034
+  NODE_OPTIONS=(--metrics 127.0.0.1:0)
+  start_nodes 1
+  klog-topic create "$URL/t" -c flush.on.ack=false -c flush.messages=1
+  local acks
+  for acks in 1 all 1 all 1 all; do klog-append "$URL/t" --acks "$acks" <<<"$acks"; done
+  (($(syncs serve-1.log) >= 6))
+  assert_read '1 all 1 all 1 all' "$URL/t"
 }
