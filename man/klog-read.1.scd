@@ -203,10 +203,9 @@ The tokens are those of *kcat*(1).
 
 *4*
 	*--timeout* came too early, records were deleted before they were read, or
-	*--reset fail* has applied. Or
-	the directory is a broker's, and some of what was asked for is on
-	other brokers or in tiered storage; the rest was printed. That does not apply
-	if one partition that is here was named.
+	*--reset fail* has applied. Or the directory is a broker's, and some of what
+	was asked for is on other brokers or in tiered storage; the rest was printed.
+	That does not apply if one partition that is here was named.
 
 # EXAMPLES
 
