@@ -49,6 +49,8 @@ assert_append_refused() {
   mv data/t-1 away
   run -3 --separate-stderr klog-topic describe "$(topic)" --json
   assert_equal "$(jq .partition <<<"$output")" 0
+  run -3 klog-group describe "$PLACE" g
+  run -3 klog-group list "$PLACE" --json
   run -3 klog-topic trim "$(topic)" --before latest
   run -3 klog-group reset "$(topic)" g --to latest
   run -3 klog-group import "$PLACE" g <<<t,1,2

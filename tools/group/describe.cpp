@@ -1,5 +1,7 @@
 // The subcommands that only read.
 
+#include <algorithm>
+
 #include "libklog/base/escape.h"
 #include "libklog/base/text.h"
 #include "tools/group/offsets_csv.h"
@@ -24,6 +26,10 @@ std::optional<int64_t> total_lag(const GroupDescription& group) {
   return total;
 }
 
+bool has_damage(const GroupDescription& group) {
+  return std::ranges::any_of(group.partitions, &GroupProgress::is_damaged);
+}
+
 ExitStatus list(const ReportOptions& options) {
   const auto admin = groups_of(options.target.resolve());
   Output output;
@@ -33,10 +39,11 @@ ExitStatus list(const ReportOptions& options) {
     return ExitStatus::done;
   }
   Report report(output, {{"group"}, {"members"}, {"partitions"}, {"lag"}}, /*json=*/true);
-  for (const GroupDescription& group : admin->describe_all())
+  const std::vector<GroupDescription> groups = admin->describe_all();
+  for (const GroupDescription& group : groups)
     report.add({group.name, group.members, group.partitions.size(), total_lag(group)});
   report.finish();
-  return ExitStatus::done;
+  return std::ranges::any_of(groups, has_damage) ? ExitStatus::damaged : ExitStatus::done;
 }
 
 bool is_within(int64_t max_lag, const GroupProgress& row) {
@@ -58,6 +65,7 @@ ExitStatus describe(const ReportOptions& options) {
                 row.log ? Cell(row.log->end) : Cell(), row.lag, row.lost, row.member});
   }
   report.finish();
+  if (has_damage(group)) return ExitStatus::damaged;
   ExitStatus status = ExitStatus::done;
   for (const GroupProgress& row : group.partitions) {
     if (options.max_lag && !is_within(*options.max_lag, row)) status = ExitStatus::condition_failed;

@@ -160,7 +160,8 @@ class LocalGroupAdmin final : public GroupAdmin {
     const Partition partition = directory_.partition(row.id);
     const Offset start = find_log_start(partition);
     const LogEnd end = find_log_end(partition);
-    if (end.damaged)
+    row.is_damaged = end.damaged;
+    if (row.is_damaged)
       return notify_(fmt::format("{}: damage hides the end; run klog-check", partition.directory()));
     if (row.committed > end.offset && partition.state().role == Role::follower) {
       row.log = OffsetRange{start, std::max(start, end.offset)};
