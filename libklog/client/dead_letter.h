@@ -17,7 +17,7 @@ constexpr std::string_view timestamp = "klog.origin.timestamp";
 constexpr std::string_view group = "klog.group";
 constexpr std::string_view attempts = "klog.attempts";
 constexpr std::string_view cause = "klog.cause";
-constexpr std::array all{topic, partition, offset, timestamp, group, attempts, cause};
+inline constexpr std::array all{topic, partition, offset, timestamp, group, attempts, cause};
 }  // namespace dead_letter_header
 
 /// The headers that a record had before it first went into a dead letter topic.

@@ -10,9 +10,9 @@
 namespace klog {
 namespace {
 
-std::optional<FileId> identity_of(const Partition& partition) {
-  const auto directory = partition.fs().info(partition.directory());
-  return directory ? std::optional(directory->id) : std::nullopt;
+/// A missing directory has the default identity.
+FileId identity_of(const Partition& partition) {
+  return partition.fs().info(partition.directory()).value_or(FileInfo()).id;
 }
 
 }  // namespace
@@ -64,15 +64,15 @@ ExitStatus for_each_partition(const LocalTarget& target,
 }
 
 ExitStatus visit_partition(const Partition& partition, const std::function<ExitStatus()>& visit) {
-  std::optional<FileId> before;
+  FileId before;
   try {
     before = identity_of(partition);
-    if (const auto lost = before ? std::nullopt : find_lost_directory(partition)) lost->raise();
+    if (const auto lost = before == FileId() ? find_lost_directory(partition) : std::nullopt) lost->raise();
     return visit();
   } catch (const Error& error) {
     bool has_gone = false;
     if (error.code() == ErrorCode::not_found)
-      succeeds([&] { has_gone = !before || identity_of(partition) != before; });
+      succeeds([&] { has_gone = before == FileId() || identity_of(partition) != before; });
     return has_gone ? ExitStatus::done : complain(error);
   }
 }
