@@ -15,6 +15,19 @@ FileId identity_of(const Partition& partition) {
   return partition.fs().info(partition.directory()).value_or(FileInfo()).id;
 }
 
+ExitStatus visit_unless_deleted(const Partition& partition, const std::function<ExitStatus()>& visit) {
+  const FileId before = identity_of(partition);
+  try {
+    if (const auto lost = before == FileId() ? find_lost_directory(partition) : std::nullopt) lost->raise();
+    return visit();
+  } catch (const Error& error) {
+    const bool has_gone =
+        error.code() == ErrorCode::not_found && (before == FileId() || identity_of(partition) != before);
+    if (!has_gone) throw;
+    return ExitStatus::done;
+  }
+}
+
 }  // namespace
 
 void warn_if_misdirected(const LocalTarget& target) {
@@ -64,16 +77,10 @@ ExitStatus for_each_partition(const LocalTarget& target,
 }
 
 ExitStatus visit_partition(const Partition& partition, const std::function<ExitStatus()>& visit) {
-  FileId before;
   try {
-    before = identity_of(partition);
-    if (const auto lost = before == FileId() ? find_lost_directory(partition) : std::nullopt) lost->raise();
-    return visit();
+    return visit_unless_deleted(partition, visit);
   } catch (const Error& error) {
-    bool has_gone = false;
-    if (error.code() == ErrorCode::not_found)
-      succeeds([&] { has_gone = before == FileId() || identity_of(partition) != before; });
-    return has_gone ? ExitStatus::done : complain(error);
+    return complain(error);
   }
 }
 
