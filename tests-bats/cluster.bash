@@ -22,6 +22,8 @@ while len(held) < int(sys.argv[1]):
     except OSError:
         one.close()
 ports = " ".join(str(one.getsockname()[1]) for one in held)
+for one in held:  # Before they are printed, as the caller does not wait for this process to end.
+    one.close()
 given.write_text(f"{given.read_text()} {ports}")
 print(ports)
 PYTHON
