@@ -46,7 +46,7 @@ need_files() {
   assert_refused 1 'limit of 900' rule "$(letters $((room + 1)))"
   rule "$(letters "$room")"
   assert_equal "$(wc -c <data/klog.acls)" $((900 * 1024))
-  start_server
+  start_server data -c sasl.enabled.mechanisms=SCRAM-SHA-256
 }
 
 @test "a password's hash has 4,096 to 16,384 iterations" {
