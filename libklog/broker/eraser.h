@@ -26,7 +26,7 @@ class Eraser {
  private:
   using Places = std::vector<std::string>;
 
-  Places erase_in(const std::string& topic);
+  Places erase_in(const std::string& name);
   std::vector<int32_t> partitions_without_pending(const std::string& topic) const;
 
   LogDirectory directory_;

@@ -1,4 +1,4 @@
-"""Usage: fetch_answers.py NAME. Runs klog's tools against a mock cluster that answers fetches as Kafka may."""
+"""Usage: fetch_answers.py NAME. Runs klog's tools on a mock cluster whose fetches bring nothing."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""Usage: server_answers.py NAME URL. Checks answers of a klog-serve on `data` in which it could differ from Kafka."""
+"""Usage: server_answers.py NAME URL. Checks answers in which klog-serve could differ from Kafka."""
 
 import subprocess
 import sys

@@ -170,7 +170,8 @@ class KnownFileFinder {
     if (file.packing == Packing::none) {
       const bool is_truncated =
           live_ && live_->id() == bookmark.id && file.info.modified <= live_->info.modified;
-      if (!is_truncated && !(has_directory_moved_ && file.kind == Sibling::Kind::related)) return false;
+      const bool has_moved_along = has_directory_moved_ && file.kind == Sibling::Kind::related;
+      if (!is_truncated && !has_moved_along) return false;
     }
     return name.native().starts_with(place_.live.filename().native()) || !file.existed_at(bookmark.seen);
   }

@@ -43,8 +43,8 @@ class TombstoneGuard {
 
   bool is_needed(int32_t partition, const Record& tombstone);
   void survey();
-  void collect_tombstones(int32_t partition);
-  void find_older_values(int32_t partition);
+  void collect_tombstones(int32_t number);
+  void find_older_values(int32_t number);
   bool is_elsewhere(const Partition& partition) const;
 
   LogDirectory directory_;

@@ -97,7 +97,7 @@ NullableBytes JsonLine::text_of(Bytes value) {
   if (value.starts_with('"')) {
     const auto text = unquoted(value);
     if (!text) fail(ErrorCode::bad_input, "bad JSON: a string holds a bad escape");
-    return *text;
+    return text;
   }
   if (value == "null") return std::nullopt;
   if (value.starts_with('{') || value.starts_with('[') || is_json_number(value) || value == "true" ||
