@@ -52,8 +52,10 @@ class LocalAdmin final : public Admin {
   // A mistake in these two must show before the editor creates the log directory.
   void create(const std::string& topic, const TopicChange& change) override {
     TopicEditor::check(topic, change);
-    if (!target_.directory().find_topic(topic))
-      TopicEditor::check_takes_new_partitions(target_.directory(), topic);
+    const LogDirectory& directory = target_.directory();
+    // While Kafka runs, the editor refuses, and says so.
+    if (!directory.find_topic(topic) && !is_kafka_running(directory.fs(), directory.path()))
+      TopicEditor::check_takes_new_partitions(directory, topic);
     editor().create(topic, change);
   }
   void alter_defaults(const TopicChange& change) override {

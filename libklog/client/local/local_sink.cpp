@@ -29,7 +29,9 @@ Topic find_or_create(const LogDirectory& directory, const Target& target, const 
   }
   const int32_t count = options.new_topic.partitions.value_or(directory.default_partition_count());
   if (target.partition >= count) fail_no_room_in_new_topic(target);
-  TopicEditor::check_takes_new_partitions(directory, target.topic);
+  // While Kafka runs, the editor refuses, and says so.
+  if (!is_kafka_running(directory.fs(), directory.path()))
+    TopicEditor::check_takes_new_partitions(directory, target.topic);
   TopicEditor editor(directory, options.notify);
   // Another writer may have been first.
   if (auto topic = directory.find_topic(target.topic)) return std::move(*topic);

@@ -102,9 +102,6 @@ void TopicEditor::check_name_is_free(const LogDirectory& directory, std::string_
 
 void TopicEditor::check_takes_new_partitions(const LogDirectory& directory, std::string_view name) {
   if (!directory.belongs_to_kafka()) return;
-  if (is_kafka_running(directory.fs(), directory.path()))
-    fail(ErrorCode::busy, "Kafka is running on {}; create the partitions of {} through it", directory.path(),
-         name);
   fail(ErrorCode::not_permitted,
        "{} is a Kafka broker's directory, and Kafka would rename a new partition of {} to -stray and never "
        "serve it; create that through Kafka, or use another directory",
