@@ -192,11 +192,11 @@ std::vector<Parser> make_parsers() {
                  TxnOffsetCommitRequest, DescribeProducersRequest, DescribeTransactionsRequest,
                  ListTransactionsRequest, WriteMarkersRequest, FindTransactionsRequest>(),
       std::back_inserter(parsers));
-  std::ranges::move(parsers_of<AlterPartitionReassignmentsRequest, ElectLeadersRequest,
-                               AlterReplicaLogDirsRequest, DescribeTopicPartitionsRequest,
-                               ListConfigResourcesRequest, DescribeClientQuotasRequest,
-                               AlterClientQuotasRequest>(),
-                    std::back_inserter(parsers));
+  std::ranges::move(
+      parsers_of<AlterPartitionReassignmentsRequest, ElectLeadersRequest, AlterReplicaLogDirsRequest,
+                 DescribeTopicPartitionsRequest, ListConfigResourcesRequest, DescribeClientQuotasRequest,
+                 AlterClientQuotasRequest>(),
+      std::back_inserter(parsers));
   std::ranges::move(parsers_of<ConsumerGroupHeartbeatRequest, ConsumerGroupDescribeRequest>(),
                     std::back_inserter(parsers));
   return parsers;

@@ -19,8 +19,8 @@ Verdict<Request> require(const Authorizer& by, Operation operation, const Call<R
 }
 
 /// Anybody who may connect may send these. DescribeCluster tells no more than Metadata does.
-template <OneOf<ApiVersionsRequest, SaslHandshakeRequest, SaslAuthenticateRequest, DescribeClusterRequest>
-              Request>
+template <
+    OneOf<ApiVersionsRequest, SaslHandshakeRequest, SaslAuthenticateRequest, DescribeClusterRequest> Request>
 Verdict<Request> authorize(const Authorizer& /*by*/, Call<Request>& /*call*/) {
   return {};
 }
