@@ -5,7 +5,7 @@
 
 #include "libklog/base/types.h"
 
-// The records of __klog_positions. The key of each is the transactional id that has written it.
+// The records of __klog_positions. A worker's key is the transactional id that has written it.
 
 namespace klog {
 

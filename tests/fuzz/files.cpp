@@ -8,6 +8,7 @@
 #include "libklog/format/envelope.h"
 #include "libklog/format/erasure_list.h"
 #include "libklog/format/manifest_entry.h"
+#include "libklog/format/mirror_position.h"
 #include "libklog/format/offsets_topic.h"
 #include "libklog/format/position_record.h"
 #include "libklog/format/producer_snapshot.h"
@@ -272,6 +273,12 @@ std::vector<Parser> make_parsers() {
             {CurrentAssignment{.assigned = {PartitionById()}}.encode()}),
       meaning(meaning_of_offsets_record, ConsumerGroupKey{ConsumerGroupKey::Type::pattern, "g", "t"}.encode(),
               encode_pattern_topics({"t"}, no_timestamp)),
+      with_crc(
+          with_envelope_crc, [](Bytes value) { return MirrorPosition::decode(value).encode(); },
+          MirrorPosition{.owner = "owner", .runs = {{Offset(3), Offset(0), 4}}}.encode()),
+      with_crc(
+          with_envelope_crc, [](Bytes value) { return MirrorPage::decode(value).encode(); },
+          MirrorPage{{{Offset(3), Offset(0), 4}, {Offset(9), Offset(5), 1}}}.encode()),
   };
 }
 

@@ -1,6 +1,5 @@
 #include "libklog/net/metrics/metrics_server.h"
 #include "libklog/replication/fetcher/node_follower.h"
-#include "tools/replicate/lag_reporter.h"
 #include "tools/replicate/options.h"
 #include "tools/shared/cli/allocator.h"
 #include "tools/shared/cli/each_partition.h"
@@ -8,6 +7,8 @@
 #include "tools/shared/cli/quiet_log.h"
 #include "tools/shared/cli/readiness.h"
 #include "tools/shared/cli/tool.h"
+#include "tools/shared/copying/copy_metrics.h"
+#include "tools/shared/copying/lag_reporter.h"
 
 namespace klog {
 namespace {
@@ -25,18 +26,6 @@ BrokerLink connect_to_leader(const UrlOptions& urls, const LeaderAddress& leader
                                 .server_keys = {leader.key}};
   }
   return {address.endpoints.front(), "a leader's address", address.options};
-}
-
-void show_copy(const CopyMeter& meter, MetricsPage& page) {
-  const std::vector<CopyProgress> partitions = meter.partitions();
-  page.counter({"copied_bytes_total", "Batches that this replicator has stored."}, {}, meter.total_bytes());
-  page.gauge({"copied_partitions", "Partitions that it follows."}, {}, std::ssize(partitions));
-  for (const CopyProgress& progress : partitions) {
-    const MetricsPage::Labels labels{{"topic", progress.id.topic}};
-    page.gauge({"copy_end_offset", "The sum over a topic's partitions."}, labels, progress.end.value);
-    page.gauge({"copy_lag_records", "Offsets that the source was last heard to have, and the copy lacks."},
-               labels, progress.lag().value_or(0));
-  }
 }
 
 ExitStatus replicate(ReplicateOptions& options) {

@@ -4,25 +4,9 @@
 #include "tools/shared/cli/completion.h"
 #include "tools/shared/cli/each_partition.h"
 #include "tools/shared/cli/metrics_option.h"
+#include "tools/shared/copying/copy_options.h"
 
 namespace klog {
-namespace {
-
-int64_t parse_rate(std::string_view text) {
-  if (text.ends_with("/s")) text.remove_suffix(2);
-  const int64_t rate = parse_size(text);
-  if (rate <= 0) fail(ErrorCode::invalid_argument, "nothing would be copied at a rate of 0");
-  return rate;
-}
-
-Duration parse_interval(std::string_view text) {
-  const Duration interval = parse_duration(text);
-  if (interval <= Duration(0))
-    fail(ErrorCode::invalid_argument, "the time between two reports must be above 0");
-  return interval;
-}
-
-}  // namespace
 
 void ReplicateOptions::declare(Command& command) {
   command
@@ -39,8 +23,7 @@ void ReplicateOptions::declare(Command& command) {
       .completes(complete_topic_name);
   command.flag("--once", "Copy what is there now, and exit: an incremental backup.", copy.once);
   command.flag("--groups", "Bring the offsets that groups have committed too.", copy.groups);
-  command.option("--throttle", "RATE", "Copy at most so many bytes a second, such as 20M.",
-                 store(copy.throttle, parse_rate));
+  declare_throttle(command, copy.throttle);
   command.flag("--keep-old", "Keep what the source's retention or a trim deletes. This is the default.",
                keep_old);
   command
@@ -49,8 +32,7 @@ void ReplicateOptions::declare(Command& command) {
       .excludes({"--keep-old"});
   command.flag("--demote", "Make a topic that takes writes a copy again, if it has the source's id.",
                copy.demote);
-  command.option("--report", "DURATION", "Print each partition's lag this often, and at the end.",
-                 store(report, parse_interval));
+  declare_report(command, report);
   command.flag("--json", "Report one JSON object a line.", json).needs({"--report"});
   urls.declare(command);
   declare_metrics(command, metrics);

@@ -25,16 +25,6 @@ std::shared_ptr<ChangeOptions> declare_target(Command& command, std::string help
   return options;
 }
 
-void declare_replicas(Command& command, TopicChange& change) {
-  command.option("--replicas", "N", "Copies of each partition. A path holds 1.",
-                 [&change](const std::string& text) {
-                   const int64_t count = parse_count(text);
-                   if (count < 1 || count > INT16_MAX)
-                     fail(ErrorCode::invalid_argument, "a topic has 1 to {} replicas", INT16_MAX);
-                   change.replicas = static_cast<int16_t>(count);
-                 });
-}
-
 void check_replicas(const ChangeOptions& options) {
   if (!is_url(options.target) && options.change.replicas > 1)
     fail(ErrorCode::invalid_argument, "a path holds exactly one replica; more need a cluster");

@@ -98,9 +98,13 @@ std::vector<StoredPosition> OutputCommitter::fence(GroupConsumer& member, const 
     try {
       place.transactions->init(name);
       if (place.holds_source) continue;
-      if (!place.positions)
+      if (!place.positions) {
         place.positions.emplace(fs_, place.target, *place.transactions, options_.notify, options_.interrupt);
-      if (auto position = place.positions->find(name)) stored.push_back(std::move(*position));
+        place.stored = std::make_unique<PositionReader>(fs_, place.target, "klog-group:", options_.interrupt);
+      }
+      place.stored->catch_up();
+      if (const auto value = place.stored->table().find(name))
+        stored.push_back(place.stored->decode(name, *value, StoredPosition::decode));
     } catch (const Error& error) {
       const bool is_refusal =
           error.code() == ErrorCode::unsupported || error.code() == ErrorCode::not_permitted;
@@ -184,7 +188,8 @@ void OutputCommitter::run_transaction(GroupConsumer& member, const TopicPartitio
     place.transactions->begin(name);
     write(steps);
     if (place.holds_source) return member.commit_within(*place.transactions, id, next);
-    place.positions->write(name, {claims_.at(id).token, next});
+    const PositionChange position{name, StoredPosition{claims_.at(id).token, next}.encode()};
+    place.positions->write({&position, 1});
     place.transactions->commit();
   } catch (const Error&) {
     place.transactions->abort();

@@ -9,7 +9,9 @@
 
 #include "libklog/client/group_consumer.h"
 #include "libklog/client/output/position_log.h"
+#include "libklog/client/output/position_reader.h"
 #include "libklog/client/output/staging_sink.h"
+#include "libklog/format/position_record.h"
 
 namespace klog {
 
@@ -81,7 +83,9 @@ class OutputCommitter {
     Target target;
     bool holds_source;
     std::unique_ptr<Transactions> transactions;
-    std::optional<PositionLog> positions = {};  ///< Opened by the first claim, unless it holds the source.
+    // The first claim opens these two, unless the place holds the source.
+    std::optional<PositionLog> positions = {};
+    std::unique_ptr<PositionReader> stored = {};
   };
   struct Destination {
     Place* place;  ///< Null without transactions.

@@ -1,7 +1,7 @@
 #include "libklog/client/output/position_log.h"
 
-#include "libklog/base/escape.h"
 #include "libklog/client/admin.h"
+#include "libklog/client/output/position_reader.h"
 #include "libklog/format/batch_builder.h"
 #include "libklog/storage/compaction/internal_compaction.h"
 
@@ -10,15 +10,7 @@ namespace {
 
 /// About as many as fill a segment.
 constexpr int64_t writes_between_compactions = 3000;
-
-Target positions_beside(const Target& output) {
-  return {.kind = Target::Kind::topic,
-          .path = output.log_directory / positions_topic,
-          .log_directory = output.log_directory,
-          .topic = std::string(positions_topic),
-          .partition = 0,
-          .cluster = output.cluster};
-}
+constexpr size_t full_position_batch = 256 * kib;
 
 std::unique_ptr<BatchSink> open_positions(FileSystem& fs, const Target& output, Transactions& transactions,
                                           const Notify& notify, int interrupt) {
@@ -43,47 +35,30 @@ std::unique_ptr<BatchSink> open_positions(FileSystem& fs, const Target& output, 
 
 }  // namespace
 
-// A reader of committed records would be held back by the open transaction of any killed worker, which only
-// that worker's successor ends. So this one reads all, and applies the markers itself.
 PositionLog::PositionLog(FileSystem& fs, const Target& output, Transactions& transactions, Notify notify,
                          int interrupt)
     : fs_(fs),
       target_(positions_beside(output)),
       notify_(std::move(notify)),
-      sink_(open_positions(fs, output, transactions, notify_, interrupt)),
-      consumer_(make_consumer(fs, {target_}, {.isolation = Isolation::uncommitted})),
-      cursor_(consumer_->poll({.interrupt = interrupt}).added.at(0)) {}
+      sink_(open_positions(fs, output, transactions, notify_, interrupt)) {}
 
-std::optional<StoredPosition> PositionLog::find(const std::string& id) {
-  catch_up();
-  const std::optional<std::string> value = table_.find(id);
-  if (!value) return std::nullopt;
-  try {
-    return StoredPosition::decode(*value);
-  } catch (const Error& error) {
-    throw error.within(fmt::format("{}, key {}", target_.path, quote(id)));
-  }
-}
-
-void PositionLog::catch_up() {
-  cursor_->find_end();
-  while (const auto fetched = cursor_->next()) table_.replay(fetched->batch);
-  cursor_->rest();
-}
-
-void PositionLog::write(const std::string& id, const StoredPosition& position) {
-  const std::string value = position.encode();
+void PositionLog::write(std::span<const PositionChange> changes) {
   BatchBuilder batch;
-  batch.add({.timestamp = wall_clock(), .key = id, .value = value});
   ByteBuffer scratch;
-  sink_->write(0, batch.finish({}, scratch));
-  --writes_until_compaction_;
+  const Timestamp now = wall_clock();
+  for (const PositionChange& change : changes) {
+    batch.add({.timestamp = now, .key = change.key, .value = NullableBytes(change.value)});
+    if (batch.size() < full_position_batch && &change != &changes.back()) continue;
+    sink_->write(0, batch.finish({}, scratch));
+    batch.clear();
+  }
+  writes_until_compaction_ -= std::ssize(changes);
 }
 
 void PositionLog::maintain() {
   if (target_.cluster || writes_until_compaction_ > 0) return;
   writes_until_compaction_ = writes_between_compactions;
-  const PartitionDirectory partition = LogDirectory(fs_, target_.log_directory).partition(cursor_->id());
+  const PartitionDirectory partition = LogDirectory(fs_, target_.log_directory).partition({target_.topic, 0});
   run_or_report(notify_, fmt::format("{} is not compacted", partition.directory()),
                 [&] { compact_internal_partition(partition, sink_->settings(), notify_); });
 }

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "libklog/client/copy_meter.h"
 #include "libklog/client/target.h"
-#include "libklog/replication/fetcher/copy_meter.h"
 #include "libklog/storage/topic/log_directory.h"
 
 namespace klog {

@@ -6,7 +6,7 @@
 #include "libklog/base/in_parallel.h"
 #include "libklog/base/scope_exit.h"
 #include "libklog/base/tasks/condition.h"
-#include "libklog/replication/fetcher/copy_meter.h"
+#include "libklog/client/copy_meter.h"
 #include "libklog/replication/fetcher/throttle.h"
 #include "libklog/storage/replica/replica.h"
 #include "libklog/storage/topic/log_directory.h"

@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
+#include "libklog/client/copy_meter.h"
 #include "libklog/replication/fetcher/channel.h"
-#include "libklog/replication/fetcher/copy_meter.h"
 #include "libklog/storage/topic/log_directory.h"
 
 namespace klog {

@@ -65,8 +65,22 @@ void declare_verbose(Command& command) {
 void declare_topic_change(Command& command, TopicChange& change, const std::string& partitions_help,
                           const std::string& setting_help) {
   command.option("--partitions", "N", partitions_help, store(change.partitions, parse_partition_number));
+  declare_settings(command, change, setting_help);
+}
+
+void declare_replicas(Command& command, TopicChange& change) {
+  command.option("--replicas", "N", "Copies of each partition. A path holds 1.",
+                 [&change](const std::string& text) {
+                   const int64_t count = parse_count(text);
+                   if (count < 1 || count > INT16_MAX)
+                     fail(ErrorCode::invalid_argument, "a topic has 1 to {} replicas", INT16_MAX);
+                   change.replicas = static_cast<int16_t>(count);
+                 });
+}
+
+void declare_settings(Command& command, TopicChange& change, const std::string& help) {
   command
-      .option("-c,--setting", "NAME=VALUE", setting_help,
+      .option("-c,--setting", "NAME=VALUE", help,
               [&change](const std::string& assignment) {
                 const auto [name, value] = parse_assignment(assignment);
                 change.set[std::string(trim(name))] = value;

@@ -49,5 +49,8 @@ void declare_verbose(Command& command);
 /// --partitions and -c.
 void declare_topic_change(Command& command, TopicChange& change, const std::string& partitions_help,
                           const std::string& setting_help);
+/// -c alone.
+void declare_settings(Command& command, TopicChange& change, const std::string& help);
+void declare_replicas(Command& command, TopicChange& change);
 
 }  // namespace klog

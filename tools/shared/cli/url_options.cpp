@@ -97,6 +97,17 @@ void UrlOptions::declare(Command& command) {
                  store(retry_for_, parse_duration));
 }
 
+void UrlOptions::declare_side(Command& command, std::string_view name, std::string help,
+                              std::optional<std::string>& file) {
+  command.option(name, "FILE", std::move(help), store(file, parse_file_name)).completes(complete_file);
+}
+
+UrlOptions UrlOptions::with_file(const std::optional<std::string>& file) const {
+  UrlOptions options = *this;
+  if (file) options.settings_.merge(Properties(settings_in(*file)));
+  return options;
+}
+
 std::optional<Target> UrlOptions::resolve(const std::string& text) const {
   // Also for a path, so that a file of something else is not passed over in silence.
   Properties settings = settings_;

@@ -16,6 +16,11 @@ Target parse_existing_path(const std::string& text);
 class UrlOptions {
  public:
   void declare(Command& command);
+  /// Declares an option like --config for one of a command's two targets.
+  static void declare_side(Command& command, std::string_view name, std::string help,
+                           std::optional<std::string>& file);
+  /// The options for that target. Its file wins over --config, and -X over both.
+  UrlOptions with_file(const std::optional<std::string>& file) const;
 
   /// Nothing for a path.
   std::optional<Target> resolve(const std::string& text) const;

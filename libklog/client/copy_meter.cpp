@@ -1,4 +1,4 @@
-#include "libklog/replication/fetcher/copy_meter.h"
+#include "libklog/client/copy_meter.h"
 
 #include <algorithm>
 

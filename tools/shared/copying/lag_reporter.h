@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "libklog/base/units.h"
-#include "libklog/replication/fetcher/copy_meter.h"
+#include "libklog/client/copy_meter.h"
 
 namespace klog {
 

@@ -1,4 +1,4 @@
-#include "tools/replicate/lag_reporter.h"
+#include "tools/shared/copying/lag_reporter.h"
 
 #include <unistd.h>
 

@@ -21,7 +21,7 @@ struct CopyProgress {
   }
 };
 
-/// The progress that klog-replicate reports and exports as metrics. Any thread may call it.
+/// The progress that klog-replicate and klog-mirror report and export as metrics. Any thread may call it.
 class CopyMeter {
  public:
   /// Sorted by topic and partition.
