@@ -38,4 +38,4 @@ _klog() {
   [[ ${COMPREPLY[*]} != *[^[:alnum:]._=-]* ]] || compopt -o filenames
 }
 
-complete -F _klog klog klog-{append,read,topic,dump,index,check,retain,compact,group,serve,replicate,cluster}
+complete -F _klog klog klog-{append,read,topic,dump,index,check,retain,compact,group,serve,replicate,mirror,cluster}

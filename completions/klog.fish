@@ -8,6 +8,6 @@ function __klog_complete
     command --query $tool; and command $tool --complete $words "$word" 2>/dev/null
 end
 
-for tool in klog klog-{append,read,topic,dump,index,check,retain,compact,group,serve,replicate,cluster}
+for tool in klog klog-{append,read,topic,dump,index,check,retain,compact,group,serve,replicate,mirror,cluster}
     complete --command $tool --no-files --arguments '(__klog_complete)'
 end

@@ -23,6 +23,7 @@ inline constexpr auto tool_catalog = std::to_array<ToolSummary>({
     {"index", "Print, search and rebuild offset and time indexes."},
     {"serve", "Put a log directory on the network, for klog and Kafka's clients."},
     {"replicate", "Keep a copy of a path, a server or a cluster's leaders."},
+    {"mirror", "Restore, migrate or replay topics into any other log."},
     {"cluster", "Promote a copy, and look after a cluster."},
 });
 

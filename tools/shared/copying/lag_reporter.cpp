@@ -19,17 +19,17 @@ constexpr Duration bar_interval{200};
 LagReporter::LagReporter(const CopyMeter& meter, std::optional<Duration> interval, bool json)
     : meter_(meter), interval_(interval), json_(json) {
   if (interval_ || ::isatty(STDERR_FILENO) != 0)
-    thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+    thread_ = std::jthread([this](const std::stop_token& token) { run(token); });
 }
 
-void LagReporter::run(const std::stop_token& stop) {
+void LagReporter::run(const std::stop_token& token) {
   std::mutex mutex;
   std::unique_lock guard(mutex);
   std::condition_variable_any never;
   std::optional<ProgressBar> bar;
   int64_t backlog = 0;  // The most that was lacking since the copy last had all.
-  while (
-      !never.wait_for(guard, stop, interval_.value_or(bar_interval), [&] { return stop.stop_requested(); })) {
+  const auto is_stopped = [&] { return token.stop_requested(); };
+  while (!never.wait_for(guard, token, interval_.value_or(bar_interval), is_stopped)) {
     if (interval_) {
       best_effort("the copy matters more than its report", [&] { print(); });
       continue;
@@ -53,9 +53,13 @@ void LagReporter::print() const {
   report.finish();
 }
 
-void LagReporter::finish() {
+void LagReporter::stop() {
   thread_ = {};
   if (interval_) print();
+}
+
+void LagReporter::finish() {
+  stop();
   for (const CopyProgress& row : meter_.partitions()) {
     const auto lag = row.lag();
     tell(fmt::format("{}: copied {}; it ends at offset {}{}", row.id, format_size(row.bytes), row.end,

@@ -15,10 +15,12 @@ class LagReporter {
   LagReporter(const CopyMeter& meter, std::optional<Duration> interval, bool json);
 
   /// Stops, and reports once more.
+  void stop();
+  /// Like stop(), and tells what each partition has copied.
   void finish();
 
  private:
-  void run(const std::stop_token& stop);
+  void run(const std::stop_token& token);
   void print() const;
 
   const CopyMeter& meter_;
