@@ -42,9 +42,11 @@ void MirrorCommandOptions::declare(Command& command) {
   declare_settings(command, mirror.topics, "A setting for DEST's topics, new or not. Repeatable.");
   declare_replicas(command, mirror.topics);
   command.flag("--add-partitions", "Add the partitions that a topic of DEST lacks.", mirror.adds_partitions);
-  command.flag("--allow-expiry", "Copy also what DEST's retention will delete at once.", mirror.allows_expiry);
+  command.flag("--allow-expiry", "Copy also what DEST's retention will delete at once.",
+               mirror.allows_expiry);
   command.flag("--one-way", "Copy also the records that a mirror has brought from DEST.", mirror.is_one_way);
-  command.flag("--dry-run", "Print the plan, and change nothing.", dry_run).excludes({"--report", "--metrics"});
+  command.flag("--dry-run", "Print the plan, and change nothing.", dry_run)
+      .excludes({"--report", "--metrics"});
   command.flag("--verify", "Compare every record of both sides, and change nothing.", verify)
       .excludes({"--dry-run", "--groups", "--setting", "--replicas", "--add-partitions", "--allow-expiry",
                  "--throttle"});

@@ -86,7 +86,8 @@ void BatchForwarder::write(int32_t partition, Sent& sent) {
 void BatchForwarder::gather(int32_t partition, const Record& record) {
   if (gathered_compression_.codec != wanted_.codec) flush(partition);
   gathered_compression_ = wanted_;
-  const size_t room = std::min<size_t>(std::min(full_gathered_bytes, max_bytes_), sink_.settings().segment_bytes);
+  const size_t room =
+      std::min<size_t>(std::min(full_gathered_bytes, max_bytes_), sink_.settings().segment_bytes);
   if (!gathered_.add_within(room, record)) {
     flush(partition);
     gathered_.add(record);  // Alone, it may fit once it is compressed.

@@ -12,7 +12,7 @@ namespace klog {
 /// Moves the groups at the destination forward to where they are at the source.
 class GroupMirror {
  public:
-  /// Returns the destination's offset for a commit at the source, or nothing if the partition is not mirrored.
+  /// Returns the destination's offset for a source's commit, or nothing if the partition is not mirrored.
   using Translate = std::function<std::optional<Offset>(const TopicPartition& id, Offset committed)>;
 
   explicit GroupMirror(MirrorContext& context) : context_(context) {}

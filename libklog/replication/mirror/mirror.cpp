@@ -19,9 +19,15 @@ constexpr size_t max_open_sinks = 32;
 /// Twice what a writer needs, since a single sink may take all the rest.
 constexpr size_t files_per_mirrored_partition = 12;
 
+/// A mirror that follows tries again, so a failure that may pass does not count against it.
+void report_failure(MirrorContext& context, const Error& error) {
+  const bool may_pass = error.code() == ErrorCode::io || error.code() == ErrorCode::not_found;
+  may_pass && !context.options.once ? context.options.notify(error.what()) : context.report(error);
+}
+
 /// Reports why a topic cannot be copied. Returns whether it is refused.
 bool report_obstacles(MirrorContext& context, const TopicPlan& plan) {
-  if (plan.failure) context.report(*plan.failure);
+  if (plan.failure) report_failure(context, *plan.failure);
   for (const Error& refusal : plan.refusals) context.report(refusal);
   return !plan.refusals.empty();
 }
@@ -97,7 +103,9 @@ class Mirror {
     topic.due = topic.is_taken_over ? no_deadline : due;
   }
 
-  Deadline next_try() const { return options_.once ? no_deadline : deadline_after(pause_after_topic_failure); }
+  Deadline next_try() const {
+    return options_.once ? no_deadline : deadline_after(pause_after_topic_failure);
+  }
 
   /// Returns false if a refusal has kept all topics from starting.
   bool start_due_topics(bool is_first) {
@@ -139,16 +147,19 @@ class Mirror {
     } catch (const TransactionFenced& error) {
       recover(name, topic, error);
     } catch (const TransactionInDoubt& error) {
-      recover(name, topic, error);
+      // A server's answer may have been lost. On a path, doubt means a bad disk.
+      context_.destination.place().cluster ? recover(name, topic, error) : give_up(name, topic, error);
     } catch (const Error& error) {
       // Somebody else has just created the topic, so the plan is out of date.
       if (error.code() == ErrorCode::already_exists && ++topic.failed_transactions < max_failed_transactions)
         return stop(topic, Deadline());
-      const bool may_pass = error.code() == ErrorCode::io || error.code() == ErrorCode::not_found;
-      const Error named = error.within(name);
-      may_pass && !options_.once ? options_.notify(named.what()) : context_.report(named);
-      stop(topic, next_try());
+      give_up(name, topic, error);
     }
+  }
+
+  void give_up(const std::string& name, MirroredTopic& topic, const Error& cause) {
+    report_failure(context_, cause.within(name));
+    stop(topic, next_try());
   }
 
   void recover(const std::string& name, MirroredTopic& topic, const Error& cause) {
@@ -157,9 +168,8 @@ class Mirror {
       context_.report(
           Error(ErrorCode::condition_failed, fmt::format("{}: another klog-mirror has taken over", name)));
     } else if (++topic.failed_transactions >= max_failed_transactions) {
-      context_.report(Error(ErrorCode::io, fmt::format("{}: {} transactions in a row have failed; the last: {}",
-                                                       name, topic.failed_transactions, cause.what())));
-      return stop(topic, next_try());
+      const std::string count = fmt::format("{} transactions have failed", topic.failed_transactions);
+      return give_up(name, topic, Error(ErrorCode::io, cause.what()).within(count));
     } else {
       options_.notify(fmt::format("{}: {}; going on from the last commit", name, cause.what()));
     }

@@ -86,7 +86,8 @@ OffsetMap MirrorSide::map_of(const std::string& key, MirrorPosition position, Ma
   const auto read_page = [this, key, marker](int64_t number) {
     const std::string page_key = mirror_page_key(key, number);
     const std::optional<std::string> value = find_value(page_key, marker);
-    if (!value) fail(ErrorCode::damaged, "{} lacks the key {}", place_.path / positions_topic, quote(page_key));
+    if (!value)
+      fail(ErrorCode::damaged, "{} lacks the key {}", place_.path / positions_topic, quote(page_key));
     return positions_.decode(page_key, *value, MirrorPage::decode);
   };
   return {std::move(position), read_page};

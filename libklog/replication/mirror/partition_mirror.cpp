@@ -128,7 +128,7 @@ PartitionMirror::State PartitionMirror::judge_end() {
   if (!gives_up_at_) gives_up_at_ = deadline_after(patience_for_open_transaction);
   if (!has_passed(*gives_up_at_)) return State::drained;
   fail(ErrorCode::condition_failed,
-       "{}: stopped at offset {}, before the end at {}; klog-topic transactions shows what holds readers back",
+       "{}: stopped at offset {}, before the end at {}; klog-topic transactions shows what is open",
        cursor_.id(), position_.next, *goal_);
 }
 

@@ -69,8 +69,8 @@ void compare_with_source(const TopicFacts& facts, const Properties& settings, co
   const int64_t needed = number_in(source, max_message_setting);
   if (const int64_t limit = number_in(settings, max_message_setting);
       limit < needed && !asked.contains(max_message_setting)) {
-    refusals.push_back(fmt::format("takes batches of {0} bytes, and its source of {1}; pass -c {2}={1}", limit,
-                                   needed, max_message_setting));
+    refusals.push_back(fmt::format("takes batches of {0} bytes, and its source of {1}; pass -c {2}={1}",
+                                   limit, needed, max_message_setting));
   }
   const std::string_view policy = value_in(settings, "cleanup.policy");
   const std::string_view wanted = value_in(source, "cleanup.policy");
@@ -143,10 +143,11 @@ SettingsPlan plan_settings(const TopicFacts& facts, const MirrorOptions& options
     for (const auto& [name, value] : asked) {
       if (!present.contains(name) || present.at(name) != value) plan.change.set[name] = value;
     }
-    if (facts.destination->partition_count() < count) plan.change.partitions = count;
+    const int32_t count_there = facts.destination->partition_count();
+    if (count_there < count) plan.change.partitions = count;
     if (plan.change.partitions && !facts.is_mirrored && !options.adds_partitions) {
       plan.refusals.push_back(fmt::format("has {}, and its source has {}; pass --add-partitions",
-                                          count_of(facts.destination->partition_count(), "partition"), count));
+                                          count_of(count_there, "partition"), count));
     }
   }
   compare_with_source(facts, with_defaults(own, facts.destination_defaults), asked, plan.refusals);

@@ -62,7 +62,7 @@ void TopicMirror::rest() { sink_.reset(); }
 
 void TopicMirror::forget_deleted_records() {
   for (auto& [number, partition] : partitions_) {
-    const PartitionDescription log = context_.destination.admin().describe({route_.destination.topic, number});
+    const auto log = context_.destination.admin().describe({route_.destination.topic, number});
     if (!log.is_offline) partition.forget_below(log.offsets.start);
     touched_.insert(number);
   }

@@ -146,8 +146,8 @@ class TopicPlanner {
   void note_pending(Cursor& cursor, Offset from, OffsetRange pending, const PartitionDescription& source) {
     TopicFacts& facts = plan_.facts;
     const double share = static_cast<double>(pending.size()) / static_cast<double>(source.offsets.size());
-    facts.most_bytes_in_partition =
-        std::max(facts.most_bytes_in_partition, static_cast<int64_t>(share * static_cast<double>(source.bytes)));
+    const auto bytes = static_cast<int64_t>(share * static_cast<double>(source.bytes));
+    facts.most_bytes_in_partition = std::max(facts.most_bytes_in_partition, bytes);
     if (const auto time = first_time_from(cursor, from))
       facts.oldest = std::min(*time, facts.oldest.value_or(*time));
   }
@@ -206,7 +206,8 @@ Error diverged_source(const TopicPartition& id, Offset offset) {
 }
 
 // The positions are read before the logs, so that another mirror cannot move them past an end that is known.
-std::vector<TopicPlan> plan_topics(MirrorContext& context, const std::map<std::string, TopicCursors>& topics) {
+std::vector<TopicPlan> plan_topics(MirrorContext& context,
+                                   const std::map<std::string, TopicCursors>& topics) {
   std::set<std::string> source_names;
   std::set<std::string> destination_names;
   for (const auto& [name, cursors] : topics) {

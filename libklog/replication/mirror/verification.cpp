@@ -118,8 +118,8 @@ class PartitionComparison {
     }
   }
 
-  /// For a record of the destination that has no original to be compared with. That is right if the source has
-  /// dropped the original since, or if the record was mirrored the other way.
+  /// For a record of the destination that has no original to be compared with. That is right if the source
+  /// has dropped the original since, or if the record was mirrored the other way.
   void pass_over(const Record& copy) {
     if ((map_ && map_->has_destination(copy.offset)) ||
         std::ranges::any_of(opposite_, [&](OffsetMap& map) { return map.has_source(copy.offset); }))
