@@ -89,6 +89,7 @@ group reset data/orders b|billing
 group run data/orders billing --dead-letter data/o|data/orders
 retain data --keep-unread b|billing
 replicate data copy --topics o|orders
+mirror data copy -c retention.m|retention.ms=
 topic alter data/orders --unset retention.b|retention.bytes
 serve data -c log.retention.m|log.retention.ms=
 serve data -c super|super.users=

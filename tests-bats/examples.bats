@@ -83,17 +83,18 @@ example() {
   run -1 example salvage-partition kafka/missing-0 rescue
 }
 
-@test "backup-topic saves what is new, and restores each record to its partition" {
+@test "backup-topic saves what is new, and restores the records, the settings and the groups" {
   start_server
   seq 20 | sed 's/.*/k&:&/' | klog-append data/orders --partitions 3 -K : -H origin=shop -c retention.ms=30d
   example backup-topic save "$KAFKA_URL/orders" backup
   klog-append data/orders -K : <<<late:21
+  klog-read data/orders -g billing -n 9
   example backup-topic save "$KAFKA_URL/orders" backup
-  run -0 example backup-topic restore backup/orders "$KAFKA_URL/restored"
-  assert_contains "$output" '-c retention.ms=2592000000'
-  format='%p %o %T %k %s %h\n'
+  example backup-topic restore backup/orders "$KAFKA_URL/restored"
+  format='%p %T %k %s %h\n'
   assert_equal "$(klog-read data/restored -F "$format")" "$(klog-read data/orders -F "$format")"
-  grep -qx retention.ms=-1 data/restored.topic
+  assert_equal "$(klog-read data/restored -g billing | sort)" "$(klog-read data/orders -g billing | sort)"
+  grep -qx retention.ms=2592000000 data/restored.topic
 }
 
 @test "with-kafka serves a Kafka client, passes its status on, and leaves nothing behind" {

@@ -11,7 +11,7 @@ setup_file() {
 # assert_complete PREFIX [SUFFIX_OF_MAN_PAGES]
 assert_complete() {
   local path name wanted=(include/klog/klog.h lib/sysusers.d/klog.conf share/doc/klog/{README.md,docs/install.md}
-    lib/systemd/system/klog-{serve.service,replicate.service,maintain.service,maintain.timer})
+    lib/systemd/system/klog-{serve.service,replicate.service,mirror.service,maintain.service,maintain.timer})
   for path in "$KLOG_ROOT"/build/bin/*; do
     name=${path##*/}
     wanted+=("bin/$name" "share/bash-completion/completions/$name" "share/fish/vendor_completions.d/$name.fish")

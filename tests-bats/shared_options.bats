@@ -57,7 +57,8 @@ only_picked() {
     "klog-group import URL g offsets" "klog-group reset URL g --to 0" "klog-group run URL/t g true" \
     "klog-cluster "{status,elect,rebalance,recover,"user list","acl list"}" URL" "klog-cluster drain URL 1" \
     "klog-cluster reassign URL/t --to 1" "klog-cluster user remove URL ann" "klog-cluster user add URL ann" \
-    "klog-cluster acl "{add,remove}" URL --user ann --allow all --cluster" "klog-replicate URL copy --once"; do
+    "klog-cluster acl "{add,remove}" URL --user ann --allow all --cluster" "klog-replicate URL copy --once" \
+    "klog-mirror URL copy --once"; do
     echo "$command"
     read -ra words <<<"${command/URL/$KAFKA_URL}"
     run -2 "${words[@]}" -X no.such.setting=1 <<<password
