@@ -4,7 +4,7 @@ readonly kafka_version=4.1.1
 readonly kafka_home=${cache:?}/kafka-$kafka_version
 readonly class_archive=$kafka_home/classes.jsa
 # An installation without it was made from a shorter list of dependencies.
-readonly last_jar=$kafka_home/libs/connect-file-$kafka_version.jar
+readonly last_jar=$kafka_home/libs/connect-mirror-$kafka_version.jar
 
 install_kafka() {
   [[ ! -f $last_jar ]] || ! command -v java >/dev/null || return 0
@@ -27,6 +27,7 @@ download_kafka() {
     $(dependency org.apache.kafka kafka-tools $kafka_version)
     $(dependency org.apache.kafka kafka-streams $kafka_version)
     $(dependency org.apache.kafka connect-file $kafka_version)
+    $(dependency org.apache.kafka connect-mirror $kafka_version)
     $(dependency org.slf4j slf4j-simple 1.7.36)
   </dependencies>
 </project>
