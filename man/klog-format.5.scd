@@ -646,6 +646,36 @@ its metadata. In the id, a group's name of over 1,024 bytes is cut there and
 followed by its size and CRC-32C, and a topic without an id is known by its
 directory or URL.
 
+## \_\_klog\_positions: KLGL and KLGN
+
+*klog-mirror* keeps its positions in the same topic, at its destination. Its
+transactional id is klog-mirror:_TOPIC_:_SOURCE-ID_:_NAME_, where _TOPIC_ is the
+destination's name, and _NAME_ is empty without *--name*. A topic without an id is
+known by its path or URL. The key of a position is
+klog-mirror:_TOPIC_:_SOURCE-ID_:_PARTITION_:_NAME_, and its value is KLGL:
+
+```
+destination_id     text(varint)  the position is void for another topic id
+owner              text(varint)  random, for each process
+next               varint        the next offset to read at the source
+skipped_below      varint        --since has left out records below it
+last_batch         varint        the base offset of the last batch read, or -1
+last_batch_crc     u32           that batch's CRC
+destination_start  varint        the destination's end when the mirror began
+destination_end    varint        the offset after the last copied record
+first_page         varint
+next_page          varint
+runs               varint        their number; then for each:
+  source           varint        counted from the end of the run before, or 0
+  destination      varint        likewise
+  count            varint
+```
+
+A run is copied records whose offsets follow each other on both sides. Earlier
+runs lie in the pages from _first_page_ to before _next_page_. A page's key is the
+position's, with #_NUMBER_ after klog-mirror. Its value, KLGN, holds only _runs_.
+A page gets a tombstone once the destination's start has passed it.
+
 # TRANSACTIONS ON A PATH
 
 A writer without a server holds one of 4096 slots. Its state is Kafka's record in

@@ -144,4 +144,4 @@ klog-replicate kafka://127.0.0.1:9092/orders standby --groups --no-keep-old &
 
 # SEE ALSO
 
-*klog*(1), *klog-cluster*(1), *klog-serve*(1)
+*klog*(1), *klog-cluster*(1), *klog-mirror*(1), *klog-serve*(1)

@@ -52,6 +52,9 @@ topics, partitions, offsets and groups.
 *replicate*
 	Keep a copy of a path, a server or a cluster's leaders. See *klog-replicate*(1).
 
+*mirror*
+	Restore, migrate or replay topics into any other log. See *klog-mirror*(1).
+
 *cluster*
 	Promote a copy, and look after a cluster. See *klog-cluster*(1).
 
@@ -114,8 +117,8 @@ member, which says what comes again. Any other failed write is an error.
 # URLS
 
 *klog-append*, *klog-read*, *klog-topic* (but for *du*) and *klog-group* also
-take a URL as their target. So do *klog-replicate*, *klog-cluster* and
-*klog-compact --erase*. Without the topic, it stands for a log directory.
+take a URL as their target. So do *klog-replicate*, *klog-mirror*, *klog-cluster*
+and *klog-compact --erase*. Without the topic, it stands for a log directory.
 
 _tcp://host:7450/orders_, _ipc:///run/klog.sock/orders_
 	A topic of *klog-serve*, over ZeroMQ.

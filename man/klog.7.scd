@@ -104,6 +104,9 @@ and klog's tools take its URL, or that of a Kafka broker, in place of a path.
 little later. It keeps what its source trims or expires, but not a key that is
 _erased_ there. A copy refuses writers until it is _promoted_.
 
+*klog-mirror*(1) keeps a _mirror_: the same records in an ordinary topic, which has
+offsets of its own and takes other writers too.
+
 In a _cluster_, each partition has _replicas_ on several brokers. One, the
 _leader_, takes the writes, and its _followers_ copy them. Those that keep up are
 _in sync_. The _high watermark_ is the offset below which all of these have the

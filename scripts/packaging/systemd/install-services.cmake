@@ -6,7 +6,7 @@ string(REPLACE "%" "%%" bindir "${bindir}")
 file(READ "${CMAKE_CURRENT_LIST_DIR}/confinement.in" confinement)
 string(STRIP "${confinement}" confinement)
 
-foreach(name serve replicate maintain)
+foreach(name serve replicate mirror maintain)
   cmake_path(APPEND prefix lib/systemd/system/klog-${name}.service OUTPUT_VARIABLE unit)
   message(STATUS "Installing: $ENV{DESTDIR}${unit}")
   configure_file("${CMAKE_CURRENT_LIST_DIR}/klog-${name}.service.in" "$ENV{DESTDIR}${unit}" @ONLY
