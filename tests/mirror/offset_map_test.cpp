@@ -76,8 +76,16 @@ TEST(MirrorPosition, JoinsRunsThatTouchOnBothSides) {
 }
 
 TEST(MirrorPosition, IsReadBackAndRefusedFromANewerKlog) {
-  const MirrorPosition position{"id", "owner",   Offset(9), Offset(2), Offset(8),
-                                77,   Offset(1), Offset(6), 3,         4,
+  const MirrorPosition position{"id",
+                                "owner",
+                                Offset(9),
+                                Offset(2),
+                                Offset(8),
+                                77,
+                                Offset(1),
+                                Offset(6),
+                                3,
+                                4,
                                 {MirrorRun{Offset(4), Offset(1), 5}}};
   EXPECT_EQ(MirrorPosition::decode(position.encode()), position);
   EXPECT_THAT([] { MirrorPosition::decode("7"); }, fails_with(ErrorCode::damaged));

@@ -66,9 +66,8 @@ PartitionDescription MirrorSide::describe(const TopicPartition& id) {
 }
 
 void MirrorSide::catch_up_on_positions() {
-  const bool exists =
-      positions_.is_open() || ((cluster_ || fs_.exists(place_.path)) &&
-                               !admin_->topics_among({std::string(positions_topic)}).empty());
+  const bool exists = positions_.is_open() || ((cluster_ || fs_.exists(place_.path)) &&
+                                               !admin_->topics_among({std::string(positions_topic)}).empty());
   if (exists) positions_.catch_up();
 }
 

@@ -14,9 +14,9 @@ namespace klog {
 struct MirrorWriter {
   MirrorWriter(MirrorContext& context, CopyMeter& its_meter)
       : meter(its_meter),
-        transactions(make_transactions(
-            context.fs, context.destination.place(),
-            {.notify = context.options.notify, .interrupt = context.options.interrupt})) {
+        transactions(
+            make_transactions(context.fs, context.destination.place(),
+                              {.notify = context.options.notify, .interrupt = context.options.interrupt})) {
     if (context.options.throttle) throttle.emplace().set_rate(*context.options.throttle);
   }
 

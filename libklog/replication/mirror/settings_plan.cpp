@@ -19,9 +19,9 @@ constexpr auto settings_of_brokers = std::to_array<std::string_view>(
      "remote.log.delete.on.disable", "remote.storage.enable"});
 
 /// These decide which records a topic takes and keeps, so they go along also where the source inherits them.
-constexpr auto settings_of_records = std::to_array<std::string_view>(
-    {"cleanup.policy", "delete.retention.ms", max_message_setting, "min.compaction.lag.ms", "retention.bytes",
-     "retention.ms"});
+constexpr auto settings_of_records =
+    std::to_array<std::string_view>({"cleanup.policy", "delete.retention.ms", max_message_setting,
+                                     "min.compaction.lag.ms", "retention.bytes", "retention.ms"});
 
 Properties with_defaults(Properties own, const Properties& defaults) {
   own.insert(defaults.begin(), defaults.end());

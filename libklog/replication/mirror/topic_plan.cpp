@@ -58,9 +58,10 @@ class TopicPlanner {
     }
     check_destination_keeps_copies();
     if (facts.destination && !facts.is_mirrored && !context_.look_for_opposite_mirrors()) {
-      refuse(fmt::format("may be mirrored to the source, and only {} there tells; allow reading that topic, "
-                         "or pass --one-way",
-                         positions_topic));
+      refuse(
+          fmt::format("may be mirrored to the source, and only {} there tells; allow reading that topic, "
+                      "or pass --one-way",
+                      positions_topic));
     }
     plan_.settings = plan_settings(facts, context_.options);
     for (const std::string& refusal : plan_.settings.refusals) refuse(refusal);
