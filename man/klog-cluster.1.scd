@@ -16,6 +16,8 @@ klog-cluster - promote a copy, and look after a cluster
 
 *klog-cluster acl* *add*|*remove*|*list* [_OPTION_]... _TARGET_
 
+*klog-cluster quota* *set*|*remove*|*list* [_OPTION_]... _TARGET_
+
 *klog-cluster keygen* _NAME_
 
 # DESCRIPTION
@@ -147,10 +149,10 @@ any rule while a server without authentication serves the _TARGET_.
 	With commas, of: all, read, write, create, delete, alter, describe,
 	cluster-action, describe-configs, alter-configs, idempotent-write.
 
-*--topic* _NAME_, *--group* _NAME_
+*--topic* _NAME_, *--group* _NAME_, *--transactional-id* _NAME_
 	That one, or \* for all.
 
-*--topic-prefix* _NAME_, *--group-prefix* _NAME_
+*--topic-prefix* _NAME_, *--group-prefix* _NAME_, *--transactional-id-prefix* _NAME_
 	Those whose names begin so.
 
 *--cluster*
@@ -158,6 +160,25 @@ any rule while a server without authentication serves the _TARGET_.
 
 *--host* _ADDRESS_
 	Only for clients at this IP address.
+
+## quota
+
+Limits how fast clients produce to each broker and fetch from it, on a _TARGET_
+as for *user*. *set* and *remove* are about the quotas of one user, one client
+id, or the two together. *list* prints all quotas, or those that have the given
+user or client id.
+
+The most specific quota holds: a user's own beats the default for users, which
+beats any for a client id alone. A client may send or get 10 seconds' worth at
+once, and is then made to pause. Without authentication, every client is the
+user ANONYMOUS.
+
+*--user* _USER_, *--client-id* _ID_
+	That one, or \* for the default, which gives each a budget of its own.
+
+*--produce* _RATE_, *--fetch* _RATE_
+	For *set*: bytes a second, such as 10M. For *remove* they take no value, and
+	remove only that quota.
 
 ## keygen
 
@@ -248,6 +269,13 @@ echo 'a long password' | klog-cluster user add data ann
 klog-cluster acl add data --user ann --allow read \\
     --topic orders --group billing
 klog-cluster acl list data
+```
+
+Slow one client down:
+
+```
+klog-cluster quota set backup --client-id backfill --produce 5M
+klog-cluster quota list backup
 ```
 
 # SEE ALSO

@@ -29,7 +29,8 @@ In the table, bytes that would drive a terminal or are not UTF-8 are escaped as
 *-r*, *--records*
 	Print each batch's records too: those of aborted and open transactions as
 	well. Control records are decoded, and so are the offset commits and classic
-	groups in *\_\_consumer_offsets*. Other records show their bytes.
+	groups in *\_\_consumer_offsets*, and the states in
+	*\_\_transaction_state*. Other records show their bytes.
 
 *--offsets-topic*
 	With *--records*, decode the records as those of *\_\_consumer_offsets*,
@@ -112,8 +113,12 @@ types, and their other members:
 *record*
 	offset, timestamp, key, value and headers, as in *klog-read*(1). One of Kafka's
 	own also has *decoded*, an object whose *type* is offset_commit, offset_deleted,
-	group_metadata, group_deleted, commit, abort, leader_change, snapshot_header,
-	snapshot_footer, kraft_version or kraft_voters.
+	group_metadata, group_deleted, transaction, transaction_deleted, commit, abort,
+	leader_change, snapshot_header, snapshot_footer, kraft_version or kraft_voters.
+	For a group of the consumer protocol it is consumer_group, consumer_member,
+	consumer_target_epoch, consumer_target, consumer_assignment, consumer_pattern,
+	consumer_topic_metadata or consumer_record_deleted. Assignments have the ids of
+	their topics in place of the names.
 
 *offset_index*
 	offset, position

@@ -53,17 +53,20 @@ _TOPIC_.grow
 	partition; an empty file stands for 0. Any other missing directory is damage,
 	except on a cluster's node and in a directory of Kafka's.
 
-\_\_consumer\_offsets.used
+\_\_consumer\_offsets.used, \_\_transaction\_state.used
 	The partitions of that topic that have been made: the lines _version=1_,
 	_id=TOPIC\_ID_ and _partitions=N,N..._. Only those can be lost.
 
-klog.users, klog.acls
-	Users and access rules; see below.
+klog.users, klog.acls, klog.quotas
+	Users, access rules and quotas; see below.
+
+klog.transactions
+	See *TRANSACTIONS ON A PATH*.
 
 klog.node, klog.following
 	Only on a cluster's node; see below.
 
-klog.topics.lock, klog.serve.lock, klog.replicate.lock, .lock
+klog.topics.lock, klog.serve.lock, klog.replicate.lock, klog.transactions.lock, .lock
 	See *LOCKS*. They are empty, but for the summary that the first may hold.
 
 klog.tmp, _NAME_.tmp
@@ -110,11 +113,11 @@ that value keeps version 1. Version 2 may have these lines:
 *displaced.*_NAME_=_VALUE_
 	The default that holds again when the server's lapses.
 
-## klog.users and klog.acls
+## klog.users, klog.acls and klog.quotas
 
 Text of at most 900 KiB, for the directory's owner alone. The first line is
-*klog-users 1* or *klog-acls 1*. The others are fields between tabs, with
-backslash escapes; empty lines and those that begin with # are skipped.
+*klog-users 1*, *klog-acls 1* or *klog-quotas 1*. The others are fields between
+tabs, with backslash escapes; empty lines and those that begin with # are skipped.
 
 In klog.users, the salt, SCRAM's two keys and the seed are in base64, and a public
 key is in Z85. The salts that unknown users are told are made from the seed.
@@ -129,6 +132,16 @@ In klog.acls, _KIND_ is that of the resource, such as topic:
 
 ```
 allow|deny  User:USER  HOST  OPERATION  KIND  literal|prefix  NAME
+```
+
+In klog.quotas, _USER_ and _CLIENT_ are a name after =, \* for the default, or -
+if the quota has no such part. _BROKER_ is an id, or \* for all. _SETTING_ is a
+throttle for moves, such as leader.replication.throttled.rate. A _RATE_ is in
+bytes a second.
+
+```
+client  USER  CLIENT  producer_byte_rate|consumer_byte_rate  RATE
+broker  BROKER  SETTING  RATE
 ```
 
 The files _NAME_.key and _NAME_.pub of *klog-cluster keygen* may lie anywhere.
@@ -219,6 +232,23 @@ _BASE_.timeindex
 	its batch minus _BASE_ (i32). Both indexes are caches: a reader checks the
 	batch that an entry points to, and scans if the entry is wrong or missing.
 
+_BASE_.txnindex
+	For each transaction whose abort marker lies in the segment, 34 bytes: the
+	version 0 (i16), the producer's id, the transaction's first offset, the
+	marker's offset, and the last stable offset after the marker (i64 each). Kafka
+	hides aborted records by it; klog goes by the markers.
+
+_OFFSET_.snapshot
+	The producers and open transactions below _OFFSET_, in a partition that has had
+	a transaction: the version 1 (i16), a CRC-32C of the rest (u32), a count (i32),
+	and for each producer its id (i64), epoch (i16), last sequence number (i32),
+	last offset (i64), last batch's offset delta (i32), timestamp (i64),
+	coordinator's epoch (i32), and its open transaction's first offset or -1 (i64).
+	A writer on a path is listed only while its transaction is open.
+	The log and the .txnindex files are synced below _OFFSET_. A snapshot that
+	cannot be parsed is passed over. The holder of the sync lock writes one as
+	klog.snapshot.tmp, and renames it.
+
 leader-epoch-checkpoint
 	Where each leader epoch begins, as lines: 0, the number of entries, and for
 	each the epoch, a space and the offset.
@@ -240,6 +270,10 @@ klog.aside._BASE_._POSITION_._N_
 klog.new.log._BASE_, klog.new.index._BASE_, ...
 	A segment's file that compaction or a repair is still writing. The next run
 	removes what a crash has left.
+
+klog.append.tmp
+	The batches of *klog-append --expect-offset*, until a rename makes them the
+	last segment. A later writer removes what a crash has left.
 
 klog.fresh.part/, klog.fresh/, klog.fresh.gone/
 	In a copy that starts afresh: a partition of its own with the source's log.
@@ -338,8 +372,8 @@ empty file stands for the defaults.
 	trim below the high watermark.
 
 *has transactions* flag
-	Set once a transaction's batch has been copied here, until a promotion has
-	ended all that are open.
+	Set before the first batch of a transaction is stored here. From then on,
+	writers keep the .txnindex and .snapshot files.
 
 *purged below* i64
 	Tombstones and transaction markers may be missing below this offset.
@@ -548,7 +582,11 @@ value   i16 3, offset i64, leader epoch i32, metadata text(i16),
 ```
 
 A server also writes Kafka's record of a group's members there, with key version
-2 and value version 3. The partition holds these files too:
+2 and value version 3. For a group of the consumer protocol it writes Kafka's
+records with the key versions 3 (the group's epoch), 5 (a member), 6 (the epoch of
+the targets), 7 (a member's target), 8 (what it has now) and 16 (a pattern's
+topics), each with value version 0. A group that has both kinds is classic. The
+partition holds these files too:
 
 klog.groups.lock, klog.groups/_GROUP_/lock
 	Empty. See *LOCKS*. A group's directory stays when the group is deleted.
@@ -566,6 +604,102 @@ to the end, for each member:
   id       text(varint)   PID@HOST
   wanted   varint count; each a topic text(varint), a partition i32
   owned    the same
+```
+
+# TRANSACTIONS
+
+The state of a transactional id is a record of the compacted topic
+*\_\_transaction\_state*, in the partition that the id hashes to as a group's name
+would. A null value deletes the id.
+
+```
+key     i16 0, id text(i16)
+value   i16 0, producer i64, epoch i16, timeout i32, state i8,
+        i32 count (-1 if Empty); each a topic text(i16),
+          i32 count; each a partition i32
+        update time i64, start time i64
+```
+
+The states are 0 Empty, 1 Ongoing, 2 PrepareCommit, 3 PrepareAbort, 4
+CompleteCommit and 5 CompleteAbort. A value with tagged fields has Kafka's flexible
+version 1, and a newer version is refused. The tags are 0, the previous producer;
+1, the next producer; 2, the client's transaction version; and 3, the next epoch.
+
+A server's producer ids are 2^60 plus 60 random bits. Its records have the header
+_klog.retry.epoch_: in decimal, the epoch with which the producer may repeat an
+InitProducerId, or -1.
+
+## \_\_klog\_positions: KLGO
+
+This compacted topic lies beside the output of a *klog-group run* whose input is
+in another directory or cluster. Each of the worker's transactions adds a record
+to its partition 0. The key is the transactional id,
+klog-group:_GROUP_:_TOPIC_:_PARTITION_@_TOPIC-ID_. The value is a frame with:
+
+```
+offset  i64            the next record to read at the source
+token   text(varint)   "klog.position:" and 22 random characters
+```
+
+The record counts only while the group's commit at the source has the token as
+its metadata. In the id, a group's name of over 1,024 bytes is cut there and
+followed by its size and CRC-32C, and a topic without an id is known by its
+directory or URL.
+
+## \_\_klog\_positions: KLGL and KLGN
+
+*klog-mirror* keeps its positions in the same topic, at its destination. Its
+transactional id is klog-mirror:_TOPIC_:_SOURCE-ID_:_NAME_, where _TOPIC_ is the
+destination's name, and _NAME_ is empty without *--name*. A topic without an id is
+known by its path or URL. The key of a position is
+klog-mirror:_TOPIC_:_SOURCE-ID_:_PARTITION_:_NAME_, and its value is KLGL:
+
+```
+destination_id     text(varint)  the position is void for another topic id
+owner              text(varint)  random, for each process
+next               varint        the next offset to read at the source
+skipped_below      varint        --since has left out records below it
+last_batch         varint        the base offset of the last batch read, or -1
+last_batch_crc     u32           that batch's CRC
+destination_start  varint        the destination's end when the mirror began
+destination_end    varint        the offset after the last copied record
+first_page         varint
+next_page          varint
+runs               varint        their number; then for each:
+  source           varint        counted from the end of the run before, or 0
+  destination      varint        likewise
+  count            varint
+```
+
+A run is copied records whose offsets follow each other on both sides. Earlier
+runs lie in the pages from _first_page_ to before _next_page_. A page's key is the
+position's, with #_NUMBER_ after klog-mirror. Its value, KLGN, holds only _runs_.
+A page gets a tombstone once the destination's start has passed it.
+
+# TRANSACTIONS ON A PATH
+
+A writer without a server holds one of 4096 slots. Its state is Kafka's record in
+*\_\_transaction\_state*, of version 0, under the transactional id
+_klog.local.SLOT_. Its producer id is 2^61, plus the slot times 2^49, plus 49
+random bits, and its epoch is 0. _Ongoing_ is synced before any batch, the batches
+before _PrepareCommit_, and that before any marker. The markers are synced before
+the id's next record. A transaction whose writer has let go of its lock has
+committed if its last record is _PrepareCommit_, and is aborted otherwise.
+
+klog.transactions
+	In the log directory: the line _version=1_, then _slots=_ and one byte for each
+	slot. It is _1_, and synced, before the slot's writer begins a transaction, and
+	_0_ or a zero byte while the slot has no unfinished one.
+
+## klog.ids/HASH: KLGW
+
+Who owns a transactional id that a program has chosen. The directory lies in the
+partition of _klog.local.0_. _HASH_ is the id's CRC and its murmur2, in 8 hex digits
+each. The file is overwritten in place, and never synced.
+
+```
+owner     u64   a random number, which each new owner replaces
+producer  i64   of the id's open transaction, or -1
 ```
 
 # LOCKS
@@ -591,6 +725,17 @@ klog.replicate.lock
 	Slot 0 is shared by copies, which each hold one more slot for every topic. It
 	is exclusive for a node's replicator, and to promote a directory.
 
+klog.transactions.lock
+	Slot _N_ is exclusive for the writer of that slot, or for whoever ends the
+	transaction that a dead one has left there.
+
+klog.transactions
+	Slot _N_ is shared by the slot's writer, once it has ended its predecessor's
+	transaction. Readers test it, and take no lock.
+
+klog.ids/_HASH_
+	Slot 0 is held while the id has a transaction open, and to take the id over.
+
 klog.groups.lock
 	A group's slot is the upper 31 bits of its name's CRC. Its local members share
 	it. It is exclusive for *reset*, *import*, *delete* and a server that has
@@ -610,12 +755,12 @@ klog.lock
 
 # KAFKA'S OTHER FILES
 
-A directory that Kafka has written also has _BASE_.txnindex, _BASE_.snapshot,
-partition.metadata, meta.properties, .kafka\_cleanshutdown, four checkpoints of
-offsets, and segments' files that end in .cleaned, .swap or .deleted.
+A directory that Kafka has written also has partition.metadata, meta.properties,
+.kafka\_cleanshutdown, four checkpoints of offsets, and segments' files that end
+in .cleaned, .swap or .deleted.
 klog needs none of them in a directory of its own. Where they are there, it obeys
-log-start-offset-checkpoint, and keeps that and the .txnindex files true when it
-trims or compacts. *klog-dump*(1) shows them all, and *klog-check*(1) verifies them.
+log-start-offset-checkpoint, and keeps that true when it trims.
+*klog-dump*(1) shows them all, and *klog-check*(1) verifies them.
 
 # EXAMPLES
 

@@ -6,6 +6,7 @@
 #include "libklog/base/shell_word.h"
 #include "libklog/broker/metrics/broker_page.h"
 #include "libklog/broker/router.h"
+#include "libklog/coordinator/transactions/transaction_services.h"
 #include "libklog/metadata/cluster/cluster_metadata_store.h"
 #include "libklog/metadata/directory/directory_store.h"
 #include "libklog/replication/manager/replica_manager.h"
@@ -68,7 +69,9 @@ Broker::~Broker() {
   queues_.drop_waiting();
 }
 
-void Broker::open(const std::vector<Endpoint>& advertised, LifelineFactory open_lifeline) {
+void Broker::open(const std::vector<Endpoint>& bound, const std::vector<Endpoint>& advertised,
+                  LifelineFactory open_lifeline, ConnectToPeer connect) {
+  fixed_settings_ = config_.describe(path_for_clients(directory_), bound, advertised);
   config_.is_in_cluster() ? open_in_cluster(registration_of(config_, advertised), std::move(open_lifeline))
                           : open_alone();
   table_.on_log_directory_change([this](bool is_replaced) {
@@ -77,6 +80,9 @@ void Broker::open(const std::vector<Endpoint>& advertised, LifelineFactory open_
   });
   maintenance_.eraser().resume();
   groups_.emplace(directory_, queues_, *cache_, table_, log_, config_.groups).start();
+  transactions_ = std::make_unique<TransactionServices>(directory_, queues_, *cache_, *store_, table_,
+                                                        std::move(connect), log_, config_.transactions);
+  transactions_->start();
   data_path_.emplace(
       DataPath{*cache_,
                table_,
@@ -95,7 +101,7 @@ void Broker::open(const std::vector<Endpoint>& advertised, LifelineFactory open_
       if (!delta.empty()) ++*stamp;
     });
   }
-  router_ = std::make_unique<Router>(access_, *cache_, config_.topics.creates_topics, meter_,
+  router_ = std::make_unique<Router>(access_, quotas_, *cache_, config_.topics.creates_topics, meter_,
                                      queues_.requests, log_);
   add_routes();
   is_open_ = true;
@@ -113,6 +119,8 @@ void Broker::open_alone() {
     meter_.forget(*delta.topics.begin());
   });
   table_.on_log_directory_change([&cache](bool /*is_replaced*/) { cache.directory_has_changed(); });
+  table_.on_local_writer_exit([this] { dead_writers_.wake(); });
+  dead_writers_.wake();
   TopicPolicy policy = config_.topics;
   policy.default_replicas = 0;  // A file that was written for a cluster's broker serves a lone server too.
   topic_rules_.emplace(policy, cache, *store_, directory_);
@@ -196,6 +204,8 @@ void Broker::leave() {
 
 void Broker::stop() {
   maintenance_.stop();
+  dead_writers_.stop();
+  if (transactions_) transactions_->stop();
   if (replicas_) replicas_->stop();
 }
 
@@ -204,7 +214,9 @@ void Broker::take(std::shared_ptr<Exchange> exchange) { router_->take(std::move(
 void Broker::show(MetricsPage& page) {
   if (!is_open_) throw RetriableError("the broker is still starting");
   meter_.show(page);
+  quotas_.show(page);
   store_->show(page);
+  transactions_->show(page);
   data_path_->sessions->show(page);
   show_partitions(directory_, survey_, table_, *groups_, page);
 }

@@ -20,6 +20,8 @@ void visit_settings(Config& config, Visit visit) {
   visit("default.replication.factor", config.topics.default_replicas);
   visit("delete.topic.enable", config.topics.deletes_topics);
   visit("fetch.max.bytes", config.max_fetch_bytes);
+  visit("group.consumer.heartbeat.interval.ms", config.groups.consumer_heartbeat_interval);
+  visit("group.consumer.session.timeout.ms", config.groups.consumer_session_timeout);
   visit("group.initial.rebalance.delay.ms", config.groups.initial_rebalance_delay);
   visit("group.max.session.timeout.ms", config.groups.max_session_timeout);
   visit("group.min.session.timeout.ms", config.groups.min_session_timeout);
@@ -34,6 +36,9 @@ void visit_settings(Config& config, Visit visit) {
   visit("scrub.bytes.per.second", config.cluster.scrub_rate);
   visit("scrub.interval.ms", config.cluster.scrub_interval);
   visit("socket.request.max.bytes", config.server.max_request_bytes);
+  visit("transaction.max.timeout.ms", config.transactions.max_timeout);
+  visit("transaction.orphan.check.interval.ms", config.transactions.orphan_check_interval);
+  visit("transactional.id.expiration.ms", config.transactions.id_expiration);
   visit("zookeeper.connection.timeout.ms", config.cluster.member.connect_timeout);
   visit("zookeeper.session.timeout.ms", config.cluster.member.zookeeper.session_timeout);
 }
@@ -72,7 +77,8 @@ std::pair<std::string, std::string> in_milliseconds(std::string_view name, std::
 
 Properties values_of(const BrokerConfig& config) {
   const std::string usual = config.is_in_cluster() ? fmt::to_string(usual_replicas) : "1";
-  Properties shown{{"offsets.topic.replication.factor", usual}};
+  Properties shown{{"offsets.topic.replication.factor", usual},
+                   {"transaction.state.log.replication.factor", usual}};
   visit_settings(config, [&]<typename Field>(std::string_view name, const Field& field) {
     if constexpr (std::is_same_v<Field, Duration>) {
       shown[std::string(name)] = fmt::to_string(field.count());
@@ -83,6 +89,20 @@ Properties values_of(const BrokerConfig& config) {
   if (config.topics.default_replicas == 0 || !config.is_in_cluster())
     shown["default.replication.factor"] = usual;
   return shown;
+}
+
+/// Lists the kafka:// listeners as Kafka does, which knows no others. Each is named by its security protocol,
+/// and from the second on also by its number. `describe` gives what follows the name.
+template <typename Describe>
+std::string listener_list(const std::vector<Endpoint>& endpoints, std::string_view protocol,
+                          Describe describe) {
+  std::vector<std::string> listed;
+  for (const Endpoint& endpoint : endpoints) {
+    if (endpoint.transport != Transport::kafka) continue;
+    const std::string number = listed.empty() ? "" : fmt::format("_{}", listed.size() + 1);
+    listed.push_back(fmt::format("{}{}:{}", protocol, number, describe(endpoint)));
+  }
+  return fmt::format("{}", fmt::join(listed, ","));
 }
 
 }  // namespace
@@ -125,13 +145,27 @@ bool BrokerConfig::set(std::string_view name, std::string_view value) {
   return is_known;
 }
 
-DescribedSettings BrokerConfig::describe() const {
+DescribedSettings BrokerConfig::describe(const std::string& directory, const std::vector<Endpoint>& bound,
+                                         const std::vector<Endpoint>& advertised) const {
   const Properties built_in = values_of(BrokerConfig());
   DescribedSettings described;
   for (const auto& [name, value] : values_of(*this)) {
     described.push_back({name, value, true,
                          value == built_in.at(name) ? SettingSource::built_in : SettingSource::config_file});
   }
+  const auto add = [&](const char* name, const std::string& value) {
+    described.push_back({name, value, true, SettingSource::config_file});
+  };
+  const std::string_view protocol = security.protocol();
+  const auto address = [](const Endpoint& endpoint) {
+    const std::string url = endpoint.url();
+    return url.substr(url.find("//"));
+  };
+  add("advertised.listeners", listener_list(advertised, protocol, address));
+  add("listener.security.protocol.map",
+      listener_list(bound, protocol, [&](const Endpoint& /*endpoint*/) { return protocol; }));
+  add("listeners", listener_list(bound, protocol, address));
+  add("log.dirs", directory);
   return described;
 }
 

@@ -6,6 +6,7 @@
 #include "libklog/broker/handlers/settings.h"
 #include "libklog/broker/handlers/topic_rules.h"
 #include "libklog/coordinator/groups/group_limits.h"
+#include "libklog/coordinator/transactions/transaction_limits.h"
 #include "libklog/format/properties.h"
 #include "libklog/metadata/cluster/member_options.h"
 #include "libklog/net/server/server.h"
@@ -27,6 +28,7 @@ struct BrokerConfig {
   int64_t max_fetch_bytes = 8 * mib;
   FetchSessionLimits fetch_sessions = {};
   GroupLimits groups = {};
+  TransactionLimits transactions = {};
   ServerLimits server = {};
   ClusterConfig cluster = {};
   SecurityConfig security = {};  ///< Read by SecurityConfig::take_from(), and never shown to clients.
@@ -46,8 +48,10 @@ struct BrokerConfig {
   /// The names that set() takes, and the settings of security.
   static std::vector<std::string> names();
 
-  /// The settings other than the topic defaults, as DescribeConfigs shows them.
-  DescribedSettings describe() const;
+  /// The settings other than the topic defaults, as DescribeConfigs shows them for a server with this log
+  /// directory and these listeners.
+  DescribedSettings describe(const std::string& directory, const std::vector<Endpoint>& bound,
+                             const std::vector<Endpoint>& advertised) const;
 };
 
 }  // namespace klog

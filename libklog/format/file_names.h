@@ -42,10 +42,13 @@ constexpr std::string_view topics_lock = "klog.topics.lock";
 constexpr std::string_view defaults = "klog.defaults";
 constexpr std::string_view serve_lock = "klog.serve.lock";
 constexpr std::string_view replicate_lock = "klog.replicate.lock";
+constexpr std::string_view writer_slots = "klog.transactions";
+constexpr std::string_view writer_slots_lock = "klog.transactions.lock";
 constexpr std::string_view node = "klog.node";  ///< Makes the directory a cluster's node.
 constexpr std::string_view following = "klog.following";
 constexpr std::string_view users = "klog.users";
 constexpr std::string_view acls = "klog.acls";
+constexpr std::string_view quotas = "klog.quotas";
 // In a partition.
 constexpr std::string_view partition_metadata = "partition.metadata";
 constexpr std::string_view epoch_checkpoint = "leader-epoch-checkpoint";
@@ -59,10 +62,16 @@ constexpr std::string_view manifest = "klog.manifest";
 constexpr std::string_view erasures = "klog.erasures";
 constexpr std::string_view producers = "klog.producers";
 constexpr std::string_view new_producers = "klog.producers.tmp";
+/// A .snapshot that the holder of the sync lock is about to rename.
+constexpr std::string_view new_snapshot = "klog.snapshot.tmp";
 /// In a partition of __consumer_offsets, the directory that holds a subdirectory for each of the partition's
 /// groups.
 constexpr std::string_view groups = "klog.groups";
 constexpr std::string_view groups_lock = "klog.groups.lock";
+/// In a partition of __transaction_state, the directory that tells who owns each transactional id on a path.
+constexpr std::string_view id_fences = "klog.ids";
+/// A segment that becomes the partition's last once it is whole.
+constexpr std::string_view staged_segment = "klog.append.tmp";
 /// The prefix of a side file, which keeps bytes that were taken out of a segment for a person to look at.
 constexpr std::string_view side_file_prefix = "klog.aside.";
 /// The prefix of a segment's file that compaction or repair is still writing.

@@ -4,9 +4,11 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "libklog/format/offsets_topic.h"
 #include "libklog/format/record_decoder.h"
+#include "libklog/group/consumer/stored_consumer_group.h"
 #include "libklog/storage/partition/partition_reader.h"
 #include "libklog/storage/topic/log_directory.h"
 
@@ -29,6 +31,14 @@ using GroupOffsets = std::map<TopicPartition, Commit>;
 struct StoredGroup {
   GroupOffsets offsets;
   std::optional<GroupMetadata> metadata;  ///< The generation and members that a coordinator last stored.
+  StoredConsumerGroup consumer = {};      ///< The same for the consumer protocol.
+
+  /// Whether a coordinator has stored anything of the group beside its offsets.
+  bool has_state() const { return metadata || !consumer.empty(); }
+  /// Each write for the consumer protocol deletes `metadata`. So a group that has both is classic.
+  bool is_consumer_group() const { return !metadata && !consumer.empty(); }
+  bool has_members() const { return metadata ? !metadata->members.empty() : !consumer.members.empty(); }
+  Timestamp state_time() const { return metadata ? metadata->state_time : consumer.changed_at; }
 };
 
 using StoredGroups = std::map<std::string, StoredGroup, std::less<>>;
@@ -48,12 +58,18 @@ class OffsetsReplay {
 
   /// Takes the batches in the order of the log. Throws if a record or a key cannot be decoded.
   void add(const FetchedBatch& fetched);
+  /// The producers whose records still wait for a marker.
+  std::vector<int64_t> producers_in_transaction() const;
+  /// Does what the producer's marker would.
+  void end_transaction(int64_t producer_id, bool commits);
 
-  /// Each group that has an offset or metadata.
+  /// Each group that has an offset or a coordinator's record.
   const StoredGroups& groups() const { return groups_; }
   StoredGroups take_groups() && { return std::move(groups_); }
   /// The first error of each group that has a value which cannot be decoded. The other groups are whole.
   const std::map<std::string, Error>& unreadable() const { return unreadable_; }
+  /// The partitions for which an open transaction has a commit of the group.
+  std::vector<TopicPartition> pending_partitions(const std::string& group) const;
   /// Roughly the memory that the added batches take.
   int64_t bytes() const { return bytes_; }
 
@@ -68,8 +84,9 @@ class OffsetsReplay {
   };
 
   void add(const Batch& batch, const Record& record);
-  void end_transaction(int64_t producer_id, bool commits);
   void apply(const Key& key, Value value);
+  template <typename Change>
+  void change_group(const std::string& name, Change change);
 
   std::optional<std::string> only_;
   StoredGroups groups_;
@@ -79,7 +96,8 @@ class OffsetsReplay {
   RecordDecoder decoder_;
 };
 
-/// Adds the groups of one partition to `groups`. With `only`, it adds that group alone.
+/// Adds the groups of one partition to `groups`. With `only`, it adds that group alone. What a dead writer
+/// on a path has decided to commit counts without its marker.
 void replay_offsets(const PartitionDirectory& partition, std::optional<std::string_view> only,
                     StoredGroups& groups);
 /// Replays all partitions of a log directory, or those that may hold the group `only`.

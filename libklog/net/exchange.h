@@ -10,6 +10,7 @@
 
 #include "libklog/base/byte_buffer.h"
 #include "libklog/base/file_span.h"
+#include "libklog/base/waiting.h"
 #include "libklog/net/endpoint.h"
 
 namespace klog {
@@ -32,6 +33,7 @@ struct Peer {
   bool takes_splices = false;  ///< Replies to this client may be sent straight from files.
   /// Not set for root, for the server's own user, and where the listener does not look its peers up.
   std::optional<LocalUser> local_user = {};
+  Deadline connected_at = steady_now();
 };
 
 /// One request and its reply, whatever the transport. Any thread may call it. Replies leave in the order of
@@ -53,6 +55,10 @@ class Exchange {
 
   /// Lets the connection's next request begin. Without this call, that request waits for this one's reply().
   virtual void let_next_begin() = 0;
+
+  /// Takes no further request off the connection until `until`. A request that has been read already is still
+  /// served, so a client that is slowed holds none of the server's memory.
+  virtual void throttle(Deadline /*until*/) {}
 
   /// Completes the request. An empty message sends nothing. Splices are only for a peer with
   /// Peer::takes_splices.

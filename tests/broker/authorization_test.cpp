@@ -41,9 +41,10 @@ using Need = std::vector<std::pair<AccessOperation, Kind>>;
 
 Need on_topic(AccessOperation operation) { return {{operation, Kind::topic}}; }
 Need on_group(AccessOperation operation) { return {{operation, Kind::group}}; }
+Need on_id(AccessOperation operation) { return {{operation, Kind::transactional_id}}; }
 Need on_cluster(AccessOperation operation) { return {{operation, Kind::cluster}}; }
 
-/// A request about the topic "t" or the group "g".
+/// A request about the topic "t", the group "g" or the transactional id "g".
 struct Sample {
   Api api;
   std::vector<Need> needs;
@@ -52,7 +53,8 @@ struct Sample {
 
 bool is_denial(KafkaError error) {
   return error == KafkaError::topic_authorization_failed || error == KafkaError::group_authorization_failed ||
-         error == KafkaError::cluster_authorization_failed;
+         error == KafkaError::cluster_authorization_failed ||
+         error == KafkaError::transactional_id_authorization_failed;
 }
 
 /// The error of the whole or of the first part, and of the two a denial.
@@ -74,14 +76,35 @@ KafkaError error_in(const Answer& answer) {
   if constexpr (requires { answer.resources; }) look_into(answer.resources);
   if constexpr (requires { answer.results; }) look_into(answer.results);
   if constexpr (requires { answer.coordinators; }) look_into(answer.coordinators);
+  if constexpr (requires { answer.transactions; }) look_into(answer.transactions);
+  if constexpr (requires { answer.markers; }) look_into(answer.markers);
   return error;
+}
+
+/// The id of the topic "t" in the running test.
+std::string& id_of_t() {
+  static std::string id;
+  return id;
+}
+
+template <typename Request>
+Request in_form_of([[maybe_unused]] int16_t version, Request request) {
+  if constexpr (authorization::OneOf<Request, ProduceRequest, FetchRequest>) {
+    if (version >= Request::first_version_by_id) request.topics.at(0).name = id_of_t();
+  }
+  return request;
 }
 
 template <typename Request>
 Sample sample(Request request, std::vector<Need> needs = {}) {
   return {Request::api, std::move(needs), [request](ClientConnection& connection, int16_t version) {
-            return error_in(call(connection, request, version));
+            return error_in(call(connection, in_form_of(version, request), version));
           }};
+}
+
+Sample in_versions(Versions versions, Sample one) {
+  one.api.versions = versions;
+  return one;
 }
 
 std::vector<Sample> samples() {
@@ -100,7 +123,7 @@ std::vector<Sample> samples() {
       sample(ProduceRequest{.topics = {{"t", {{}}}}}, {on_topic(write)}),
       sample(InitProducerIdRequest(), {{{write, Kind::topic}, {idempotent_write, Kind::cluster}}}),
       sample(FetchRequest{.topics = {{"t", {{}}}}}, {on_topic(read)}),
-      sample(FetchRequest{.replica_id = 1, .topics = {{"t", {{}}}}},
+      sample(FetchRequest{.replica_id = 1, .topics = {{"t", {{}}}}, .replica = FetchRequest::Replica{1}},
              {on_topic(read), on_cluster(cluster_action)}),
       sample(ListOffsetsRequest{.topics = {{"t", {{}}}}}, {on_topic(describe)}),
       sample(OffsetForLeaderEpochRequest{.topics = {{"t", {{}}}}}, {on_topic(describe)}),
@@ -119,15 +142,47 @@ std::vector<Sample> samples() {
       sample(SyncGroupRequest{"g"}, {on_group(read)}),
       sample(HeartbeatRequest{"g"}, {on_group(read)}),
       sample(LeaveGroupRequest{"g"}, {on_group(read)}),
-      sample(OffsetCommitRequest{.group = "g", .topics = {{"t", {{0, Offset(0)}}}}},
-             {on_group(read), on_topic(read)}),
-      sample(OffsetFetchRequest{"g", partition, {{.group = "g", .topics = partition}}},
-             {on_group(describe), on_topic(describe)}),
+      // Without a rebalance timeout it makes no member, so the group stays as the others find it.
+      sample(ConsumerGroupHeartbeatRequest{.group = "g", .topics = std::vector<std::string>{"t"}},
+             {on_group(read), on_topic(describe)}),
+      sample(ConsumerGroupDescribeRequest{{"g"}}, {on_group(describe)}),
+      in_versions({2, 9}, sample(OffsetCommitRequest{.group = "g", .topics = {{"t", {{0, Offset(0)}}}}},
+                                 {on_group(read), on_topic(read)})),
+      in_versions({1, 9}, sample(OffsetFetchRequest{"g", partition, {{.group = "g", .topics = partition}}},
+                                 {on_group(describe), on_topic(describe)})),
       sample(DescribeGroupsRequest{{"g"}}, {on_group(describe)}),
       sample(OffsetDeleteRequest{"g", partition}, {on_group(remove), on_topic(read)}),
       sample(DeleteGroupsRequest{{"g"}}, {on_group(remove)}),
+      in_versions({1, 6}, sample(FindCoordinatorRequest{"g", 1, {"g"}}, {on_id(describe)})),
+      sample(InitProducerIdRequest{"g", 1000}, {on_id(write)}),
+      in_versions({3, 13}, sample(ProduceRequest{.transactional_id = "g", .topics = {{"t", {{}}}}},
+                                  {on_id(write), on_topic(write)})),
+      in_versions({0, 3}, sample(AddPartitionsToTxnRequest{.transactional_id = "g", .topics = partition},
+                                 {on_id(write), on_topic(write)})),
+      in_versions({4, 5}, sample(AddPartitionsToTxnRequest{{{"g", 1, 0, false, partition}}},
+                                 {on_cluster(cluster_action)})),
+      sample(AddOffsetsToTxnRequest{"g", 1, 0, "g"}, {on_id(write), on_group(read)}),
+      sample(
+          TxnOffsetCommitRequest{.transactional_id = "g", .group = "g", .topics = {{"t", {{0, Offset(0)}}}}},
+          {on_id(write), on_group(read), on_topic(read)}),
+      sample(EndTxnRequest{"g"}, {on_id(write)}),
+      sample(DescribeTransactionsRequest{{"g"}}, {on_id(describe)}),
+      sample(ListTransactionsRequest()),
+      sample(DescribeProducersRequest{partition}, {on_topic(read)}),
+      sample(WriteTxnMarkersRequest{{{.topics = partition}}},
+             {{{alter, Kind::cluster}, {cluster_action, Kind::cluster}}}),
+      sample(WriteMarkersRequest(), {on_cluster(cluster_action)}),
+      sample(FindTransactionsRequest(), {on_cluster(cluster_action)}),
       sample(DescribeLogDirsRequest(), {on_cluster(describe)}),
       sample(ListPartitionReassignmentsRequest(), {on_cluster(describe)}),
+      sample(AlterPartitionReassignmentsRequest(), {on_cluster(alter)}),
+      sample(ElectLeadersRequest{.topics = partition}, {on_cluster(alter)}),
+      sample(AlterReplicaLogDirsRequest{{{"/elsewhere", partition}}}, {on_cluster(alter)}),
+      sample(DescribeTopicPartitionsRequest{.topics = {{.name = "t"}}}, {on_topic(describe)}),
+      sample(ListConfigResourcesRequest(), {on_cluster(describe_configs)}),
+      sample(DescribeClientQuotasRequest(), {on_cluster(describe_configs)}),
+      sample(AlterClientQuotasRequest{.entries = std::vector<AlterClientQuotasRequest::Entry>(1)},
+             {on_cluster(alter_configs)}),
       sample(DescribeAclsRequest(), {on_cluster(describe)}),
       sample(CreateAclsRequest{{rule}}, {on_cluster(alter)}),
       sample(DeleteAclsRequest{{{.name = "other"}}}, {on_cluster(alter)}),
@@ -150,9 +205,9 @@ std::vector<Sample> samples() {
   };
 }
 
-/// On the topics that begin with "t", the group "g", or the cluster.
+/// On the topics that begin with "t", the group or transactional id "g", or the cluster.
 AccessRule rule_for(AccessOperation operation, Kind kind, Permission permission = Permission::allow) {
-  const std::string name(kind == Kind::topic ? "t" : kind == Kind::group ? "g" : cluster_resource);
+  const std::string name(kind == Kind::topic ? "t" : kind == Kind::cluster ? cluster_resource : "g");
   return {kind,         name, kind == Kind::topic ? NamePattern::prefix : NamePattern::literal,
           "User:alice", "*",  operation,
           permission};
@@ -176,6 +231,7 @@ class Authorization : public testing::TestWithParam<Transport> {
         ScramCredential::of(mechanism, salt_password(mechanism, "secret", "salt", 4096), "salt", 4096));
     replace(file_name::users, users.encode());
     TopicEditor(directory()).create("t", {});
+    id_of_t() = directory().topic("t").id;
     endpoint_ =
         server_.emplace(directory(), config, ServerAddresses{{{GetParam(), "127.0.0.1"}}}, ignore_notice)
             .start()
@@ -263,7 +319,7 @@ TEST_P(Authorization, EachRequestIsRefusedWithoutAnyOneOfItsPermissions) {
     expect_denied(!one.needs.empty(), one, *connection);
     for (const Need& need : one.needs) {
       AccessRules rules;
-      for (const Kind kind : {Kind::topic, Kind::group, Kind::cluster})
+      for (const Kind kind : {Kind::topic, Kind::group, Kind::cluster, Kind::transactional_id})
         rules.insert(rule_for(AccessOperation::all, kind));
       for (const auto& [operation, kind] : need) rules.insert(rule_for(operation, kind, Permission::deny));
       set_rules(rules);
@@ -290,6 +346,27 @@ TEST_P(Authorization, EachRequestIsServedWithNoMoreThanItsPermissions) {
   }
 }
 
+TEST_P(Authorization, TransactionsShowOnlyTheIdsAndTopicsThatMayBeDescribed) {
+  TopicEditor(directory()).create("hidden", {});
+  const auto connection = connect_as_alice();
+  set_rules({{Kind::topic, "*", NamePattern::literal, "User:*"},
+             {Kind::transactional_id, "*", NamePattern::literal, "User:*"}});
+  for (const char* id : {"g", "hidden"}) {
+    const auto producer = call(*connection, InitProducerIdRequest{id, 600'000});
+    const AddPartitionsToTxnRequest request{
+        {}, id, producer.producer_id, producer.epoch, {{"t", {0}}, {"hidden", {0}}}};
+    ASSERT_EQ(error_in(call(*connection, request, 3)), KafkaError::none);
+  }
+  set_rules({rule_for(AccessOperation::describe, Kind::topic),
+             rule_for(AccessOperation::describe, Kind::transactional_id)});
+  const auto listed = call(*connection, ListTransactionsRequest()).transactions;
+  ASSERT_EQ(listed.size(), 1);
+  EXPECT_EQ(listed[0].transactional_id, "g");
+  const auto topics = call(*connection, DescribeTransactionsRequest{{"g"}}).transactions.at(0).topics;
+  ASSERT_EQ(topics.size(), 1);
+  EXPECT_EQ(topics[0].name, "t");
+}
+
 TEST_P(Authorization, NoAnswerRevealsWhatMayNotBeDescribed) {
   TopicEditor(directory()).create("hidden", {});
   const Uuid id = Uuid::parse(directory().topic("hidden").id);
@@ -297,8 +374,10 @@ TEST_P(Authorization, NoAnswerRevealsWhatMayNotBeDescribed) {
   set_rules({{Kind::topic, "*", NamePattern::literal, "User:*"},
              {Kind::group, "*", NamePattern::literal, "User:*"}});
   for (const char* group : {"g", "hidden"})
-    call(*connection, OffsetCommitRequest{.group = group,
-                                          .topics = {{"t", {{0, Offset(0)}}}, {"hidden", {{0, Offset(0)}}}}});
+    call(*connection,
+         OffsetCommitRequest{.group = group,
+                             .topics = {{"t", {{0, Offset(0)}}}, {"hidden", {{0, Offset(0)}}}}},
+         9);
   ASSERT_EQ(call(*connection, ListGroupsRequest()).groups.size(), 2);
 
   set_rules({rule_for(AccessOperation::read, Kind::topic), rule_for(AccessOperation::read, Kind::group)});
@@ -311,10 +390,12 @@ TEST_P(Authorization, NoAnswerRevealsWhatMayNotBeDescribed) {
   expect_only(call(*connection, ListGroupsRequest()).groups, &ListGroupsResponse::Group::group, "g");
   const auto topic_name = &PerTopic<OffsetFetchResponse::Partition>::name;
   expect_only(call(*connection, OffsetFetchRequest{"g"}, 7).topics, topic_name, "t");
-  expect_only(call(*connection, OffsetFetchRequest{.groups = {{"g"}}}).groups.at(0).topics, topic_name, "t");
+  const OffsetFetchRequest all{.groups = {{"g"}}};
+  expect_only(call(*connection, all, 9).groups.at(0).topics, topic_name, "t");
+  expect_only(call(*connection, all, 10).groups.at(0).topics, topic_name, directory().topic("t").id);
   const OffsetFetchRequest both_ways{
       .groups = {{"g"}, {.group = "g", .topics = ByTopic<int32_t>{{"t", {0}}}}}};
-  expect_only(call(*connection, both_ways).groups.at(0).topics, topic_name, "t");
+  expect_only(call(*connection, both_ways, 9).groups.at(0).topics, topic_name, "t");
 
   const auto named =
       call(*connection, MetadataRequest{{{{.name = "hidden"}, {.name = "missing"}, {.id = id}}}}).topics;
@@ -329,17 +410,87 @@ TEST_P(Authorization, NoAnswerRevealsWhatMayNotBeDescribed) {
   EXPECT_FALSE(deleted.name);
 }
 
+TEST_P(Authorization, ListsOfTopicsShowOnlyWhatMayBeDescribedAndWhatMayBeDoneThere) {
+  TopicEditor(directory()).create("hidden", {});
+  TopicEditor(directory()).create("unseen", {});
+  set_rules({rule_for(AccessOperation::read, Kind::topic),
+             rule_for(AccessOperation::describe_configs, Kind::cluster)});
+  const auto connection = connect_as_alice();
+  const auto page = call(*connection, DescribeTopicPartitionsRequest{.max_partitions = 1});
+  ASSERT_EQ(page.topics.size(), 1);
+  EXPECT_EQ(page.topics[0].name, "t");
+  EXPECT_FALSE(page.next);
+  constexpr int32_t read_and_describe = 1 << 3 | 1 << 8;
+  EXPECT_EQ(page.topics[0].operations, read_and_describe);
+  EXPECT_EQ(call(*connection, MetadataRequest{.wants_topic_operations = true}).topics.at(0).operations,
+            read_and_describe);
+  const auto resources = call(*connection, ListConfigResourcesRequest{{ResourceType::topic}}).resources;
+  ASSERT_EQ(resources.size(), 1);
+  EXPECT_EQ(resources[0].name, "t");
+}
+
+TEST_P(Authorization, OffsetsByIdNeedTheirTopicsPermissions) {
+  TopicEditor(directory()).create("hidden", {});
+  set_rules({rule_for(AccessOperation::read, Kind::topic), rule_for(AccessOperation::read, Kind::group)});
+  const auto connection = connect_as_alice();
+  for (const std::string name : {"t", "hidden"}) {
+    const std::string id = directory().topic(name).id;
+    const KafkaError expected = name == "t" ? KafkaError::none : KafkaError::topic_authorization_failed;
+    const OffsetCommitRequest commit{.group = "g", .topics = {{id, {{0, Offset(0)}}}}};
+    EXPECT_EQ(error_in(call(*connection, commit, 10)), expected);
+    const OffsetFetchRequest fetch{.groups = {{.group = "g", .topics = ByTopic<int32_t>{{id, {0}}}}}};
+    EXPECT_EQ(error_in(call(*connection, fetch, 10)), expected);
+  }
+}
+
+TEST_P(Authorization, AConsumerGroupShowsAndMatchesOnlyTopicsThatMayBeDescribed) {
+  TopicEditor(directory()).create("hidden", {});
+  set_rules({rule_for(AccessOperation::read, Kind::topic), rule_for(AccessOperation::read, Kind::group)});
+  const auto connection = connect_as_alice();
+  const ConsumerGroupHeartbeatRequest join{.group = "g",
+                                           .member_id = "m",
+                                           .rebalance_timeout_ms = 1000,
+                                           .pattern = ".*",
+                                           .owned = std::vector<PartitionsOfTopicId>()};
+  const auto topics = call(*connection, join).assignment.value().topics;
+  ASSERT_EQ(topics.size(), 1);
+  EXPECT_EQ(topics[0].id.text(), directory().topic("t").id);
+
+  set_rules({rule_for(AccessOperation::read, Kind::group)});
+  const auto described = call(*connection, ConsumerGroupDescribeRequest{{"g"}}).groups.at(0);
+  EXPECT_EQ(described.error, KafkaError::topic_authorization_failed);
+  EXPECT_TRUE(described.members.empty());
+}
+
 TEST_P(Authorization, TheAllowedPartOfARequestIsServed) {
   set_rules({rule_for(AccessOperation::read, Kind::topic)});
   const auto connection = connect_as_alice();
   const FetchRequest::Partition start{.offset = Offset(0)};
-  const auto topics = call(*connection, FetchRequest{.topics = {{"other", {start}}, {"t", {start}}}}).topics;
+  const auto topics =
+      call(*connection, FetchRequest{.topics = {{"other", {start}}, {"t", {start}}}}, 12).topics;
   ASSERT_EQ(topics.size(), 2);
   for (const auto& topic : topics) EXPECT_EQ(error_in(topic) == KafkaError::none, topic.name == "t");
 
   // The only way to tell a producer that waits for no answer.
   connection->send(encode_request(ProduceRequest{.acks = 0, .topics = {{"t", {{}}}}}, 7, 1, "test"));
   EXPECT_THROW(call(*connection, ApiVersionsRequest()), RetriableError);
+}
+
+TEST_P(Authorization, AnIdIsAuthorizedAsItsTopicAndDoesNotRevealItsName) {
+  TopicEditor(directory()).create("hidden", {});
+  const std::string hidden = directory().topic("hidden").id;
+  set_rules({rule_for(AccessOperation::all, Kind::topic)});
+  const auto connection = connect_as_alice();
+  const FetchRequest::Partition start{.offset = Offset(0)};
+  const auto fetched =
+      call(*connection, FetchRequest{.topics = {{hidden, {start}}, {id_of_t(), {start}}}}).topics;
+  ASSERT_EQ(fetched.size(), 2);
+  EXPECT_EQ(error_in(fetched[0]), KafkaError::topic_authorization_failed);
+  EXPECT_EQ(error_in(fetched[1]), KafkaError::none);
+
+  const auto produced = call(*connection, ProduceRequest{.topics = {{hidden, {{}}}}}).topics.at(0);
+  EXPECT_EQ(error_in(produced), KafkaError::topic_authorization_failed);
+  EXPECT_THAT(produced.partitions.at(0).message.value_or(""), testing::Not(testing::HasSubstr("hidden")));
 }
 
 TEST_P(Authorization, ACollisionDoesNotNameTheOtherTopic) {

@@ -1,14 +1,19 @@
 #include "libklog/broker/access/access_rules.h"
 #include "libklog/broker/access/user_list.h"
+#include "libklog/broker/quotas/quota_table.h"
 #include "libklog/client/source/checkpoint_file.h"
 #include "libklog/format/catalog_entry.h"
 #include "libklog/format/checkpoint.h"
+#include "libklog/format/consumer_group_records.h"
 #include "libklog/format/envelope.h"
 #include "libklog/format/erasure_list.h"
 #include "libklog/format/manifest_entry.h"
+#include "libklog/format/mirror_position.h"
 #include "libklog/format/offsets_topic.h"
+#include "libklog/format/position_record.h"
 #include "libklog/format/producer_snapshot.h"
 #include "libklog/format/transaction_index.h"
+#include "libklog/format/transaction_state.h"
 #include "libklog/group/roster.h"
 #include "libklog/metadata/cluster/migration.h"
 #include "libklog/metadata/cluster/nodes.h"
@@ -91,6 +96,7 @@ std::string rewrite_offsets_topic_key(Bytes bytes) {
   const OffsetsTopicKey key = decode_offsets_topic_key(bytes);
   if (const auto* commit = std::get_if<OffsetCommitKey>(&key)) return commit->encode();
   if (const auto* group = std::get_if<GroupMetadataKey>(&key)) return group->encode();
+  if (const auto* consumer = std::get_if<ConsumerGroupKey>(&key)) return consumer->encode();
   return std::string(bytes);
 }
 
@@ -249,6 +255,30 @@ std::vector<Parser> make_parsers() {
       with_crc(
           with_envelope_crc, [](Bytes file) { return ErasureList::decode(file).encode(); },
           ErasureList{"id", {{"salt", std::string(Erasure::hash_bytes, 'h')}}}.encode()),
+      plain([](Bytes value) { return TransactionState::decode(value).encode(); },
+            {TransactionState{.status = TransactionStatus::ongoing, .partitions = {id}}.encode(),
+             TransactionState{
+                 .status = TransactionStatus::prepare_commit, .partitions = {id}, .client_version = 2}
+                 .encode()}),
+      meaning(meaning_of_transaction_record, encode_transaction_key("id"), TransactionState().encode()),
+      with_crc(
+          with_envelope_crc, [](Bytes value) { return StoredPosition::decode(value).encode(); },
+          StoredPosition{"token", Offset(7)}.encode()),
+      plain([](Bytes file) { return QuotaTable::decode(file).encode(); },
+            {std::string("klog-quotas 1\nclient\t=alice\t*\tproducer_byte_rate\t1\n"
+                         "broker\t1\tleader.replication.throttled.rate\t0\n")}),
+      plain([](Bytes value) { return MemberProfile::decode(value).encode(); },
+            {MemberProfile{.topics = {"t"}, .classic = ClassicProfile{1, {{"range", "s"}}}}.encode()}),
+      plain([](Bytes value) { return CurrentAssignment::decode(value).encode(); },
+            {CurrentAssignment{.assigned = {PartitionById()}}.encode()}),
+      meaning(meaning_of_offsets_record, ConsumerGroupKey{ConsumerGroupKey::Type::pattern, "g", "t"}.encode(),
+              encode_pattern_topics({"t"}, no_timestamp)),
+      with_crc(
+          with_envelope_crc, [](Bytes value) { return MirrorPosition::decode(value).encode(); },
+          MirrorPosition{.owner = "owner", .runs = {{Offset(3), Offset(0), 4}}}.encode()),
+      with_crc(
+          with_envelope_crc, [](Bytes value) { return MirrorPage::decode(value).encode(); },
+          MirrorPage{{{Offset(3), Offset(0), 4}, {Offset(9), Offset(5), 1}}}.encode()),
   };
 }
 

@@ -1,11 +1,11 @@
 #include "libklog/base/text.h"
-#include "libklog/format/offsets_topic.h"
 #include "libklog/group/committed_offsets.h"
 #include "libklog/storage/check/file_check.h"
 #include "libklog/storage/check/partition_check.h"
 #include "libklog/storage/repair/repair.h"
 #include "libklog/storage/topic/partition_directories.h"
 #include "libklog/storage/topic/topic_editor.h"
+#include "libklog/storage/transaction/dead_writers.h"
 #include "tools/check/finding_printer.h"
 #include "tools/check/options.h"
 #include "tools/shared/cli/each_partition.h"
@@ -31,6 +31,7 @@ class CheckRun {
       kafka_ = KafkaCheckpoints::read(directory_.fs(), directory_.path());
     const std::vector<std::string> names = target_.topic_names();
     for (const std::string& name : names) check_topic(name);
+    if (options_.writes()) finish_dead_transactions_or_report(directory_, warn);
 
     if (names.empty()) {
       warn(fmt::format("there is no topic to check in {}", directory_.path()));
@@ -105,7 +106,7 @@ class CheckRun {
 
   /// A group would pass over new records that got lower offsets.
   Offset furthest_commit(const TopicPartition& id) {
-    if (id.topic == offsets_topic) return {};
+    if (is_coordinator_topic(id.topic)) return {};
     if (!groups_) groups_ = read_groups(directory_);
     Offset furthest;
     for (const auto& [name, group] : *groups_) {

@@ -74,18 +74,12 @@ Verdict<Request> authorize_settings(const Permits& permits, Operation operation,
 inline Verdict<MetadataRequest> authorize(const Authorizer& by, Call<MetadataRequest>& call) {
   const bool is_by_name = !asks_for_all(call);
   // This amendment runs before the refusals are added, so it does not remove them.
-  call.amendments.emplace_back(
-      [permits = by.permits, wants_topics = call.request.wants_topic_operations,
-       wants_cluster = call.request.wants_cluster_operations](MetadataResponse& response) {
-        std::erase_if(response.topics, [&](const MetadataResponse::Topic& topic) {
-          return topic.error != KafkaError::unknown_topic_id &&
-                 !permits.has(Operation::describe, Kind::topic, topic.name.value_or(""));
-        });
-        for (MetadataResponse::Topic& topic : response.topics) {
-          if (wants_topics) topic.operations = permits.operations_on(Kind::topic, topic.name.value_or(""));
-        }
-        if (wants_cluster) response.cluster_operations = permits.operations_on(Kind::cluster);
-      });
+  call.amendments.emplace_back([permits = by.permits](MetadataResponse& response) {
+    std::erase_if(response.topics, [&](const MetadataResponse::Topic& topic) {
+      return topic.error != KafkaError::unknown_topic_id &&
+             !permits.has(Operation::describe, Kind::topic, topic.name.value_or(""));
+    });
+  });
   if (is_by_name) {
     authorize_named(by, call, *call.request.topics);
   } else if (!by.permits.by_files().grant(Operation::describe, Kind::cluster)) {
@@ -95,21 +89,44 @@ inline Verdict<MetadataRequest> authorize(const Authorizer& by, Call<MetadataReq
   return {};
 }
 
-inline Verdict<ProduceRequest> authorize(const Authorizer& by, Call<ProduceRequest>& call) {
-  authorize_topics(by.permits, Operation::write, call);
+/// The handler checks each topic itself, since only it knows which topics are on the page.
+inline Verdict<DescribeTopicPartitionsRequest> authorize(const Authorizer& by,
+                                                         Call<DescribeTopicPartitionsRequest>& call) {
+  if (!call.request.topics.empty() || by.permits.by_files().grant(Operation::describe, Kind::cluster))
+    return {};
+  // As for Metadata, an empty list would pass for an empty directory.
+  DescribeTopicPartitionsResponse response;
+  response.topics.push_back({topic_denied, "*"});
+  return response;
+}
+
+inline Verdict<ListConfigResourcesRequest> authorize(const Authorizer& by,
+                                                     Call<ListConfigResourcesRequest>& call) {
+  if (!by.permits.grant(Operation::describe_configs, Kind::cluster))
+    return ListConfigResourcesResponse{.error = cluster_denied};
+  call.amendments.emplace_back([permits = by.permits](ListConfigResourcesResponse& response) {
+    std::erase_if(response.resources, [&](const ListConfigResourcesResponse::Resource& resource) {
+      return resource.type == ResourceType::topic &&
+             !permits.has(Operation::describe, Kind::topic, resource.name);
+    });
+  });
   return {};
 }
 
-inline Verdict<InitProducerIdRequest> authorize(const Authorizer& by, Call<InitProducerIdRequest>& /*call*/) {
-  if (by.permits.has_for_any(Operation::write, Kind::topic) ||
-      by.permits.grant(Operation::idempotent_write, Kind::cluster)) {
-    return {};
+inline Verdict<ProduceRequest> authorize(const Authorizer& by, Call<ProduceRequest>& call) {
+  // Not as a verdict, since a request with acks=0 gets no response.
+  if (const auto& id = call.request.transactional_id; id && !grant_transactions(by.permits, *id)) {
+    add_refusals(call, &ProduceResponse::topics,
+                 refuse_topics<ProduceResponse::Partition>(std::exchange(call.request.topics, {}),
+                                                           transactional_id_denied));
   }
-  return InitProducerIdResponse{.error = cluster_denied};
+  // The handler authorizes the topic that it finds for an id.
+  if (!call.is_by_id()) authorize_topics(by.permits, Operation::write, call);
+  return {};
 }
 
 inline Verdict<FetchRequest> authorize(const Authorizer& by, Call<FetchRequest>& call) {
-  if (call.request.replica_id >= 0 && !by.permits.grant(Operation::cluster_action, Kind::cluster)) {
+  if (call.request.is_from_replica() && !by.permits.grant(Operation::cluster_action, Kind::cluster)) {
     FetchResponse response;
     for (const auto& topic : call.request.topics)
       response.topics.push_back(refuse_partitions<FetchResponse::Partition>(topic, topic_denied));
@@ -203,7 +220,8 @@ inline Verdict<DeleteTopicsRequest> authorize(const Authorizer& by, Call<DeleteT
   const auto name_of = [&](const DeleteTopicsRequest::Topic& topic) {
     return topic.name ? *topic.name : names[topic.id.text()];
   };
-  // An id that is unknown here goes no further, or the handler might find a topic that was not checked.
+  // An id that is unknown here goes no further, or the handler might find a topic that was not checked. The
+  // handler refuses an entry that has both a name and an id.
   authorize_each(
       call, call.request.topics, &DeleteTopicsResponse::topics,
       [&](const auto& topic) {

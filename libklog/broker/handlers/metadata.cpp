@@ -2,7 +2,7 @@
 
 #include "libklog/broker/handlers/node_handlers.h"
 #include "libklog/broker/handlers/topic_handlers.h"
-#include "libklog/format/offsets_topic.h"
+#include "libklog/storage/topic/partition_directories.h"
 
 namespace klog {
 namespace {
@@ -45,15 +45,19 @@ MetadataResponse handle(const TopicRules& rules, MetadataCache& cache, MetadataS
                         const Notify& log, const Call<MetadataRequest>& call) {
   const auto roster = cache.roster();
   auto response = describe_brokers<MetadataResponse>(*roster, call.peer());
+  if (call.request.wants_cluster_operations)
+    response.cluster_operations = call.authorized_operations(ResourceKind::cluster);
   const auto describe = [&](const std::string& name, bool may_create) {
     MetadataResponse::Topic& answer = response.topics.emplace_back(MetadataResponse::Topic{.name = name});
+    if (call.request.wants_topic_operations)
+      answer.operations = call.authorized_operations(ResourceKind::topic, name);
     answer.error = attempt(log, RetryAs::metadata_request, [&] {
                      refusing_with(invalid_topic, [&] { check_topic_name(name); });
-                     if (may_create && name != offsets_topic && !cache.find(name))
+                     if (may_create && !is_coordinator_topic(name) && !cache.find(name))
                        create_on_first_use(rules, cache, store, name);
                      const auto topic = cache.get(name);
-                     answer.id = Uuid::parse(topic->topic.id);
-                     answer.is_internal = name == offsets_topic || name == "__transaction_state";
+                     answer.id = cache.id_of(*topic);
+                     answer.is_internal = is_coordinator_topic(name);
                      answer.partitions = describe_partitions(*topic, *roster);
                    }).error;
   };

@@ -1,6 +1,7 @@
 #include "libklog/base/escape.h"
 #include "libklog/client/progress_memo.h"
 #include "libklog/client/remote/bulk_requests.h"
+#include "libklog/client/remote/group_descriptions.h"
 #include "libklog/client/remote/remote.h"
 #include "libklog/client/remote/remote_cursor.h"
 #include "libklog/client/remote/remote_group.h"
@@ -47,7 +48,7 @@ class RemoteGroupAdmin final : public GroupAdmin {
 
   void remove(const std::string& name) override {
     const Known found = known(name);
-    if (found.members > 0) fail_live(name);
+    if (found.members > 0U) fail_live(name);
     RemoteGroup group(cluster_, name);
     // As on a path, a group goes with its last offset.
     const bool is_all = group.committed().size() == found.rows.size();
@@ -68,11 +69,11 @@ class RemoteGroupAdmin final : public GroupAdmin {
 
  private:
   struct Known {
-    size_t members = 0;
+    std::optional<size_t> members = 0;                  ///< Nothing if the user may not see them.
     std::map<TopicPartition, GroupProgress> rows = {};  ///< Those that it has committed or is reading.
 
     /// A server remembers a group for a while after its last member and offset. A path lists no such group.
-    bool is_in_use() const { return members > 0 || !rows.empty(); }
+    bool is_in_use() const { return members != 0U || !rows.empty(); }
     GroupProgress& row(const TopicPartition& id) {
       return rows.try_emplace(id, GroupProgress{id}).first->second;
     }
@@ -106,10 +107,9 @@ class RemoteGroupAdmin final : public GroupAdmin {
   std::optional<Known> find(const std::string& name) {
     RemoteGroup group(cluster_, name);
     const auto state = group.retrying([&](int32_t coordinator) {
-      auto response = cluster_.call(coordinator, DescribeGroupsRequest{{name}});
-      if (sole(response.groups).error != KafkaError::group_id_not_found)
-        group.check(sole(response.groups).error);
-      return sole(response.groups);
+      auto described = ask_group_descriptions(cluster_, coordinator, std::span(&name, 1));
+      group.check(sole(described).error);
+      return sole(described);
     });
     return combine(state, group.commits());
   }
@@ -118,6 +118,7 @@ class RemoteGroupAdmin final : public GroupAdmin {
   std::optional<Known> combine(const DescribeGroupsResponse::Group& state,
                                const GroupOffsets& offsets) const {
     Known found{state.members.size()};
+    if (state.state == state_with_hidden_members) found.members.reset();
     for (const auto& [id, commit] : offsets) found.row(id).committed = commit.offset;
     for (const auto& member : state.members) {
       if (state.protocol_type != "consumer") break;

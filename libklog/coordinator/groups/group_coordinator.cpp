@@ -4,14 +4,14 @@
 #include "libklog/base/escape.h"
 #include "libklog/base/random.h"
 #include "libklog/base/tasks/latch.h"
+#include "libklog/coordinator/groups/heartbeat_check.h"
 #include "libklog/group/group_name.h"
 #include "libklog/group/offset_store.h"
-#include "libklog/replication/partition/lock_retry.h"
 
 namespace klog {
 namespace {
 
-/// How long a request waits for a sync, or for a lock that another process holds.
+/// How long a request waits for a sync, or for a transaction's coordinator.
 constexpr Duration disk_timeout{15'000};
 
 void check_group_id(const std::string& group) {
@@ -42,10 +42,9 @@ Reply<> only_failures_to(const Reply<Result>& reply) {
 GroupCoordinator::GroupCoordinator(const LogDirectory& directory, ServerQueues& queues,
                                    MetadataCache& metadata, PartitionTable& partitions, const Notify& log,
                                    const GroupLimits& limits)
-    : disk_(queues.disk),
-      metadata_(metadata),
+    : metadata_(metadata),
       partitions_(partitions),
-      context_{directory,
+      context_{directory, metadata,
                [&metadata](const std::string& name) {
                  const auto found = metadata.find(name);
                  return found ? found->topic.id : std::string();
@@ -53,7 +52,15 @@ GroupCoordinator::GroupCoordinator(const LogDirectory& directory, ServerQueues& 
                limits, log},
       runtime_(
           {std::string(offsets_topic), directory, queues, metadata, partitions, log, limits.max_cached_bytes},
-          [this](const PartitionDirectory& home) { return std::make_shared<GroupShard>(context_, home); }) {}
+          [this](const PartitionDirectory& home) { return std::make_shared<GroupShard>(context_, home); }) {
+  const Duration interval = limits.consumer_heartbeat_interval;
+  if (interval <= Duration(0) || interval >= limits.consumer_session_timeout) {
+    fail(ErrorCode::invalid_argument,
+         "group.consumer.heartbeat.interval.ms must be above 0 and below group.consumer.session.timeout.ms");
+  }
+  if (limits.consumer_session_timeout.count() > INT32_MAX)
+    fail(ErrorCode::invalid_argument, "group.consumer.session.timeout.ms must be at most {}", INT32_MAX);
+}
 
 /// `work` hands `reply` on as its last step. If it throws before that, the error is the answer.
 template <typename... Result>
@@ -63,6 +70,12 @@ void GroupCoordinator::answering_errors(const Reply<Result...>& reply, const std
   } catch (const Error& error) {
     reply(runtime_.error_for_client(error), Result()...);
   }
+}
+
+/// For heartbeats, which must not wait for the disk. Returns null unless the group's shard is loaded.
+std::shared_ptr<GroupShard> GroupCoordinator::find_loaded_home(const std::string& group) {
+  const int32_t count = count_of_homes_;
+  return count > 0 ? runtime_.find_loaded(offsets_partition_of(group, count)) : nullptr;
 }
 
 /// Returns nothing if no group has been used on a lone server yet. Reading must not create the topic there.
@@ -90,21 +103,22 @@ int32_t GroupCoordinator::prepare_home(const std::string& group) {
   return *home;
 }
 
-/// Runs a request that may write. A lone server first creates the group's partition if that is missing. That
-/// takes the lock of all topics, which a tool can hold for long, so the request waits without a thread.
+/// Runs a request that may write. A lone server first creates the group's partition if that is missing.
 void GroupCoordinator::run_at_home(const std::string& group, Request<void> request, const Reply<>& done) {
-  const std::function<void()> submit = [this, group, request = std::move(request), done]() mutable {
-    answering_errors(done, [&] {
-      const int32_t home = prepare_home(group);
-      runtime_.run(home, std::move(request), done);
-    });
+  auto submit = [this, group, request = std::move(request), done]() mutable {
+    const int32_t home = prepare_home(group);
+    runtime_.run(home, std::move(request), done);
   };
-  FileSystem& fs = context_.directory.fs();
-  if (LockRetry().attempt(fs, context_.log, submit)) return;
-  retry_while_locked(disk_, fs, context_.log, deadline_after(disk_timeout), submit,
-                     [done](const Outcome& outcome) {
-                       if (outcome.error != KafkaError::none) done(KafkaError::coordinator_not_available);
-                     });
+  runtime_.retry_while_locked(std::move(submit), done);
+}
+
+void GroupCoordinator::locate(const std::string& group, const Reply<TopicPartition>& reply) {
+  const auto answer = [this, group, reply] {
+    check_group_id(group);
+    const TopicPartition home{std::string(offsets_topic), prepare_home(group)};
+    reply(KafkaError::none, home);
+  };
+  runtime_.retry_while_locked(answer, [reply](KafkaError error) { reply(error, {}); });
 }
 
 template <typename Result>
@@ -168,6 +182,40 @@ StoredGroups GroupCoordinator::await_stored_groups(Deadline deadline) {
   return std::exchange(collected->second, {});
 }
 
+void GroupCoordinator::consumer_heartbeat(const std::string& group, const ConsumerHeartbeat& beat,
+                                          const TopicViewer& viewer, const Reply<HeartbeatResult>& reply) {
+  const Outcome checked = attempt(context_.log, [&] {
+    check_heartbeat(group, beat);
+    check_group_id(group);
+  });
+  if (checked.error != KafkaError::none) return reply(checked.error, {.message = checked.message});
+  answering_errors(reply, [&] {
+    if (const auto shard = find_loaded_home(group)) {
+      VisibleTopics topics(metadata_, viewer);
+      if (const auto quiet = shard->quiet_heartbeat(group, beat, topics))
+        return reply(KafkaError::none, *quiet);
+    }
+    const Request<HeartbeatResult> ask = [this, group, beat, viewer](GroupShard& shard,
+                                                                     ShardOperation& operation) {
+      VisibleTopics topics(metadata_, viewer);
+      return shard.consumer_heartbeat(operation, group, beat, topics);
+    };
+    // The group is not rolled back if its records fail, so the member has to hear of the change later.
+    const Reply<HeartbeatResult> answer = [this, group, id = beat.caller.member_id, reply](
+                                              KafkaError error, HeartbeatResult result) {
+      if (const auto shard = error == KafkaError::none ? nullptr : find_loaded_home(group))
+        shard->note_lost_answer(group, id);
+      reply(error, std::move(result));
+    };
+    if (beat.caller.generation != member_epoch::joining)
+      return ask_home<HeartbeatResult>(group, KafkaError::group_id_not_found, ask, answer);
+    const auto submit = [this, group, ask, answer] {
+      runtime_.ask<HeartbeatResult>(prepare_home(group), ask, answer);
+    };
+    runtime_.retry_while_locked(submit, only_failures_to(reply));
+  });
+}
+
 void GroupCoordinator::join(const std::string& group, Join join, const Reply<JoinResult>& reply) {
   answering_errors(reply, [&] {
     check_group_id(group);
@@ -193,7 +241,7 @@ void GroupCoordinator::sync(const std::string& group, Sync sync, const Reply<Syn
     auto request = [group, sync = std::move(sync), reply](GroupShard& shard,
                                                           ShardOperation& operation) mutable {
       operation.needs_commit = false;
-      shard.active().sync(operation, group, std::move(sync), reply);
+      shard.sync(operation, group, std::move(sync), reply);
     };
     runtime_.run(*home, std::move(request), only_failures_to(reply));
   });
@@ -202,12 +250,11 @@ void GroupCoordinator::sync(const std::string& group, Sync sync, const Reply<Syn
 void GroupCoordinator::heartbeat(const std::string& group, const Caller& caller, const Reply<>& reply) {
   answering_errors(reply, [&] {
     check_group_id(group);
-    const int32_t count = count_of_homes_;
-    if (const auto shard = count > 0 ? runtime_.find_loaded(offsets_partition_of(group, count)) : nullptr)
-      return reply(kafka_error_of(shard->active().heartbeat(group, caller)));
+    if (const auto shard = find_loaded_home(group))
+      return reply(kafka_error_of(shard->heartbeat(group, caller)));
     const auto request = [group, caller](GroupShard& shard, ShardOperation& operation) {
       operation.needs_commit = false;
-      return shard.active().heartbeat(group, caller);
+      return shard.heartbeat(group, caller);
     };
     ask_home<GroupError>(group, KafkaError::unknown_member_id, request,
                          [reply](KafkaError error, GroupError answer) {
@@ -224,10 +271,7 @@ void GroupCoordinator::leave(const std::string& group, std::vector<Caller> calle
     if (!home) return reply(KafkaError::none, std::vector(callers.size(), GroupError::unknown_member));
     auto request = [group, callers = std::move(callers)](GroupShard& shard, ShardOperation& operation) {
       operation.needs_commit = false;
-      std::vector<GroupError> errors;
-      errors.reserve(callers.size());
-      for (const Caller& caller : callers) errors.push_back(shard.active().leave(operation, group, caller));
-      return errors;
+      return shard.leave(operation, group, callers);
     };
     runtime_.ask<std::vector<GroupError>>(*home, std::move(request), reply);
   });
@@ -235,6 +279,66 @@ void GroupCoordinator::leave(const std::string& group, std::vector<Caller> calle
 
 void GroupCoordinator::commit(const std::string& group, const Caller& caller, GroupOffsets offsets,
                               const Reply<PartitionErrors>& reply) {
+  const auto store = [this, group, caller](const GroupOffsets& valid, const Reply<>& done) {
+    auto request = [group, caller, valid](GroupShard& shard, ShardOperation& operation) {
+      shard.commit(operation, group, caller, valid);
+    };
+    run_at_home(group, std::move(request), done);
+  };
+  check_and_store(group, std::move(offsets), store, reply);
+}
+
+void GroupCoordinator::commit_in_transaction(const std::string& group, const Caller& caller,
+                                             const CommittingProducer& producer, GroupOffsets offsets,
+                                             const Reply<PartitionErrors>& reply) {
+  const auto connected_at =
+      producer.write.adds_partition ? std::nullopt : std::optional(producer.connected_at);
+  const auto store = [this, group, caller, producer, connected_at](const GroupOffsets& valid,
+                                                                   const Reply<>& done) {
+    const Request<void> request = [group, caller, valid, connected_at](GroupShard& shard,
+                                                                       ShardOperation& operation) {
+      shard.commit_in_transaction(operation, group, caller, valid, connected_at);
+    };
+    const auto submit = [this, group, producer, request, done] {
+      run_in_transaction(prepare_home(group), producer, request, deadline_after(disk_timeout), done);
+    };
+    runtime_.retry_while_locked(submit, done);
+  };
+  check_and_store(group, std::move(offsets), store, reply);
+}
+
+/// Runs a request whose records join a transaction, once its coordinator has confirmed the partition.
+void GroupCoordinator::run_in_transaction(int32_t home, CommittingProducer producer,
+                                          const Request<void>& request, Deadline deadline,
+                                          const Reply<>& done) {
+  const auto topic = metadata_.find(std::string(offsets_topic));
+  if (!topic) refuse(KafkaError::coordinator_not_available, "{} has just been deleted", offsets_topic);
+  const auto partition = partitions_.leader(topic, home);
+  const ProducerFields fields{producer.write.producer_id, producer.write.epoch};
+  if (fields.id < 0 || fields.epoch < 0)
+    refuse(KafkaError::invalid_producer_id_mapping, "a transaction needs a producer's id and epoch");
+  const auto guard = partition->guard_transaction(fields);
+  const auto guarded = [partition, fields, guard, request](GroupShard& shard, ShardOperation& operation) {
+    if (partition->has_resigned()) refuse(KafkaError::not_coordinator, "the guard is an earlier leader's");
+    operation.producer = fields;
+    operation.guard = guard;
+    request(shard, operation);
+  };
+  if (guard->is_open()) return runtime_.run(home, guarded, done);
+
+  producer.write.partition = partition->id();
+  producer.membership->confirm(producer.write, deadline, [=, this](KafkaError error) {
+    if (error != KafkaError::none) return done(error);
+    // A producer that adds its partitions by writing need not wait for its last transaction's markers.
+    if (!guard->is_void() || !producer.write.adds_partition || has_passed(deadline))
+      return runtime_.run(home, guarded, done);
+    answering_errors(done, [&] { run_in_transaction(home, producer, request, deadline, done); });
+  });
+}
+
+/// Passes the valid offsets to `store`, once the records below them are durable.
+void GroupCoordinator::check_and_store(const std::string& group, GroupOffsets offsets,
+                                       const StoreOffsets& store, const Reply<PartitionErrors>& reply) {
   answering_errors(reply, [&] {
     PartitionErrors unknown;
     PartitionErrors oversized;
@@ -243,6 +347,8 @@ void GroupCoordinator::commit(const std::string& group, const Caller& caller, Gr
       if (!topic || topic->topic.name != id.topic) topic = metadata_.find(id.topic);
       if (!topic || !topic->topic.has_partition(id.partition)) {
         unknown[id] = KafkaError::unknown_topic_or_partition;
+      } else if (!commit.topic_id.empty() && commit.topic_id != topic->topic.id) {
+        unknown[id] = KafkaError::unknown_topic_id;
       } else if (std::ssize(commit.metadata) > context_.limits.max_offset_metadata_bytes) {
         oversized[id] = KafkaError::offset_metadata_too_large;
       } else {
@@ -262,11 +368,8 @@ void GroupCoordinator::commit(const std::string& group, const Caller& caller, Gr
     };
     answering_errors(done, [&] {
       check_group_id(group);
-      const auto request = [group, caller, offsets](GroupShard& shard, ShardOperation& operation) {
-        shard.commit(operation, group, caller, offsets);
-      };
-      after_records_are_durable(offsets, [this, group, request, done](KafkaError error) {
-        error == KafkaError::none ? run_at_home(group, request, done) : done(error);
+      after_records_are_durable(offsets, [offsets, store, done](KafkaError error) {
+        error == KafkaError::none ? store(offsets, done) : done(error);
       });
     });
   });
@@ -297,7 +400,18 @@ void GroupCoordinator::after_records_are_durable(const GroupOffsets& offsets, co
   });
 }
 
-void GroupCoordinator::fetch_offsets(const std::string& group, const Reply<GroupOffsets>& reply) {
+void GroupCoordinator::admit_fetch(const std::string& group, const Caller& caller, const Reply<>& reply) {
+  const auto request = [group, caller](GroupShard& shard, ShardOperation& operation) {
+    operation.needs_commit = false;
+    return shard.admit_fetch(operation, group, caller);
+  };
+  const Reply<GroupError> answer = [reply](KafkaError error, GroupError verdict) {
+    reply(error != KafkaError::none ? error : kafka_error_of(verdict));
+  };
+  answering_errors(answer, [&] { ask_home<GroupError>(group, KafkaError::none, request, answer); });
+}
+
+void GroupCoordinator::fetch_offsets(const std::string& group, const Reply<FetchedOffsets>& reply) {
   const auto request = [group](GroupShard& shard, ShardOperation& operation) {
     return shard.read(operation, group);
   };
@@ -305,7 +419,7 @@ void GroupCoordinator::fetch_offsets(const std::string& group, const Reply<Group
 }
 
 void GroupCoordinator::fetch_offsets_in(const std::string& group, Partitions partitions,
-                                        const Reply<GroupOffsets>& reply) {
+                                        const Reply<FetchedOffsets>& reply) {
   const auto request = [group, partitions = std::move(partitions)](GroupShard& shard,
                                                                    ShardOperation& operation) {
     return shard.read_part(operation, group, partitions);
@@ -314,16 +428,17 @@ void GroupCoordinator::fetch_offsets_in(const std::string& group, Partitions par
 }
 
 void GroupCoordinator::ask_for_offsets(const std::string& group, const Request<StoredGroups>& request,
-                                       const Reply<GroupOffsets>& reply) {
+                                       const Reply<FetchedOffsets>& reply) {
   answering_errors(reply, [&] {
-    const auto answer = [reply](KafkaError error, StoredGroups found) {
-      const bool has_offsets = error == KafkaError::none && !found.empty();
-      reply(error, has_offsets ? std::move(found.begin()->second.offsets) : GroupOffsets());
+    const auto fetch = [group, request](GroupShard& shard, ShardOperation& operation) {
+      StoredGroups found = request(shard, operation);
+      return FetchedOffsets{found.empty() ? GroupOffsets() : std::move(found.begin()->second.offsets),
+                            shard.unstable(group)};
     };
     // The directory of one of Kafka's brokers does not tell how many partitions the topic has elsewhere.
     const auto offsets = metadata_.find(std::string(offsets_topic));
-    if (offsets && !offsets->topic.has_policy) return ask_all<StoredGroups>(request, answer);
-    ask_home<StoredGroups>(group, KafkaError::none, request, answer);
+    if (offsets && !offsets->topic.has_policy) return ask_all<FetchedOffsets>(fetch, reply);
+    ask_home<FetchedOffsets>(group, KafkaError::none, fetch, reply);
   });
 }
 

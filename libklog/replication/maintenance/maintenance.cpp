@@ -2,6 +2,8 @@
 
 #include "libklog/base/tasks/stopping.h"
 #include "libklog/format/offsets_topic.h"
+#include "libklog/format/position_record.h"
+#include "libklog/format/transaction_state.h"
 #include "libklog/replication/fetcher/node_peers.h"
 #include "libklog/replication/maintenance/node_commits.h"
 #include "libklog/storage/compaction/compaction.h"
@@ -33,9 +35,11 @@ Maintenance::Maintenance(LogDirectory directory, Executor& background, Notify lo
       offsets_rounds_(
           background,
           [this] {
-            if (std::exchange(has_waited_for_offsets_, true) &&
-                directory_.fs().exists(directory_.topic_file(offsets_topic)))
-              try_to([&] { maintain_topics({std::string(offsets_topic)}, ServerMaintenance::everything); });
+            const bool is_due = std::exchange(has_waited_for_offsets_, true);
+            for (const std::string_view topic : {offsets_topic, transaction_state_topic}) {
+              if (is_due && directory_.fs().exists(directory_.topic_file(topic)))
+                try_to([&] { maintain_topics({std::string(topic)}, ServerMaintenance::everything); });
+            }
             return deadline_after(offsets_compaction_interval);
           }),
       repairs_(background, [this] { return repair_next_caches(); }) {}
@@ -95,7 +99,11 @@ Deadline Maintenance::run_round_if_due() {
     if (last_round_) pause = *interval - std::chrono::ceil<Duration>(steady_now() - *last_round_);
     if (pause > Duration(0)) return;
     std::vector<std::string> names = directory_.topic_names();
-    if (is_unasked) std::erase_if(names, is_internal_topic);
+    if (is_unasked) {
+      // The workers that write their positions through this server cannot compact them.
+      std::erase_if(
+          names, [](const std::string& name) { return is_internal_topic(name) && name != positions_topic; });
+    }
     maintain_topics(names, scope);
     last_round_ = steady_now();
     pause = *interval;

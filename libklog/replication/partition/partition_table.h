@@ -37,6 +37,12 @@ class PartitionTable {
   /// Whether leader() might succeed. It makes no partition.
   bool leads(const TopicPartition& id) const { return !options_.is_in_cluster || find(id); }
 
+  bool is_in_cluster() const { return options_.is_in_cluster; }
+  /// Has become_leader() call `listener`, which must not block. All are added before the first leadership.
+  void on_leadership(std::function<void(const TopicPartition&)> listener) {
+    leadership_listeners_.push_back(std::move(listener));
+  }
+
   /// Begins to lead a partition of a cluster, whose files have the role and the epoch already. It reads the
   /// log's end, and takes no lock.
   std::shared_ptr<Partition> become_leader(std::shared_ptr<const TopicMetadata> topic, int32_t partition,
@@ -51,6 +57,10 @@ class PartitionTable {
   /// says that the directory's path has come to lead to another directory. The listener must live until
   /// stop(), and must not block.
   void on_log_directory_change(std::function<void(bool is_replaced)> listener);
+  /// Likewise when a writer on a path that has had transactions may have ended.
+  void on_local_writer_exit(std::function<void()> listener) {
+    context_.watch.listen_for_writers(std::move(listener));
+  }
 
  private:
   std::shared_ptr<Partition> first_use(const std::shared_ptr<const TopicMetadata>& topic, int32_t partition);
@@ -58,6 +68,7 @@ class PartitionTable {
 
   const Options options_;
   PartitionContext context_;
+  std::vector<std::function<void(const TopicPartition&)>> leadership_listeners_;
   mutable std::mutex mutex_;
   std::map<TopicPartition, std::shared_ptr<Partition>> partitions_;
 };

@@ -3,6 +3,7 @@
 #include "libklog/format/checksum.h"
 #include "libklog/storage/partition/epoch_history.h"
 #include "libklog/storage/partition/missing_segments.h"
+#include "libklog/storage/partition/open_transactions.h"
 #include "libklog/storage/partition/segment_catalog.h"
 #include "libklog/storage/partition/suspect_tail.h"
 
@@ -47,18 +48,23 @@ void PartitionWriter::load_state() {
   check_no_sync_has_failed();
 }
 
-OffsetRange PartitionWriter::append_locked(std::span<char> bytes) {
+void PartitionWriter::prepare_to_append() {
   klog::check_fence(partition(), state_, fence_, Role::leader);
   const SegmentProgress& progress = segment_->progress();
   if (state_.revision == 0) {
     // Writing it now also reserves its space, for the day that the disk is full.
     if (!partition().belongs_to_kafka()) state_.gaps_below = progress.next_offset;
+    state_.has_transactions = progress.next_offset > Offset(0) && has_own_snapshot(partition());
     access_.store_first(state_);
     load_state();
   }
+}
 
+/// Gives a batch its offset, its epoch and perhaps its time.
+Batch PartitionWriter::place(std::span<char> bytes, Offset offset) {
+  const SegmentProgress& progress = segment_->progress();
   BatchEditor editor(bytes);
-  editor.set_base_offset(progress.next_offset);
+  editor.set_base_offset(offset);
   // Kafka may have used later epochs here. In a cluster, only a damaged batch can claim one.
   editor.set_leader_epoch(state_.in_cluster ? state_.leader_epoch
                                             : std::max(state_.leader_epoch, progress.leader_epoch));
@@ -68,10 +74,77 @@ OffsetRange PartitionWriter::append_locked(std::span<char> bytes) {
     editor.set_max_timestamp(wall_clock());
     editor.seal();
   }
+  if (batch.is_transactional() && !state_.has_transactions) {
+    PartitionState state = state_;
+    allow_transactions(state);
+    store_state(state);
+  }
+  return batch;
+}
+
+OffsetRange PartitionWriter::append_locked(std::span<char> bytes) {
+  prepare_to_append();
+  const SegmentProgress& progress = segment_->progress();
+  const Batch batch = place(bytes, progress.next_offset);
   if (must_roll_before(batch, progress)) roll(progress.next_offset);
   note_epoch(batch.leader_epoch(), batch.base_offset());
   write(batch.bytes());
   return {batch.base_offset(), batch.next_offset()};
+}
+
+/// The segment is durable under a temporary name before one rename makes it a part of the log.
+void PartitionWriter::append_as_segment(const std::function<std::span<char>()>& next_batch,
+                                        const std::function<void(OffsetRange)>& stored) {
+  prepare_to_append();
+  FileSystem& fs = partition().fs();
+  const Path staged = partition().directory() / file_name::staged_segment;
+  try {
+    const OffsetRange offsets = stage_segment(staged, next_batch);
+    const auto publish = [&] {
+      fs.rename(staged, Segment(partition().directory(), offsets.start).log);
+      unsynced_ = Unsynced{unsynced_ ? unsynced_->generation : state_.generation, offsets.end};
+      stored(offsets);
+    };
+    if (offsets.start == segment_->progress().base) {
+      // It replaces an empty segment, whose name counts as synced. Without its stamp, the tail checkpoint has
+      // the next recovery sync the name again.
+      tail_checkpoint_.cache_stamp = 0;
+      tail_checkpoint_file_->write(FilePosition(0), tail_checkpoint_.encode());
+      publish();
+      find_end();
+    } else {
+      roll(offsets.start, publish);
+    }
+  } catch (const Error&) {
+    best_effort("the next writer removes the file", [&] { fs.remove(staged); });
+    // If the log has the segment, a sync of the one before must not acknowledge it.
+    if (unsynced_ && unsynced_->end > segment_->progress().next_offset &&
+        !best_effort("the caller hears of the first error", [&] { find_end(); }))
+      sync_failed_ = true;
+    throw;
+  }
+  if (state_.has_transactions) {
+    best_effort("without a snapshot, readers only scan further",
+                [&] { transaction_files_.catch_up(log_for_transactions()); });
+  }
+}
+
+OffsetRange PartitionWriter::stage_segment(const Path& path,
+                                           const std::function<std::span<char>()>& next_batch) {
+  partition().fs().remove(path);
+  const auto file = partition().fs().open(path, OpenMode::create);
+  SegmentProgress planned(segment_->progress().next_offset);
+  for (std::span<char> bytes; !(bytes = next_batch()).empty();) {
+    const Batch batch = place(bytes, planned.next_offset);
+    if (!planned.can_index(batch))
+      fail(ErrorCode::too_large, "the records do not fit one segment, which holds 2 GiB and 2^31 offsets");
+    file->write(planned.size, batch.bytes());
+    planned.add(batch, settings_.index_interval_bytes);
+    file->begin_write_back(planned.last_batch);
+  }
+  file->sync();
+  note_epoch(planned.leader_epoch, planned.base);
+  return {planned.base, planned.next_offset};
 }
 
 /// Batches go out in one write for as long as they share a segment and an epoch.
@@ -104,16 +177,34 @@ void PartitionWriter::announce(Bytes batches) {
            partition().directory(), batch.base_offset(), next - 1);
     }
     if (batch.base_offset() > next) state.gaps_below = std::max(state.gaps_below, batch.base_offset());
-    state.has_transactions = state.has_transactions || batch.is_transactional();
+    if (batch.is_transactional() && !state.has_transactions) allow_transactions(state);
     next = batch.next_offset();
   });
   store_state(state);
+}
+
+void PartitionWriter::allow_transactions(PartitionState& state) {
+  if (!may_hold_transactions(partition())) store_first_snapshots(partition(), tail_checkpoint_.synced);
+  state.has_transactions = true;
+}
+
+const PartitionTransactions& PartitionWriter::transactions() {
+  static const PartitionTransactions none;
+  if (!state_.has_transactions && !may_hold_transactions(partition())) return none;
+  const PartitionTransactions& found = transaction_files_.catch_up(log_for_transactions());
+  // No sync may follow that would store it.
+  if (state_.has_transactions && tail_checkpoint_.synced == segment_->progress()) {
+    if (const auto due = transaction_files_.take_due_snapshot(segment_->progress()))
+      due->store(partition(), segment_->log(), file_name::temporary);
+  }
+  return found;
 }
 
 void PartitionWriter::write(Bytes batches) {
   if (batches.empty()) return;
   segment_->append(batches, settings_.index_interval_bytes);
   owe_sync();
+  if (state_.has_transactions) transaction_files_.note_appended(log_for_transactions(), batches);
   owes_checkpoint_ = sync_follows_ && was_alone_;
   if (owes_checkpoint_) return;
   segment_->flush_indexes();
@@ -169,7 +260,8 @@ bool PartitionWriter::must_roll_before(const Batch& batch, const SegmentProgress
   return batch.max_timestamp() - progress.first_timestamp > max_age;
 }
 
-void PartitionWriter::roll(Offset base) {
+/// `provide_successor` may put a file with batches in the place of the new segment.
+void PartitionWriter::roll(Offset base, const std::function<void()>& provide_successor) {
   const bool has_synced_name = tail_checkpoint_.synced.base == segment_->progress().base;
   if (base == segment_->progress().base) {
     // The roll that made it may have been cut short, and the caller may go on to delete what lies before it.
@@ -178,7 +270,10 @@ void PartitionWriter::roll(Offset base) {
   }
   sync_active_segment(!has_synced_name);
   segment_->close_indexes();
+  const bool takes_snapshot =
+      state_.has_transactions && transaction_files_.close_segment(log_for_transactions());
 
+  if (provide_successor) provide_successor();
   const SegmentProgress fresh(base);
   ActiveSegment successor(partition().fs(), Segment(partition().directory(), fresh.base));
   successor.resume(fresh, Offset::max(), settings_.index_interval_bytes);
@@ -190,6 +285,7 @@ void PartitionWriter::roll(Offset base) {
   segment_id_ = {};
   tail_checkpoint_.synced = fresh;
   update_manifest([&] { record_closed_segment(access_, state_, offsets); });
+  if (takes_snapshot) transaction_files_.begin_segment(log_for_transactions());
   note_directory();
   publish_tail_checkpoint();
 }

@@ -31,6 +31,7 @@ std::optional<PartitionWriter::Sync> PartitionWriter::begin_sync() {
   sync.covered_ = segment_->progress();
   sync.syncs_name_ = tail_checkpoint_.synced.base != sync.covered_.base;
   sync.bytes_ = sync.covered_.size.value - (sync.syncs_name_ ? 0 : tail_checkpoint_.synced.size.value);
+  sync.snapshot_ = transaction_files_.take_due_snapshot(sync.covered_);
   return sync;
 }
 
@@ -41,6 +42,7 @@ bool PartitionWriter::Sync::run() {
   } catch (const Error&) {
     failure_ = std::current_exception();
   }
+  if (snapshot_ && !has_failed()) snapshot_->store(*partition_, *log_, file_name::new_snapshot);
   return !has_failed();
 }
 
@@ -90,8 +92,10 @@ void PartitionWriter::sync_sharing(std::unique_lock<std::mutex>* shared) {
   if (!sync) return;
   // While this writer has waited for the sync lock, others may have synced its appends, or added theirs.
   const std::optional<TailCheckpoint> tail_checkpoint = lock_during_sync().second;
-  if (tail_checkpoint && tail_checkpoint->synced.next_offset >= unsynced_.value().end)
+  if (tail_checkpoint && tail_checkpoint->synced.next_offset >= unsynced_.value().end) {
+    if (sync->snapshot_) sync->snapshot_->store(partition(), *sync->log_, file_name::new_snapshot);
     return unsynced_.reset();
+  }
   SegmentProgress& covered = sync->covered_;
   if (tail_checkpoint && tail_checkpoint->end.base == covered.base &&
       tail_checkpoint->end.size > covered.size)

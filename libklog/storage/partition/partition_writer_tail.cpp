@@ -126,6 +126,12 @@ void PartitionWriter::recover(const std::optional<TailCheckpoint>& tail_checkpoi
         -1;  // The indexes may have been cut, so the next write must not take the short way.
     throw;
   }
+  transaction_files_.forget();
+  if (state_.has_transactions &&
+      (may_have_lost_writes(partition(), tail_checkpoint) || tail_checkpoint->end != segment_->progress())) {
+    best_effort("the next abort or roll completes the transaction index",
+                [&] { transaction_files_.catch_up(log_for_transactions()); });
+  }
   tail_checkpoint_.high_watermark = {};
   if (!tail_checkpoint) return begin_tail_checkpoint();
   tail_checkpoint_ = *tail_checkpoint;
@@ -167,8 +173,20 @@ void PartitionWriter::begin_tail_checkpoint() {
   publish_tail_checkpoint();
 }
 
+/// A writer that was killed while it staged a segment has changed the directory, so only then is there a file
+/// to look for, or after a power cut, which may have undone its removal.
 void PartitionWriter::note_directory() {
-  if (const auto directory = partition().fs().info(partition().directory())) {
+  FileSystem& fs = partition().fs();
+  auto directory = fs.info(partition().directory());
+  if (directory &&
+      (directory->modified.time_since_epoch().count() != tail_checkpoint_.directory_modified_ns ||
+       !end_is_intact(tail_checkpoint_, *directory))) {
+    best_effort("the file only takes room", [&] {
+      const Path staged = partition().directory() / file_name::staged_segment;
+      if (fs.exists(staged) && fs.remove(staged)) directory = fs.info(partition().directory());
+    });
+  }
+  if (directory) {
     tail_checkpoint_.cache_stamp = directory->cache_stamp;
     tail_checkpoint_.directory_modified_ns = directory->modified.time_since_epoch().count();
   }
