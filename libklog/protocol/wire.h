@@ -83,7 +83,7 @@ class Wire {
       if (value) Wire(tags_to_write_[tag], version_, true).field(*value);
     } else if (const NullableBytes bytes = find_tagged_field(tag)) {
       Wire inner(*bytes, version_, true, elements_left_);
-      inner.field(value.emplace());
+      inner.field(value.emplace(Field{}));
       elements_left_ = inner.elements_left_;
     }
   }
@@ -171,7 +171,7 @@ class Wire {
     int8_t presence = structure ? 1 : -1;
     field(presence);
     if (presence < 0) return structure.reset();
-    field(writes() ? *structure : structure.emplace());
+    field(writes() ? *structure : structure.emplace(Structure{}));
   }
 
   ByteReader in_;
