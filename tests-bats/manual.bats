@@ -13,7 +13,7 @@ page_of() {
 
 # subcommands TOOL [SUBCOMMAND]
 subcommands() {
-  "$@" --help | sed -nE '1{/ COMMAND /!q}; /^Options:/q; s/^  ([a-z][a-z-]*) .*/\1/p'
+  "$@" --help | sed -nE '1{/ COMMAND /!q}; /^Options:/q; s/^  ([a-z][a-z-]*)( .*)?$/\1/p'
 }
 
 # commands_below TOOL [SUBCOMMAND...]: each whole command, itself first, one a line.

@@ -130,5 +130,5 @@ pages_needing() {
   start_server
   wire printed_layouts "$KLOG_ROOT/man/klog-protocol.7.scd" "$ZMQ_URL" first.batch
   assert_equal "$(klog-read data/t)" $'hello\nhello'
-  assert_equal "$(klog-group export data g)" t,0,1
+  assert_equal "$(klog-group export data g)" t,0,2
 }

@@ -78,7 +78,7 @@ unused = set(layouts)
 assert len(unused) == text.count(": key ")
 
 
-def call(name, **values):
+def call(name, /, **values):
     key, version, request, response = layouts[name]
     unused.discard(name)
     values |= {"topic": "t", "partition": 0, "group": "g", "timeout_ms": 30_000}
