@@ -652,7 +652,7 @@ directory or URL.
 transactional id is klog-mirror:_TOPIC_:_SOURCE-ID_:_NAME_, where _TOPIC_ is the
 destination's name, and _NAME_ is empty without *--name*. A topic without an id is
 known by its path or URL. The key of a position is
-klog-mirror:_TOPIC_:_SOURCE-ID_:_PARTITION_:_NAME_, and its value is KLGL:
+klog-mirror:_TOPIC_:_PARTITION_:_SOURCE-ID_:_NAME_, and its value is KLGL:
 
 ```
 destination_id     text(varint)  the position is void for another topic id
@@ -669,12 +669,25 @@ runs               varint        their number; then for each:
   source           varint        counted from the end of the run before, or 0
   destination      varint        likewise
   count            varint
+links              varint        their number; then for each:
+  number           varint        of a page
+  height           varint        0 for a page of runs
+  stored_at        varint        the page's offset in this topic
+  source           varint        the offset after the page's last run
+  destination      varint        likewise
+upstream           varint        their number; then for each:
+  id               text(varint)
 ```
 
-A run is copied records whose offsets follow each other on both sides. Earlier
-runs lie in the pages from _first_page_ to before _next_page_. A page's key is the
-position's, with #_NUMBER_ after klog-mirror. Its value, KLGN, holds only _runs_.
-A page gets a tombstone once the destination's start has passed it.
+A run is copied records whose offsets follow each other on both sides. The links
+lead to the earlier runs, and each of their three offsets is counted from that of
+the link before, or from 0. _upstream_ has the topics from which other mirrors had
+brought some of the records to the source.
+
+A page's key is the position's, with #_NUMBER_ after klog-mirror. Its value, KLGN,
+holds _runs_ and _links_, one of which is empty. A page gets a tombstone once the
+destination's start has passed it; those from _first_page_ to before _next_page_
+have none.
 
 # TRANSACTIONS ON A PATH
 

@@ -31,7 +31,8 @@ first. Consumers of _DEST_ need _isolation.level=read_committed_.
 Before it writes anything, it refuses a destination that would delete the records
 at once, replace their timestamps, or has too few partitions or too small a
 _max.message.bytes_. The message names the option to pass. Records that a mirror
-has brought from _DEST_ are not sent back.
+has brought from _DEST_ are not sent back, and a ring of three or more mirrors is
+refused.
 
 On SIGTERM, SIGINT or SIGHUP it commits what it has, and exits.
 
@@ -73,8 +74,8 @@ On SIGTERM, SIGINT or SIGHUP it commits what it has, and exits.
 	Copy also the records that the retention of _DEST_ will delete at once.
 
 *--one-way*
-	Do not look for a mirror in the other direction, and copy also the records that
-	have come from _DEST_.
+	Do not look for a mirror in the other direction or for a ring, and copy also the
+	records that have come from _DEST_.
 
 *--dry-run*
 	Print what would be created, altered and copied, and change nothing. It refuses

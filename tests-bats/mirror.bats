@@ -131,6 +131,16 @@ same_unread() {
   assert_equal "$(unread "$(topic)" at-marker | xargs)" '21 22 23 24 25'
 }
 
+@test "--groups finds a record among many gaps, whose map an earlier run has stored" {
+  { keyed 1 3000 && keyed 1 3000 | sed -n 'n;p'; } | klog-append from/t -K : -c cleanup.policy=compact
+  klog-read from/t -g first -n 11 >/dev/null
+  klog-compact from/t --roll
+  klog-mirror from "$PLACE" --once
+  klog-mirror from "$PLACE" --once --groups
+  assert_equal "$(klog-read "$(topic)" -g first -n 2 | xargs)" '13 15'
+  klog-mirror from "$PLACE" --verify
+}
+
 @test "--groups moves no group back, and none that has members" {
   seq 10 | klog-append from/t
   klog-read from/t -g further -n 2
@@ -213,6 +223,36 @@ same_unread() {
 
   klog-mirror "$PLACE" from --once --one-way --name all
   holds from/t 12
+}
+
+@test "a ring of mirrors is refused, and a chain in both directions is not" {
+  klog-append from/t <<<a
+  klog-mirror from "$PLACE" --once
+  klog-append "$(topic)" <<<b
+  klog-mirror "$PLACE" third --once
+  klog-append third/t <<<c
+  assert_refused 4 'a ring of mirrors would loop' klog-mirror third from --once
+  assert_read a from/t
+  for _ in 1 2; do
+    klog-mirror third "$PLACE" --once
+    klog-mirror "$PLACE" from --once
+    klog-mirror from "$PLACE" --once
+    klog-mirror "$PLACE" third --once
+  done
+  for copy in from/t "$(topic)" third/t; do assert_read 'a b c' "$copy"; done
+}
+
+@test "a ring that closes while its last mirror runs stops there" {
+  klog-topic create "$(topic)"
+  background klog-mirror "$PLACE" from 2>ring.log
+  local last=$!
+  wait_until test -e from/t-0
+  klog-append from/t <<<a
+  for step in from:second second:third "third:$PLACE"; do klog-mirror "${step%%:*}" "${step#*:}" --once; done
+  wait_until grep -q 'a ring of mirrors would loop' ring.log
+  kill "$last"
+  assert_exit "$last" 4
+  assert_read a from/t
 }
 
 @test "records that the source has dropped before they were copied are named, with status 4" {

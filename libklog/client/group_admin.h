@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,6 +43,7 @@ class GroupAdmin {
  public:
   /// Takes the group's offsets in the target, and returns the offsets to change.
   using Plan = std::function<Positions(const Positions& committed)>;
+  using Metadata = std::map<TopicPartition, std::string>;
 
   virtual ~GroupAdmin() = default;
 
@@ -54,7 +56,9 @@ class GroupAdmin {
   virtual Positions committed(const std::string& group) = 0;
 
   /// Durably stores all offsets that `plan` returns, or none of them.
-  virtual void alter(const std::string& group, const Plan& plan) = 0;
+  void alter(const std::string& group, const Plan& plan) { alter_with_metadata(group, plan, {}); }
+  /// Like alter(). The commit of a partition that `metadata` lists carries that text.
+  virtual void alter_with_metadata(const std::string& group, const Plan& plan, const Metadata& metadata) = 0;
   /// Deletes the group's offsets in the target. If there are none, it is an ErrorCode::not_found.
   virtual void remove(const std::string& group) = 0;
 };

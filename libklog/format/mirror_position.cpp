@@ -51,18 +51,51 @@ std::vector<MirrorRun> take_mirror_runs(ByteReader& reader) {
   return runs;
 }
 
+void put_mirror_links(const std::vector<MirrorPageLink>& links, ByteBuffer& out) {
+  out.put_varint(std::ssize(links));
+  MirrorPageLink last;
+  for (const MirrorPageLink& link : links) {
+    for (const int64_t number : {link.number, link.height, link.stored_at - last.stored_at,
+                                 link.source - last.source, link.destination - last.destination})
+      out.put_varint(number);
+    last = link;
+  }
+}
+
+std::vector<MirrorPageLink> take_mirror_links(ByteReader& reader) {
+  std::vector<MirrorPageLink> links;
+  MirrorPageLink link;
+  for (int64_t left = take_distance(reader); left > 0; --left) {
+    link.number = take_distance(reader);
+    link.height = take_distance(reader, Offset(1));
+    for (Offset* offset : {&link.stored_at, &link.source, &link.destination})
+      *offset += take_distance(reader, *offset);
+    links.push_back(link);
+  }
+  return links;
+}
+
+void put_mirror_text(Bytes text, ByteBuffer& out) {
+  out.put_varint(std::ssize(text));
+  out.append(text);
+}
+
 }  // namespace
 
 MirrorPage MirrorPage::decode(Bytes value) {
   ByteReader reader = open_mirror_value(mirror_page_envelope, value);
-  MirrorPage page{take_mirror_runs(reader)};
-  if (page.runs.empty()) fail(ErrorCode::damaged, "the page of offsets is empty");
+  MirrorPage page;
+  page.runs = take_mirror_runs(reader);
+  page.links = take_mirror_links(reader);
+  if (page.runs.empty() == page.links.empty())
+    fail(ErrorCode::damaged, "a page of offsets must have either runs or links");
   return page;
 }
 
 std::string MirrorPage::encode() const {
   ByteBuffer payload;
   put_mirror_runs(runs, payload);
+  put_mirror_links(links, payload);
   return mirror_page_envelope.wrap(payload.view());
 }
 
@@ -80,21 +113,25 @@ MirrorPosition MirrorPosition::decode(Bytes value) {
   position.first_page = take_distance(reader);
   position.next_page = take_distance(reader);
   position.runs = take_mirror_runs(reader);
+  position.links = take_mirror_links(reader);
+  for (int64_t left = take_distance(reader); left > 0; --left)
+    position.upstream.emplace(reader.bytes(reader.varint()));
   if (position.first_page > position.next_page) fail(ErrorCode::damaged, "the pages end before they begin");
   return position;
 }
 
 std::string MirrorPosition::encode() const {
   ByteBuffer payload;
-  for (const Bytes text : {Bytes(destination_id), Bytes(owner)}) {
-    payload.put_varint(std::ssize(text));
-    payload.append(text);
-  }
+  put_mirror_text(destination_id, payload);
+  put_mirror_text(owner, payload);
   for (const Offset offset : {next, skipped_below, last_batch}) payload.put_varint(offset.value);
   payload.put<uint32_t>(last_batch_crc);
   for (const int64_t number : {destination_start.value, destination_end.value, first_page, next_page})
     payload.put_varint(number);
   put_mirror_runs(runs, payload);
+  put_mirror_links(links, payload);
+  payload.put_varint(std::ssize(upstream));
+  for (const std::string& id : upstream) put_mirror_text(id, payload);
   return mirror_position_envelope.wrap(payload.view());
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,9 +20,22 @@ struct MirrorRun {
   bool operator==(const MirrorRun&) const = default;
 };
 
-/// Runs that have been moved out of a MirrorPosition. A committed page never changes.
+/// Where a MirrorPage is stored, and how far it reaches.
+struct MirrorPageLink {
+  int64_t number = 0;
+  int64_t height = 0;     ///< 0 for a page of runs, and otherwise one more than that of the page's links.
+  Offset stored_at = {};  ///< The page's offset in __klog_positions.
+  // The offsets after the page's last run.
+  Offset source = {};
+  Offset destination = {};
+
+  bool operator==(const MirrorPageLink&) const = default;
+};
+
+/// Either runs or links that have been moved out of a MirrorPosition. A page never changes.
 struct MirrorPage {
-  std::vector<MirrorRun> runs = {};  ///< At least one, rising on both sides.
+  std::vector<MirrorRun> runs = {};  ///< Rising on both sides.
+  std::vector<MirrorPageLink> links = {};
 
   static MirrorPage decode(Bytes value);
   std::string encode() const;
@@ -41,10 +55,15 @@ struct MirrorPosition {
   Offset destination_start = {};  ///< The destination's end when the mirror began.
   Offset destination_end = {};    ///< The offset after the last copied record, or else destination_start.
 
-  // The pages from first_page up to next_page hold the runs before `runs`. The last run is never in a page.
+  // Pages are numbered as they are written, and those below first_page are deleted.
   int64_t first_page = 0;
   int64_t next_page = 0;
-  std::vector<MirrorRun> runs = {};
+  std::vector<MirrorRun> runs = {};        ///< The latest. The last run is never in a page.
+  std::vector<MirrorPageLink> links = {};  ///< To the runs before those, the earliest first.
+
+  /// The ids of the topics from which other mirrors had brought some of the copied records to the source,
+  /// directly or not.
+  std::set<std::string> upstream = {};
 
   static MirrorPosition decode(Bytes value);
   std::string encode() const;

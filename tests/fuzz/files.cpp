@@ -275,7 +275,11 @@ std::vector<Parser> make_parsers() {
               encode_pattern_topics({"t"}, no_timestamp)),
       with_crc(
           with_envelope_crc, [](Bytes value) { return MirrorPosition::decode(value).encode(); },
-          MirrorPosition{.owner = "owner", .runs = {{Offset(3), Offset(0), 4}}}.encode()),
+          MirrorPosition{.owner = "owner",
+                         .runs = {{Offset(3), Offset(0), 4}},
+                         .links = {{0, 0, Offset(7), Offset(2), Offset(0)}},
+                         .upstream = {"id"}}
+              .encode()),
       with_crc(
           with_envelope_crc, [](Bytes value) { return MirrorPage::decode(value).encode(); },
           MirrorPage{{{Offset(3), Offset(0), 4}, {Offset(9), Offset(5), 1}}}.encode()),

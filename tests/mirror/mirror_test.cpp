@@ -1,6 +1,7 @@
 #include "libklog/replication/mirror/mirror.h"
 
 #include "libklog/client/group_admin.h"
+#include "libklog/group/committed_offsets.h"
 #include "libklog/replication/mirror/batch_forwarder.h"
 #include "libklog/replication/mirror/verification.h"
 #include "tests/support/faults.h"
@@ -83,6 +84,43 @@ TEST(Mirror, TranslatesEveryOffsetAcrossMarkersAbortedRecordsAndPages) {
         << offset;
   }
   EXPECT_EQ(verify_once(fs), transactions / 5 * 4);
+}
+
+TEST(Mirror, LeavesThePagesOfItsMapInTheDestinationAndDeletesThemWithTheRecords) {
+  MemoryFileSystem fs;
+  const auto append_with_gaps = [&](int64_t first) {
+    for (int64_t number = first; number < first + 70; ++number)
+      append_transaction(fs, {fmt::to_string(number)}, 1, ControlType::commit);
+    mirror_once(fs);
+  };
+  const auto pages_in_log = [&] {
+    PositionReader all(fs, parse_as_topic("data/out"), "klog-mirror#", -1);
+    all.catch_up();
+    return all.table().keys_from("").size();
+  };
+  append_with_gaps(0);
+  append_with_gaps(70);
+  EXPECT_EQ(pages_in_log(), 2U);
+  MirrorSide side(fs, parse_as_topic("data/out"), {});
+  side.catch_up_on_positions();
+  EXPECT_EQ(side.positions().table().keys_from("").size(), 1U);
+
+  make_admin(fs, parse_as_topic("data/out"), ignore_notice)->trim({"out", 0}, Offset(101));
+  commit_in_source(fs, "g", Offset(2 * 138));
+  mirror_once(fs, {.groups = true});
+  EXPECT_EQ(pages_in_log(), 1U);
+  EXPECT_EQ(mirrored_values(fs, translated_commit(fs, "g")), (Strings{"138", "139"}));
+}
+
+TEST(Mirror, CopiesTheMetadataOfACommit) {
+  MemoryFileSystem fs;
+  append_each(fs, {"a", "b"});
+  const TopicPartition id{"t", 0};
+  make_group_admin(fs, parse_as_topic("data/t"), ignore_notice)
+      ->alter_with_metadata("g", [&](const Positions& /*committed*/) { return Positions{{id, Offset(1)}}; },
+                            {{id, "stream time"}});
+  mirror_once(fs, {.groups = true});
+  EXPECT_EQ(read_group_offsets(LogDirectory(fs, "data"), "g").at({"out", 0}).metadata, "stream time");
 }
 
 TEST(Mirror, StopsWithinABatchAtUntilAndGoesOnFromThere) {

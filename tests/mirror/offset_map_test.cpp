@@ -9,7 +9,7 @@ namespace {
 /// Record i has the offset 10 + 3i at the source. The destination leaves a gap after every seventh.
 class SparseMap : public testing::Test {
  protected:
-  static constexpr int64_t records = 5000;
+  static constexpr int64_t records = 12'000;
 
   static Offset source_of(int64_t record) { return Offset(10 + (3 * record)); }
   static Offset destination_of(int64_t record) { return Offset(record + (record / 7)); }
@@ -18,16 +18,24 @@ class SparseMap : public testing::Test {
     for (int64_t record = 0; record < records; ++record) {
       add_run(position, {source_of(record), destination_of(record), 1});
       // Small transactions, and then one that fills several pages.
-      if (record < 500 || record == records - 10) {
-        for (const MirrorPage& page : seal_pages(position)) pages.push_back(page.encode());
-      }
+      if (record < records / 2 || record == records - 10) seal();
     }
   }
 
+  /// Other records lie between the pages.
+  void seal() {
+    seal_pages(position, [&](int64_t number, const MirrorPage& page) {
+      EXPECT_EQ(number, std::ssize(pages));
+      pages.push_back(page.encode());
+      return Offset(5 * number);
+    });
+  }
+
   OffsetMap map() {
-    return {MirrorPosition::decode(position.encode()), [this](int64_t number) {
+    return {MirrorPosition::decode(position.encode()), [this](const MirrorPageLink& link) {
               ++reads;
-              return MirrorPage::decode(pages.at(number));
+              EXPECT_EQ(link.stored_at, Offset(5 * link.number));
+              return MirrorPage::decode(pages.at(link.number));
             }};
   }
 
@@ -38,7 +46,7 @@ class SparseMap : public testing::Test {
 
 TEST_F(SparseMap, FindsTheNextRecordFromAnyOffsetOfEitherSide) {
   OffsetMap offsets = map();
-  for (int64_t step = 0; step < records; step += 7) {
+  for (int64_t step = 0; step < records; step += 23) {
     const int64_t record = step * 37 % records;
     const MirrorRun expected{source_of(record), destination_of(record), 1};
     EXPECT_EQ(offsets.from_source(source_of(record)), expected);
@@ -53,15 +61,30 @@ TEST_F(SparseMap, FindsTheNextRecordFromAnyOffsetOfEitherSide) {
 TEST_F(SparseMap, ReadsFewPagesForOffsetsThatRise) {
   OffsetMap offsets = map();
   for (Offset offset(0); offset < source_of(records); offset += 1) offsets.from_source(offset);
-  EXPECT_LE(reads, 6 * (pages.size() + 1));
+  EXPECT_LE(reads, 3 * pages.size());
+}
+
+TEST_F(SparseMap, KeepsItsPositionSmallAndReachesAnyPageInAFewReads) {
+  ASSERT_GT(pages.size(), 100U);
+  EXPECT_LT(position.encode().size(), 300U);
+  EXPECT_TRUE(map().has_source(source_of(0)));
+  EXPECT_EQ(reads, 3U);
+}
+
+TEST_F(SparseMap, RefusesPagesThatLeadInACircle) {
+  const MirrorPageLink top = position.links.front();
+  pages.at(top.number) = MirrorPage{.links = {top}}.encode();
+  EXPECT_THAT([&] { map().from_source(Offset(0)); }, fails_with(ErrorCode::damaged));
 }
 
 TEST_F(SparseMap, NeedsNoPageBelowTheDestinationsStart) {
-  position.first_page = map().first_page_for(destination_of(300));
-  ASSERT_GT(position.first_page, 0);
-  for (int64_t number = 0; number < position.first_page; ++number) pages[number] = "gone";
-  EXPECT_TRUE(map().has_destination(destination_of(300)));
-  EXPECT_LE(map().from_source(Offset(0)).value().destination, destination_of(300));
+  for (int64_t start = 300; start < records; start += 167) {
+    position.first_page = map().first_page_for(destination_of(start));
+    ASSERT_GT(position.first_page, 0);
+    for (int64_t number = 0; number < position.first_page; ++number) pages[number] = "gone";
+    EXPECT_TRUE(map().has_destination(destination_of(start)));
+    EXPECT_LE(map().from_source(Offset(0)).value().destination, destination_of(start));
+  }
 }
 
 TEST(MirrorPosition, JoinsRunsThatTouchOnBothSides) {
@@ -86,7 +109,9 @@ TEST(MirrorPosition, IsReadBackAndRefusedFromANewerKlog) {
                                 Offset(6),
                                 3,
                                 4,
-                                {MirrorRun{Offset(4), Offset(1), 5}}};
+                                {MirrorRun{Offset(4), Offset(1), 5}},
+                                {MirrorPageLink{3, 1, Offset(70), Offset(2), Offset(1)}},
+                                {"one", "other"}};
   EXPECT_EQ(MirrorPosition::decode(position.encode()), position);
   EXPECT_THAT([] { MirrorPosition::decode("7"); }, fails_with(ErrorCode::damaged));
   EXPECT_THAT([] { MirrorPage::decode(MirrorPage().encode()); }, fails_with(ErrorCode::damaged));

@@ -91,13 +91,14 @@ class LocalGroupAdmin final : public GroupAdmin {
     return positions;
   }
 
-  void alter(const std::string& group, const Plan& plan) override {
+  void alter_with_metadata(const std::string& group, const Plan& plan, const Metadata& metadata) override {
     plan(committed(group));  // A plan that fails should do so before anything is created.
     OffsetStore store(directory_, group, notify_);
     const GroupLock lock = GroupLock::exclusive(store);
     store.take_over();
     GroupOffsets offsets;
-    for (const auto& [id, offset] : plan(committed(group))) offsets[id] = {{offset}};
+    for (const auto& [id, offset] : plan(committed(group)))
+      offsets[id] = {{.offset = offset, .metadata = metadata.contains(id) ? metadata.at(id) : ""}};
     bind_to_topics(directory_, offsets);
     store.commit(offsets);
     store.sync();

@@ -1,5 +1,6 @@
 #include "libklog/client/output/position_log.h"
 
+#include "libklog/base/scope_exit.h"
 #include "libklog/client/admin.h"
 #include "libklog/client/output/position_reader.h"
 #include "libklog/format/batch_builder.h"
@@ -53,6 +54,17 @@ void PositionLog::write(std::span<const PositionChange> changes) {
     batch.clear();
   }
   writes_until_compaction_ -= std::ssize(changes);
+}
+
+Offset PositionLog::write_alone(const PositionChange& change) {
+  std::optional<Offset> last;
+  sink_->on_acknowledged([&](int32_t /*partition*/, OffsetRange offsets) { last = offsets.start; });
+  const ScopeExit forget([&] { sink_->on_acknowledged(nullptr); });
+  write({&change, 1});
+  sink_->settle();
+  if (!last || *last < Offset(0))
+    fail(ErrorCode::io, "{} has not told where it has stored a record", target_.path);
+  return *last;
 }
 
 void PositionLog::maintain() {

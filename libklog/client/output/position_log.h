@@ -23,6 +23,8 @@ class PositionLog {
 
   /// Adds the changes to the open transaction, in order.
   void write(std::span<const PositionChange> changes);
+  /// Like write(), but waits for the change's offset, and returns it. The change has a batch of its own.
+  Offset write_alone(const PositionChange& change);
   /// On a path, compacts the topic now and then. Call it between transactions.
   void maintain();
 

@@ -42,8 +42,10 @@ class RemoteGroupAdmin final : public GroupAdmin {
     return positions;
   }
 
-  void alter(const std::string& group, const Plan& plan) override {
-    if (!RemoteGroup(cluster_, group).commit(plan(committed(group)))) fail_live(group);
+  void alter_with_metadata(const std::string& name, const Plan& plan, const Metadata& metadata) override {
+    RemoteGroup group(cluster_, name);
+    for (const auto& [id, text] : metadata) group.metadata(id) = text;
+    if (!group.commit(plan(committed(name)))) fail_live(name);
   }
 
   void remove(const std::string& name) override {

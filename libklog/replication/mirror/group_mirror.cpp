@@ -55,10 +55,14 @@ void GroupMirror::store(const Translate& translate) {
 void GroupMirror::store_group(const std::string& group, const GroupOffsets& offsets,
                               const Translate& translate) {
   Positions wanted;
+  GroupAdmin::Metadata metadata;
   for (const auto& [id, commit] : offsets) {
     if (commit.offset < Offset(0)) continue;
-    if (const auto offset = translate(id, commit.offset))
-      wanted[{context_.destination_of(id.topic), id.partition}] = *offset;
+    const std::optional<Offset> offset = translate(id, commit.offset);
+    if (!offset) continue;
+    const TopicPartition copy{context_.destination_of(id.topic), id.partition};
+    wanted[copy] = *offset;
+    metadata[copy] = commit.metadata;
   }
   if (wanted == stored_[group]) return;
   const auto forward_from = [&](const Positions& committed) {
@@ -71,7 +75,8 @@ void GroupMirror::store_group(const std::string& group, const GroupOffsets& offs
   };
   if (!admin_) admin_ = make_group_admin(context_.fs, context_.destination.place(), context_.options.notify);
   // The change is refused while the group has members, which is no problem if it is far enough.
-  if (!forward_from(admin_->committed(group)).empty()) admin_->alter(group, forward_from);
+  if (!forward_from(admin_->committed(group)).empty())
+    admin_->alter_with_metadata(group, forward_from, metadata);
   stored_[group] = wanted;
 }
 

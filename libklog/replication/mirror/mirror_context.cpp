@@ -76,15 +76,24 @@ bool MirrorContext::look_for_opposite_mirrors() {
 
 // A marker may reach a topic before it reaches the positions, so a position counts without one. If its
 // transaction aborts, it has only added offsets whose records no reader gets.
+std::vector<InboundMirror> MirrorContext::inbound_mirrors(const MirrorRoute& route, int32_t partition) {
+  std::vector<InboundMirror> mirrors;
+  if (options.is_one_way) return mirrors;
+  const std::string prefix = mirror_keys_into({route.source.topic, partition});
+  for (const std::string& key : source.positions().table().keys_from(prefix)) {
+    std::optional<MirrorPosition> position = source.find_position(key, MirrorSide::Marker::not_awaited);
+    if (!position || position->destination_id != route.source.id) continue;
+    // An id that is a URL has colons, and the name after it has none.
+    mirrors.push_back({key.substr(prefix.size(), key.rfind(':') - prefix.size()),
+                       source.map_of(key, std::move(*position))});
+  }
+  return mirrors;
+}
+
 std::vector<OffsetMap> MirrorContext::opposite_maps(const MirrorRoute& route, int32_t partition) {
-  constexpr auto marker = MirrorSide::Marker::not_awaited;
   std::vector<OffsetMap> maps;
-  if (options.is_one_way) return maps;
-  const std::string any_name = route.opposite().position_key(partition);
-  for (const std::string& key : source.positions().table().keys_from(any_name)) {
-    std::optional<MirrorPosition> position = source.find_position(key, marker);
-    if (position && position->destination_id == route.source.id)
-      maps.push_back(source.map_of(key, std::move(*position), marker));
+  for (InboundMirror& mirror : inbound_mirrors(route, partition)) {
+    if (mirror.source_id == route.destination.id) maps.push_back(std::move(mirror.map));
   }
   return maps;
 }

@@ -10,6 +10,17 @@ namespace klog {
 /// The source's cursors of one topic, by partition.
 using TopicCursors = std::map<int32_t, Cursor*>;
 
+/// Another mirror, which writes to a partition of this one's source.
+struct InboundMirror {
+  std::string source_id;
+  OffsetMap map;
+
+  /// Whether some of its records have come from the route's destination by way of a third topic.
+  bool closes_ring(const MirrorRoute& route) const {
+    return source_id != route.destination.id && map.position().upstream.contains(route.destination.id);
+  }
+};
+
 /// The two sides of a mirror, and the problems that it has met.
 class MirrorContext {
  public:
@@ -27,8 +38,10 @@ class MirrorContext {
 
   /// Reads what mirrors have stored at the source. Returns false if this user may not.
   bool look_for_opposite_mirrors();
-  /// The maps of the mirrors that copy a partition the other way, as of the last look. They cover each record
-  /// that the source showed before that look.
+  /// The mirrors into a partition of the source, as of the last look. Their maps cover each record that the
+  /// source showed before that look.
+  std::vector<InboundMirror> inbound_mirrors(const MirrorRoute& route, int32_t partition);
+  /// The maps of those inbound mirrors that copy from the destination.
   std::vector<OffsetMap> opposite_maps(const MirrorRoute& route, int32_t partition);
 
   /// Tells the user of an error after which the rest of the work goes on.

@@ -5,10 +5,17 @@
 #include <string>
 #include <string_view>
 
+#include "libklog/base/types.h"
+
 namespace klog {
 
 /// The beginning of all transactional ids and keys of mirrors.
 constexpr std::string_view mirror_prefix = "klog-mirror";
+
+/// The beginning of the keys of all positions in one partition of a destination.
+inline std::string mirror_keys_into(const TopicPartition& id) {
+  return fmt::format("{}:{}:{}:", mirror_prefix, id.topic, id.partition);
+}
 
 /// A source topic and its destination. It names their transactional id, and their keys in __klog_positions.
 struct MirrorRoute {
@@ -24,11 +31,9 @@ struct MirrorRoute {
   std::string transactional_id() const {
     return fmt::format("{}:{}:{}:{}", mirror_prefix, destination.topic, source.id, name);
   }
-  /// The name comes last, so the key without a name is the beginning of the keys with any.
   std::string position_key(int32_t partition) const {
-    return fmt::format("{}:{}:{}:{}:{}", mirror_prefix, destination.topic, source.id, partition, name);
+    return fmt::format("{}{}:{}", mirror_keys_into({destination.topic, partition}), source.id, name);
   }
-  MirrorRoute opposite() const { return {destination, source}; }
 };
 
 inline std::string mirror_page_key(std::string_view position_key, int64_t number) {

@@ -24,7 +24,8 @@ MirrorSide::MirrorSide(FileSystem& fs, Target target, const MirrorOptions& optio
       place_(whole_place_of(target_)),
       interrupt_(options.interrupt),
       admin_(make_admin(fs, place_, options.notify)),
-      positions_(fs, place_, std::string(mirror_prefix), options.interrupt) {
+      positions_(fs, place_, fmt::format("{}:", mirror_prefix), options.interrupt),
+      pages_(fs, place_, options.interrupt) {
   if (place_.cluster) cluster_.emplace(place_).stop_retrying_on(interrupt_);
 }
 
@@ -71,23 +72,17 @@ void MirrorSide::catch_up_on_positions() {
   if (exists) positions_.catch_up();
 }
 
-std::optional<std::string> MirrorSide::find_value(const std::string& key, Marker marker) {
-  return marker == Marker::awaited ? positions_.table().find(key) : positions_.table().find_latest(key);
-}
-
 std::optional<MirrorPosition> MirrorSide::find_position(const std::string& key, Marker marker) {
-  const std::optional<std::string> value = find_value(key, marker);
+  const PositionTable& table = positions_.table();
+  const std::optional<std::string> value =
+      marker == Marker::awaited ? table.find(key) : table.find_latest(key);
   if (!value) return std::nullopt;
   return positions_.decode(key, *value, MirrorPosition::decode);
 }
 
-OffsetMap MirrorSide::map_of(const std::string& key, MirrorPosition position, Marker marker) {
-  const auto read_page = [this, key, marker](int64_t number) {
-    const std::string page_key = mirror_page_key(key, number);
-    const std::optional<std::string> value = find_value(page_key, marker);
-    if (!value)
-      fail(ErrorCode::damaged, "{} lacks the key {}", place_.path / positions_topic, quote(page_key));
-    return positions_.decode(page_key, *value, MirrorPage::decode);
+OffsetMap MirrorSide::map_of(const std::string& key, MirrorPosition position) {
+  const auto read_page = [this, key](const MirrorPageLink& link) {
+    return pages_.read(mirror_page_key(key, link.number), link.stored_at);
   };
   return {std::move(position), read_page};
 }

@@ -11,6 +11,7 @@
 #include "libklog/replication/mirror/mirror_options.h"
 #include "libklog/replication/mirror/mirror_route.h"
 #include "libklog/replication/mirror/offset_map.h"
+#include "libklog/replication/mirror/page_reader.h"
 
 namespace klog {
 
@@ -49,19 +50,18 @@ class MirrorSide {
   void catch_up_on_positions();
   /// Of the positions as they were last read.
   std::optional<MirrorPosition> find_position(const std::string& key, Marker marker = Marker::awaited);
-  /// The map of the position under `key`. It may lose its first pages at the next catching up.
-  OffsetMap map_of(const std::string& key, MirrorPosition position, Marker marker = Marker::awaited);
+  /// The map of the position under `key`. It must not outlive this object.
+  OffsetMap map_of(const std::string& key, MirrorPosition position);
 
  private:
-  std::optional<std::string> find_value(const std::string& key, Marker marker);
-
   FileSystem& fs_;
   Target target_;
   Target place_;
   int interrupt_;
   std::unique_ptr<Admin> admin_;
   std::optional<Cluster> cluster_;
-  PositionReader positions_;
+  PositionReader positions_;  ///< It leaves out the pages, which grow with the destination.
+  MirrorPageReader pages_;
 };
 
 /// Waits a moment before another try. Throws a CutShort if `interrupt` is readable.

@@ -3,13 +3,31 @@
 #include <algorithm>
 #include <span>
 
+#include "libklog/base/error.h"
+
 namespace klog {
 namespace {
 
 constexpr size_t max_runs_in_position = 64;
-constexpr size_t max_runs_in_page = 2048;
+constexpr size_t max_runs_in_page = 4096;
+constexpr size_t links_in_page = 8;
 
 Offset end_of_run(const MirrorRun& run, Offset MirrorRun::* side) { return run.*side + run.count; }
+
+/// Stores a page of runs, and then gathers the links of each height that has come to fill a page.
+void add_page(MirrorPosition& position, std::span<const MirrorRun> runs, const WriteMirrorPage& write_page) {
+  std::vector<MirrorPageLink>& links = position.links;
+  MirrorPageLink link{.source = end_of_run(runs.back(), &MirrorRun::source),
+                      .destination = end_of_run(runs.back(), &MirrorRun::destination)};
+  for (MirrorPage page{.runs = {runs.begin(), runs.end()}};; ++link.height) {
+    link.number = position.next_page++;
+    link.stored_at = write_page(link.number, page);
+    links.push_back(link);
+    if (links.size() < links_in_page || links[links.size() - links_in_page].height != link.height) return;
+    page = {.links = {links.end() - links_in_page, links.end()}};
+    links.resize(links.size() - links_in_page);
+  }
+}
 
 }  // namespace
 
@@ -38,22 +56,33 @@ void OffsetMap::turn_to(Side side, Offset offset) {
       (number_ == position_.next_page || offset < end_of_run(runs_.back(), side)))
     return;
   number_.reset();
-  runs_ = position_.runs;
   before_ = {};
-  int64_t low = position_.first_page;
-  int64_t high = position_.next_page;
-  // Most look-ups are near the end, so the last page is tried first.
-  for (int64_t tried = high - 1; low < high; tried = low + ((high - low) / 2)) {
-    MirrorPage page = read_page_(tried);
-    if (end_of_run(page.runs.back(), side) <= offset) {
-      before_ = page.runs.back();
-      low = tried + 1;
-    } else {
+  std::optional<MirrorPageLink> link = follow(position_.links, side, offset);
+  if (!link) runs_ = position_.runs;
+  while (link) {
+    MirrorPage page = read_page_(*link);
+    if (!page.runs.empty()) {
       runs_ = std::move(page.runs);
-      high = tried;
+      break;
     }
+    const int64_t parent = link->number;
+    link = follow(page.links, side, offset);
+    if (!link || link->number >= parent)
+      fail(ErrorCode::damaged, "page {} of the map of offsets does not lead to offset {}", parent, offset);
   }
-  number_ = high;
+  number_ = link ? link->number : position_.next_page;
+}
+
+/// Returns the first link to a page that ends after `offset` and is not deleted.
+std::optional<MirrorPageLink> OffsetMap::follow(const std::vector<MirrorPageLink>& links, Side side,
+                                                Offset offset) {
+  for (const MirrorPageLink& link : links) {
+    if (link.number < position_.first_page) continue;
+    const MirrorRun end{link.source, link.destination};
+    if (end.*side > offset) return link;
+    before_ = end;
+  }
+  return std::nullopt;
 }
 
 void add_run(MirrorPosition& position, const MirrorRun& run) {
@@ -67,17 +96,14 @@ void add_run(MirrorPosition& position, const MirrorRun& run) {
   position.destination_end = run.destination + run.count;
 }
 
-std::vector<MirrorPage> seal_pages(MirrorPosition& position) {
-  std::vector<MirrorPage> pages;
-  if (position.runs.size() <= max_runs_in_position) return pages;
+void seal_pages(MirrorPosition& position, const WriteMirrorPage& write_page) {
+  if (position.runs.size() <= max_runs_in_position) return;
   for (std::span<const MirrorRun> left(position.runs.data(), position.runs.size() - 1); !left.empty();) {
     const std::span<const MirrorRun> some = left.first(std::min(left.size(), max_runs_in_page));
-    pages.push_back({std::vector<MirrorRun>(some.begin(), some.end())});
+    add_page(position, some, write_page);
     left = left.subspan(some.size());
   }
-  position.next_page += std::ssize(pages);
   position.runs = std::vector<MirrorRun>{position.runs.back()};
-  return pages;
 }
 
 }  // namespace klog

@@ -7,8 +7,7 @@ namespace {
 
 /// The end of a turn drops what has been fetched and not read, so a turn spans many fetches.
 constexpr int64_t bytes_per_mirror_turn = 16 * mib;
-/// Bounds the memory of a source with many gaps.
-constexpr size_t max_runs_in_transaction = 50'000;
+constexpr size_t page_tombstones_at_once = 1000;
 /// How long a single run waits for a transaction that holds records back.
 constexpr Duration patience_for_open_transaction{5000};
 
@@ -44,20 +43,29 @@ void PartitionMirror::wake() {
   if (state_ == State::drained) state_ = State::has_more;
 }
 
-bool PartitionMirror::is_full() const {
-  return unacknowledged_.size() + position_.runs.size() > max_runs_in_transaction;
-}
-
-void PartitionMirror::copy(BatchForwarder& forwarder, Deadline commit_due) {
+int64_t PartitionMirror::copy(BatchForwarder& forwarder, const Allowance& allowance) {
   if (cursor_.position() != position_.next) cursor_.resume(position_.next);
-  const int64_t limit = uncommitted_bytes_ + bytes_per_mirror_turn;
-  while (state_ == State::has_more && uncommitted_bytes_ < limit && await_throttle(commit_due)) {
+  const int64_t bytes_before = uncommitted_bytes_;
+  const int64_t runs_before = held_runs();
+  while (state_ == State::has_more && await_throttle(allowance.commit_due)) {
     read_next(forwarder);
     forwarder.write(number_, unacknowledged_);
-    if (is_full() || has_passed(commit_due)) break;
+    if (uncommitted_bytes_ - bytes_before >= allowance.bytes || held_runs() - runs_before >= allowance.runs ||
+        has_passed(allowance.commit_due))
+      break;
   }
   forwarder.flush(number_);
-  opposite_.reset();
+  bytes_in_turn_ += uncommitted_bytes_ - bytes_before;
+  return uncommitted_bytes_ - bytes_before;
+}
+
+bool PartitionMirror::has_had_its_turn() const {
+  return state_ != State::has_more || bytes_in_turn_ >= bytes_per_mirror_turn;
+}
+
+void PartitionMirror::end_turn() {
+  bytes_in_turn_ = 0;
+  inbound_.reset();
   if (state_ == State::has_more && !goal_) {
     Patience none;
     cursor_.try_for(none, [&] { source_end_ = cursor_.find_end().offset; });
@@ -132,18 +140,26 @@ PartitionMirror::State PartitionMirror::judge_end() {
        cursor_.id(), position_.next, *goal_);
 }
 
-/// A mirror writes only in transactions, and a batch is either all its own or not at all.
+/// A mirror writes only in transactions, and a batch is either all its own or not at all. A map does not tell
+/// which of its records have come from further away, so a ring cannot be filtered, and is an error.
 bool PartitionMirror::has_come_from_destination(const Batch& batch) {
   if (!batch.is_transactional() || context_.options.is_one_way) return false;
-  if (batch.next_offset() > opposite_known_below_) {
+  if (batch.next_offset() > inbound_known_below_) {
     const Offset end = std::max(cursor_.find_end().offset, batch.next_offset());
     context_.look_for_opposite_mirrors();
-    opposite_known_below_ = end;
-    opposite_.reset();
+    inbound_known_below_ = end;
+    inbound_.reset();
   }
-  if (!opposite_) opposite_ = context_.opposite_maps(route_, number_);
-  return std::ranges::any_of(*opposite_,
-                             [&](OffsetMap& map) { return map.has_destination(batch.base_offset()); });
+  if (!inbound_) inbound_ = context_.inbound_mirrors(route_, number_);
+  for (InboundMirror& mirror : *inbound_) {
+    if (!mirror.map.has_destination(batch.base_offset())) continue;
+    if (mirror.source_id == route_.destination.id) return true;
+    if (mirror.closes_ring(route_)) throw ring_of_mirrors(cursor_.id(), batch.base_offset());
+    const std::set<std::string>& further = mirror.map.position().upstream;
+    position_.upstream.insert(further.begin(), further.end());
+    position_.upstream.insert(mirror.source_id);
+  }
+  return false;
 }
 
 void PartitionMirror::acknowledge(OffsetRange offsets) {
@@ -167,7 +183,6 @@ void PartitionMirror::forget_below(Offset start) {
   if (std::exchange(position_.first_page, first) != first) stored_next_.reset();
 }
 
-// An opposite mirror may read only some of these changes, so no position names a page that is not there.
 void PartitionMirror::add_changes(std::vector<PositionChange>& changes) {
   if (stored_next_ == position_.next) return;
   if (!unacknowledged_.empty())
@@ -177,12 +192,20 @@ void PartitionMirror::add_changes(std::vector<PositionChange>& changes) {
     const LogDirectory directory(context_.fs, context_.source.place().path);
     sync_as_reader(position_.next, directory.partition(cursor_.id()));
   }
-  int64_t number = position_.next_page;
-  for (const MirrorPage& page : seal_pages(position_))
-    changes.push_back({mirror_page_key(key_, number++), page.encode()});
+  seal_pages(position_, [&](int64_t number, const MirrorPage& page) {
+    return writer_.positions->write_alone({mirror_page_key(key_, number), page.encode()});
+  });
+  delete_forgotten_pages();
   changes.push_back({key_, position_.encode()});
-  for (; first_stored_page_ < position_.first_page; ++first_stored_page_)
-    changes.push_back({mirror_page_key(key_, first_stored_page_), std::nullopt});
+}
+
+void PartitionMirror::delete_forgotten_pages() {
+  std::vector<PositionChange> tombstones;
+  while (first_stored_page_ < position_.first_page) {
+    tombstones.push_back({mirror_page_key(key_, first_stored_page_++), std::nullopt});
+    if (tombstones.size() == page_tombstones_at_once || first_stored_page_ == position_.first_page)
+      writer_.positions->write(std::exchange(tombstones, {}));
+  }
 }
 
 void PartitionMirror::note_commit() {

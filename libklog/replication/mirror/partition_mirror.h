@@ -28,15 +28,27 @@ class PartitionMirror {
   /// Says that the source may have more.
   void wake();
 
-  /// Whether the open transaction holds as many of the partition's runs as it should.
-  bool is_full() const;
-  /// Takes one turn in the open transaction, which ends at `commit_due` at the latest.
-  void copy(BatchForwarder& forwarder, Deadline commit_due);
+  /// The number of runs that are in memory until the commit.
+  int64_t held_runs() const { return std::ssize(unacknowledged_) + std::ssize(position_.runs); }
+
+  /// What one call of copy() may take. It stops after the batch that reaches any of these.
+  struct Allowance {
+    int64_t bytes;
+    int64_t runs;
+    Deadline commit_due;
+  };
+  /// Writes the next batches in the open transaction, and returns their size at the source. It begins a turn,
+  /// unless one has begun. During a turn, the cursor keeps what it has fetched.
+  int64_t copy(BatchForwarder& forwarder, const Allowance& allowance);
+  /// Whether the turn has reached its length, or the partition has no more.
+  bool has_had_its_turn() const;
+  void end_turn();
   /// Takes the offsets that the destination has given to the next records.
   void acknowledge(OffsetRange offsets);
   /// Drops the part of the map that lies below the destination's start.
   void forget_below(Offset start);
-  /// Adds what the transaction has to store, once all its records are acknowledged.
+  /// Writes the pages that have filled, and adds the position to `changes`. Call it once all records of the
+  /// transaction are acknowledged.
   void add_changes(std::vector<PositionChange>& changes);
   /// Call it once the transaction has committed.
   void note_commit();
@@ -52,6 +64,7 @@ class PartitionMirror {
   State judge_end();
   bool has_come_from_destination(const Batch& batch);
   OffsetMap offset_map() { return context_.destination.map_of(key_, position_); }
+  void delete_forgotten_pages();
   Offset find_own_record(Offset from);
 
   MirrorContext& context_;
@@ -70,14 +83,15 @@ class PartitionMirror {
   State state_ = State::has_more;
   Offset source_end_;
   int64_t uncommitted_bytes_ = 0;
+  int64_t bytes_in_turn_ = 0;
   std::optional<Offset> goal_;           ///< Where a single run ends.
   std::optional<Deadline> gives_up_at_;  ///< Set while a single run waits for the records before its goal.
   bool has_seen_goal_ = false;           ///< The source had reached the goal before the last read.
 
-  /// The last look at the opposite mirrors covers the source's records below this offset.
-  Offset opposite_known_below_;
-  std::optional<std::vector<OffsetMap>> opposite_;  ///< For one turn.
-  Offset own_record_;                               ///< What find_own_record() has come to.
+  /// The last look at the inbound mirrors covers the source's records below this offset.
+  Offset inbound_known_below_;
+  std::optional<std::vector<InboundMirror>> inbound_;  ///< For one turn.
+  Offset own_record_;                                  ///< What find_own_record() has come to.
   bool has_found_own_record_ = false;
 };
 

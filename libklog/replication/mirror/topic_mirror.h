@@ -40,7 +40,11 @@ class TopicMirror {
  private:
   void open_sink();
   void forget_deleted_records();
-  void transact(const std::function<void()>& write_records);
+  void write_records();
+  void take_steps(BatchForwarder& forwarder, size_t width, Deadline commit_due);
+  bool may_go_on(Deadline commit_due) const;
+  void end_turn(int32_t number);
+  void transact(const std::function<void()>& write);
   std::string latest_owner();
 
   MirrorContext& context_;
@@ -48,8 +52,10 @@ class TopicMirror {
   const MirrorRoute route_;
   std::unique_ptr<BatchSink> sink_;
   std::map<int32_t, PartitionMirror> partitions_;
-  std::deque<int32_t> ready_;  ///< The partitions that may have more, in the order of their turns.
-  std::set<int32_t> touched_;  ///< The partitions whose position may have changed since the last commit.
+  std::deque<int32_t> ready_;    ///< The partitions that may have more, in the order of their turns.
+  std::set<int32_t> touched_;    ///< The partitions whose position may have changed since the last commit.
+  std::deque<int32_t> in_turn_;  ///< The partitions whose turn has begun. They are not in ready_.
+  int64_t new_runs_ = 0;         ///< Of all partitions, in the open transaction.
   size_t ended_ = 0;
   int32_t first_partition_ = 0;
   std::string earlier_owner_;

@@ -57,12 +57,7 @@ class TopicPlanner {
       cursor->rest();
     }
     check_destination_keeps_copies();
-    if (facts.destination && !facts.is_mirrored && !context_.look_for_opposite_mirrors()) {
-      refuse(
-          fmt::format("may be mirrored to the source, and only {} there tells; allow reading that topic, "
-                      "or pass --one-way",
-                      positions_topic));
-    }
+    if (facts.destination) check_for_loops();
     plan_.settings = plan_settings(facts, context_.options);
     for (const std::string& refusal : plan_.settings.refusals) refuse(refusal);
   }
@@ -153,6 +148,25 @@ class TopicPlanner {
       facts.oldest = std::min(*time, facts.oldest.value_or(*time));
   }
 
+  void check_for_loops() {
+    if (!context_.look_for_opposite_mirrors() && !plan_.facts.is_mirrored) {
+      return refuse(
+          fmt::format("may be mirrored to the source, and only {} there tells; allow reading that topic, "
+                      "or pass --one-way",
+                      positions_topic));
+    }
+    for (const PartitionPlan& plan : plan_.partitions) {
+      for (InboundMirror& mirror : context_.inbound_mirrors(plan_.route, plan.partition)) {
+        if (!mirror.closes_ring(plan_.route)) continue;
+        const std::optional<MirrorRun> run = mirror.map.from_destination(plan.pending.start);
+        if (!run || run->destination >= plan.pending.end) continue;
+        plan_.refusals.push_back(
+            ring_of_mirrors({plan_.route.source.topic, plan.partition}, run->destination));
+        return;
+      }
+    }
+  }
+
   void check_destination_keeps_copies() {
     if (positions_.empty()) return;
     context_.destination.admin().look_ahead(partitions_in({plan_.facts.destination.value()}));
@@ -204,6 +218,15 @@ Error diverged_source(const TopicPartition& id, Offset offset) {
   return {ErrorCode::condition_failed,
           fmt::format("{}: from offset {} on, the source no longer has the records that were copied; {}", id,
                       offset, advice_to_begin_anew)};
+}
+
+Error ring_of_mirrors(const TopicPartition& id, Offset offset) {
+  return {
+      ErrorCode::condition_failed,
+      fmt::format("{}: from offset {} on, mirrors have brought records of the destination here by way of a "
+                  "third topic, and a ring of mirrors would loop; mirror back along the same way, or pass "
+                  "--one-way to copy those records again",
+                  id, offset)};
 }
 
 // The positions are read before the logs, so that another mirror cannot move them past an end that is known.

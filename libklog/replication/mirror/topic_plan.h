@@ -36,5 +36,7 @@ void prepare_destination(MirrorContext& context, TopicPlan& plan);
 
 /// The error for a source whose records at `offset` are not those that were copied.
 Error diverged_source(const TopicPartition& id, Offset offset);
+/// The error for a source whose records from `offset` on may have been at the destination before.
+Error ring_of_mirrors(const TopicPartition& id, Offset offset);
 
 }  // namespace klog

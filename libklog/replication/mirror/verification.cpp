@@ -43,7 +43,7 @@ class PartitionComparison {
     constexpr auto marker = MirrorSide::Marker::not_awaited;
     if (auto position = context.destination.find_position(key, marker);
         position && position->destination_id == route.destination.id)
-      map_ = context.destination.map_of(key, std::move(*position), marker);
+      map_ = context.destination.map_of(key, std::move(*position));
     // A copy by klog-replicate has its source's id and offsets.
     if (route.source.id == route.destination.id)
       map_.emplace(MirrorPosition{.runs = {MirrorRun{.count = INT64_MAX}}}, nullptr);
