@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "libklog/format/local_producer.h"
 #include "tests/support/logs.h"
 
 namespace klog::test {
@@ -35,6 +36,14 @@ class Producers : public testing::Test {
   Timestamp now = from_epoch_ms(1'000'000);
   int64_t end = 100;
 };
+
+TEST_F(Producers, WritersOnAPathTakeNoRoom) {
+  const ProducerFields writer{local_producer_id(0, 1 << 20), 0, 0};
+  std::string batch = batch_of(writer);
+  make_transactional(batch, writer);
+  table.add(Batch(batch), now);
+  EXPECT_TRUE(table.rows().empty());
+}
 
 TEST_F(Producers, TheLastFiveBatchesAreKnownWithTheirOffsets) {
   for (int32_t sequence = 0; sequence < 12; sequence += 2) store({7, 0, sequence});

@@ -5,6 +5,7 @@
 #include "libklog/base/byte_buffer.h"
 #include "libklog/base/byte_reader.h"
 #include "libklog/format/envelope.h"
+#include "libklog/format/local_producer.h"
 
 namespace klog {
 namespace {
@@ -41,7 +42,8 @@ bool ProducerTable::knows(int64_t producer_id, Timestamp now) const {
 
 void ProducerTable::add(const Batch& batch, Timestamp now) {
   const ProducerFields sent = batch.producer();
-  if (!is_sequenced(batch)) return;
+  // A writer on a path sends nothing twice. Each has a new id, so they would push the real producers out.
+  if (!is_sequenced(batch) || (batch.is_transactional() && is_local_producer(sent.id))) return;
   if (producers_.size() >= max_producers && !producers_.contains(sent.id)) forget_the_idle();
   Producer& producer = producers_[sent.id];
   if (producer.epoch != sent.epoch) producer.batches.clear();
