@@ -76,8 +76,9 @@ requeue() {
     klog-group run "$(topic)" g --dead-letter "$(topic failed)" -- sh -c "exit $round"
     requeue
   done
+  # The marker of the first requeue has offset 2.
   assert_matches "$(klog-read "$(topic failed)" --tail 1 -F %h)" "^trace=7,klog.mine=1,klog.origin.topic=t,\
-klog.origin.partition=0,klog.origin.offset=2,klog.origin.timestamp=[0-9]+,klog.group=g,klog.attempts=1,\
+klog.origin.partition=0,klog.origin.offset=3,klog.origin.timestamp=[0-9]+,klog.group=g,klog.attempts=1,\
 klog.cause=exit status 3,klog.status=3$"
 }
 

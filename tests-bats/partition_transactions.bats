@@ -44,7 +44,7 @@ aborts_in() {
 @test "a promoted copy aborts the transaction that is open, and indexes that for Kafka" {
   start_server
   open_between_records "$KAFKA_URL"
-  klog-replicate "$KAFKA_URL" copy
+  klog-replicate "$KAFKA_URL" copy --once
   assert_equal "$(klog-read copy/t 2>/dev/null)" before
   klog-cluster promote copy
   klog-append copy/t <<<after

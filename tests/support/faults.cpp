@@ -181,12 +181,15 @@ class Campaign {
 }  // namespace
 
 void repair_failed_syncs(MemoryFileSystem& fs) {
-  for (const std::string& name : fs.names("data")) {
-    const auto id = parse_partition_name(name);
-    if (!id) continue;
-    const PartitionDirectory partition = LogDirectory(fs, "data").partition(*id);
-    if (partition.state().sync_failed)
-      repair_partition(partition, KafkaCheckpoints::read(fs, "data"), {}, {[](const Finding&) {}});
+  for (const char* directory : {"data", "other"}) {
+    if (!fs.exists(directory)) continue;
+    for (const std::string& name : fs.names(directory)) {
+      const auto id = parse_partition_name(name);
+      if (!id) continue;
+      const PartitionDirectory partition = LogDirectory(fs, directory).partition(*id);
+      if (partition.state().sync_failed)
+        repair_partition(partition, KafkaCheckpoints::read(fs, directory), {}, {[](const Finding&) {}});
+    }
   }
 }
 
