@@ -35,7 +35,9 @@ ExitStatus promote_copy(const Target& target) {
   for (const auto& [id, epoch, end, aborted] : promotion.partitions) {
     topics.insert(id.topic);
     if (aborted > 0)
-      warn(fmt::format("{}: aborted {} open transaction{}", id, aborted, aborted == 1 ? "" : "s"));
+      warn(fmt::format(
+          "{}: aborted {} open transaction{}; other partitions may hold a part that the source has committed",
+          id, aborted, aborted == 1 ? "" : "s"));
     tell(fmt::format("{} takes writes from offset {} on, in leader epoch {}", id, end, epoch));
   }
   const LogDirectory directory(real_file_system(), target.log_directory);
