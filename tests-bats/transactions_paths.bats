@@ -100,6 +100,28 @@ setup() {
   assert_read 'first x1 x2 x3 x4' copy/t
 }
 
+@test "a transaction that has lost its marker fails a reader, until an operator or a server aborts it" {
+  lose_marker() {
+    halt_atomic undecided KILL data/t
+    cp -a data/t-0 restored
+    klog-retain data
+    rm -r data/t-0
+    mv restored data/t-0
+    klog-append data/t <<<"$1"
+  }
+  lose_marker behind
+  run -3 --separate-stderr klog-read data/t
+  assert_output first
+  assert_matches "$stderr" 'has lost its marker.* run: klog-topic transactions data/t-0 --abort [0-9]+'
+  run -3 klog-read data/t -f
+  klog-topic transactions data/t-0 --abort "$(grep -oP -- '--abort \K\d+' <<<"$output")"
+  assert_read 'first behind' data/t
+
+  lose_marker last
+  start_server data -c transaction.orphan.check.interval.ms=50
+  wait_until assert_read 'first behind last' "$KAFKA_URL/t"
+}
+
 @test "a topic that is deleted or made again does not trouble the transaction of a killed writer" {
   halt_atomic decided KILL data/t
   rm -r data/t-0 data/t.topic

@@ -213,6 +213,29 @@ TEST_F(PathTransactions, FenceTheLastOwnerOfAnId) {
   EXPECT_THAT(visible(fs), ElementsAre("a", "b", "c"));
 }
 
+TEST_F(PathTransactions, ForgetAnIdThatHasBeenIdleForAWeek) {
+  const Path fences = "data/__transaction_state-0/klog.ids";
+  const auto age_all = [&](int days) {
+    for (const DirectoryEntry& entry : fs.list(fences))
+      fs.open(fences / entry.name, OpenMode::write)->set_modified(wall_clock() - std::chrono::days(days));
+  };
+  fs.settle_all_times();
+  const Writer idle(fs, "idle");
+  const Writer busy(fs, "busy");
+  busy.open("a");
+  age_all(6);
+  const Writer third(fs, "third");
+  EXPECT_THAT(fs.list(fences), testing::SizeIs(3));
+  age_all(8);
+  const Writer last(fs, "last");
+  EXPECT_THAT(fs.list(fences), testing::SizeIs(2));
+  busy.transactions->commit();
+  EXPECT_THAT([&] { idle.commit("late"); }, fails_with(ErrorCode::condition_failed, "has expired"));
+  idle.transactions->init("idle");
+  idle.commit("b");
+  EXPECT_THAT(visible(fs), ElementsAre("a", "b"));
+}
+
 TEST_F(PathTransactions, KeepTheirStateSmall) {
   const Writer writer(fs);
   for (int round = 0; round < 40; ++round) writer.commit("a");
@@ -317,6 +340,17 @@ TEST_F(PathTransactions, ThatNobodyKnowsHangUntilTheyAreAborted) {
   EXPECT_EQ(list_open(fs).at(0).state, TransactionDescription::State::hanging);
   abort_the_open_one(fs);
   EXPECT_THAT(visible(fs), ElementsAre("behind"));
+}
+
+TEST_F(PathTransactions, ThatHaveLostTheirMarkerAreDamageUntilTheyAreAborted) {
+  const Writer holder_of_the_slot(fs);
+  holder_of_the_slot.commit("a");
+  std::string batch = in_transaction(batch_of_values({"orphan"}), local_producer_id(0, 1 << 20));
+  open_writer(fs).append(batch);
+  append_plainly(fs, "behind");
+  EXPECT_THAT([&] { visible(fs); }, fails_with(ErrorCode::damaged, "has lost its marker"));
+  abort_the_open_one(fs);
+  EXPECT_THAT(visible(fs), ElementsAre("a", "behind"));
 }
 
 /// Copies each record of `in` to both partitions of t, from where the group stands.

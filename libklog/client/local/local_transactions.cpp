@@ -56,7 +56,10 @@ class LocalTransactions final : public Transactions {
     fences_ = IdFence::prepare_directory(directory_, options_.notify);
     IdFence fence(directory_.fs(), fences_, id, options_.interrupt, options_.notify);
     await_end_of(fence.read().producer_id);
-    if (!has_looked_for_dead_) finish_those_of_a_power_cut();
+    if (!has_looked_for_dead_) {
+      finish_those_of_a_power_cut();
+      best_effort("the next writer tries again", [&] { IdFence::remove_expired(directory_.fs(), fences_); });
+    }
     const uint64_t owner = load_big_endian<uint64_t>(random_bytes(sizeof(uint64_t)).data()) | 1;
     fence.write({.owner = owner});
     owners_[id] = owner;
@@ -79,6 +82,8 @@ class LocalTransactions final : public Transactions {
       open.fence =
           std::make_unique<IdFence>(directory_.fs(), fences_, id, options_.interrupt, options_.notify);
       const IdFence::Holder holder = open.fence->read();
+      if (holder.owner == 0)
+        throw TransactionFenced(fmt::format("the transactional id {} has expired", quote(id)));
       if (holder.owner != open.owner)
         throw TransactionFenced(
             fmt::format("another writer has taken over the transactional id {}", quote(id)));

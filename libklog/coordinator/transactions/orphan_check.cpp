@@ -2,6 +2,7 @@
 
 #include "libklog/format/local_producer.h"
 #include "libklog/net/metrics/metrics_server.h"
+#include "libklog/storage/partition/lost_markers.h"
 
 namespace klog {
 namespace {
@@ -50,7 +51,8 @@ void OrphanCheck::look_at_next_partitions(const std::shared_ptr<Round>& round) {
       Suspects found;
       for (const ProducerSnapshotEntry& producer : open) {
         const int64_t id = producer.producer_id;
-        if (is_server_producer(id) || (has_no_local_writers && is_local_producer(id)))
+        if (is_server_producer(id) || (has_no_local_writers && is_local_producer(id)) ||
+            is_finished_local_writer(partition->directory(), id))
           found[{id, partition->id().topic, partition->id().partition}] = {partition, producer};
       }
       answer(std::move(found));

@@ -55,7 +55,8 @@ std::shared_ptr<VerificationGuard> Partition::guard_transaction(const ProducerFi
 
 void Partition::append_marker(MarkerRequest request) {
   // A marker from here could tear the transaction of a writer that is alive. A cluster has no such writers.
-  if (!commits_ && is_local_producer(request.marker.producer_id)) {
+  // Only the check for orphans names the last offset, and it has made sure that the writer is done.
+  if (!commits_ && is_local_producer(request.marker.producer_id) && !request.only_if_last_offset) {
     refuse(KafkaError::invalid_request, "producer {} writes on a path, and ends its own transactions",
            request.marker.producer_id);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "libklog/format/local_producer.h"
+#include "libklog/storage/partition/lost_markers.h"
 
 namespace klog {
 
@@ -90,6 +91,7 @@ void VisibleReader::catch_up() {
   };
   if (!open.later_damage && std::erase_if(open.all, is_judged) > 0)
     open.first_offset = open.all.empty() ? std::nullopt : std::optional(open.all.front().first_offset);
+  if (own_cache_ && !open.later_damage) open.later_damage = find_lost_marker(partition(), open, *cache_);
   open_ = std::move(open);
 }
 

@@ -16,6 +16,13 @@ namespace {
 constexpr Envelope fence_envelope{"KLGW", 1};
 constexpr size_t max_fence_bytes = 512;
 constexpr Duration fence_poll_interval{5};
+/// Kafka's default for transactional.id.expiration.ms.
+constexpr Duration life_of_idle_id = std::chrono::days(7);
+
+bool has_its_name(FileSystem& fs, File& fence) {
+  const auto named = fs.info(fence.path());
+  return named && named->id == fence.info().id;
+}
 
 }  // namespace
 
@@ -29,13 +36,30 @@ Path IdFence::prepare_directory(const LogDirectory& directory, const Notify& not
   return fences;
 }
 
+void IdFence::remove_expired(FileSystem& fs, const Path& fences) {
+  const Timestamp limit = wall_clock() - life_of_idle_id;
+  for (const DirectoryEntry& entry : fs.list(fences)) {
+    const auto info = fs.info(fences / entry.name);
+    if (!info || info->type != FileType::file || info->modified >= limit) continue;
+    const auto file = fs.try_open(fences / entry.name, OpenMode::write);
+    if (!file) continue;
+    const auto lock = FileLock::try_take(*file, 0, LockMode::exclusive);
+    if (lock && has_its_name(fs, *file) && file->info().modified < limit) fs.remove(file->path());
+  }
+}
+
 IdFence::IdFence(FileSystem& fs, const Path& fences, std::string_view id, int interrupt, const Notify& notify)
     : file_(fs.open(fences / fmt::format("{:08x}{:08x}", crc32c(id), static_cast<uint32_t>(murmur2(id))),
                     OpenMode::lock)) {
   for (Deadline reminder = deadline_after(lock_patience);;) {
     if (auto lock = FileLock::try_take(*file_, 0, LockMode::exclusive)) {
-      lock_.emplace(std::move(*lock));
-      return;
+      if (has_its_name(fs, *file_)) {
+        lock_.emplace(std::move(*lock));
+        return;
+      }
+      lock.reset();  // The id has expired since the file was opened.
+      file_ = fs.open(file_->path(), OpenMode::lock);
+      continue;
     }
     if (wait_readable(-1, {deadline_after(fence_poll_interval), interrupt}) == WaitResult::interrupted)
       fail(ErrorCode::busy, "another writer has a transaction of {} open", quote(id));

@@ -21,6 +21,10 @@ class IdFence {
   /// Creates the directory for these files if it is missing, and returns its path.
   static Path prepare_directory(const LogDirectory& directory, const Notify& notify);
 
+  /// Removes the files of the ids that nobody has used for a week. An owner that has been idle for so long is
+  /// fenced, as in Kafka. The caller has finished the transactions of dead writers.
+  static void remove_expired(FileSystem& fs, const Path& fences);
+
   /// Opens the id's file in that directory, and waits for its lock until `interrupt` becomes readable.
   IdFence(FileSystem& fs, const Path& fences, std::string_view id, int interrupt, const Notify& notify);
   IdFence(const IdFence&) = delete;
