@@ -638,11 +638,14 @@ klog-group:_GROUP_:_TOPIC_:_PARTITION_@_TOPIC-ID_. The value is a frame with:
 
 ```
 offset  i64            the next record to read at the source
+record  u64            the fingerprint of the record before it
 token   text(varint)   "klog.position:" and 22 random characters
 ```
 
 The record counts only while the group's commit at the source has the token as
-its metadata. In the id, a group's name of over 1,024 bytes is cut there and
+its metadata, and the source has no other record before the offset. A fingerprint
+is the XXH3 of three 64-bit numbers: the timestamp, and the XXH3 of the key and of
+the value. In the id, a group's name of over 512 bytes is cut there and
 followed by its size and CRC-32C, and a topic without an id is known by its
 directory or URL.
 
@@ -708,7 +711,8 @@ klog.transactions
 
 Who owns a transactional id that a program has chosen. The directory lies in the
 partition of _klog.local.0_. _HASH_ is the id's CRC and its murmur2, in 8 hex digits
-each. The file is overwritten in place, and never synced.
+each. The file is overwritten in place, and never synced. A writer that starts
+removes those that are not locked and have not changed for a week.
 
 ```
 owner     u64   a random number, which each new owner replaces

@@ -72,10 +72,30 @@ lose_commits() {
   mv backup data
   klog-append data/t <<<4
   run -0 klog-group run data/t g --output other/out -- true
-  assert_contains "$output" "stored up to offset 3, which lies beyond the end; reading from 1"
+  assert_contains "$output" "stored up to offset 3, but the log has since lost records below it; reading from 1"
   klog-append data/t <<<5
   klog-group run data/t g --output other/out -- cat
   assert_read "1 2 3 5" other/out
+}
+
+@test "a stored position skips no record of a log that was restored and has grown past it" {
+  klog-append data/t <<<1
+  klog-group run data/t g --output other/out -- cat
+  cp -a data backup
+  local served wanted=1
+  for served in 0 1; do
+    seq 2 3 | klog-append data/t
+    klog-group run data/t g --output other/out -- cat
+    rm -r data
+    cp -a backup data
+    seq 4 6 | klog-append data/t
+    ((served == 0)) || start_server data
+    run -0 klog-group run "${KAFKA_URL-data}/t" g --output other/out -- cat
+    assert_contains "$output" "the log has since lost records below it"
+    wanted+=" 2 3 4 5 6"
+    assert_read "$wanted" other/out
+    ((served == 1)) || { rm -r backup && cp -a data backup; }
+  done
 }
 
 @test "an output and a dead letter in two more directories each get a record once" {

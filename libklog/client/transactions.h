@@ -24,6 +24,13 @@ class TransactionInDoubt : public Error {
   explicit TransactionInDoubt(const Error& cause) : Error(cause.code(), cause.what()) {}
 };
 
+/// Thrown by init() when a cluster answers, but has had no coordinator for the id in all the time for
+/// retries.
+class CoordinatorUnavailable : public Error {
+ public:
+  explicit CoordinatorUnavailable(const Error& cause) : Error(cause.code(), cause.what()) {}
+};
+
 /// The member in whose name a transaction commits offsets. A coordinator refuses a member that is outdated.
 /// On a path only `group` counts, since the caller holds the group's lock and owns the partitions.
 struct CommittingMember {

@@ -42,3 +42,15 @@ load ../lost_commits
   for id in $(jq -r .id listed); do klog-topic transactions "$url" --abort "$id"; done
   assert_equal "$(klog-read "$url/t")" behind
 }
+
+@test "on a Kafka with too few brokers for its transactions, a worker names --at-least-once" {
+  start_kafka transaction.state.log.replication.factor=3
+  local url=kafka://$KAFKA_ADDRESS
+  klog-append "$url/out" <<<0
+  klog-append data/in <<<1
+  run -1 klog-group run data/in g --output "$url/out" --retry-for 3s -- touch ran
+  assert_contains "$output" --at-least-once
+  [[ ! -e ran ]]
+  klog-group run data/in g --output "$url/out" --at-least-once -- cat
+  assert_read "0 1" "$url/out"
+}

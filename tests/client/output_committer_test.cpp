@@ -12,7 +12,7 @@ namespace {
 class CopyingMember {
  public:
   CopyingMember(FileSystem& fs, const Strings& outputs)
-      : committer_(fs, parse_target(fs, "data/t"), {.group = "g"}), outputs_(outputs.size()) {
+      : fs_(fs), committer_(fs, parse_target(fs, "data/t"), {.group = "g"}), outputs_(outputs.size()) {
     for (const std::string& output : outputs) committer_.add_destination(parse_target(fs, output), {});
     member_ = make_group_consumer(fs, {parse_target(fs, "data/t")}, {},
                                   {.name = "g", .commits_in_transactions = true});
@@ -27,13 +27,25 @@ class CopyingMember {
     for (; position_ < end; position_ = position_ + 1) {
       StagedBatches batches;
       batches.add(0, batch_of_values({fmt::to_string(position_.value)}));
-      progress.steps.push_back({position_.value % outputs_, std::move(batches), position_ + 1});
+      progress.steps.push_back(
+          {position_.value % outputs_, std::move(batches), position_ + 1, fingerprint_at(position_)});
     }
     progress.next = position_;
     EXPECT_THAT(committer_.commit(*member_, all), testing::IsEmpty());
   }
 
  private:
+  uint64_t fingerprint_at(Offset offset) const {
+    PartitionReader reader(test_partition(fs_));
+    reader.seek(offset);
+    RecordDecoder decoder;
+    decoder.open(reader.next().value().batch);
+    Record record;
+    EXPECT_TRUE(decoder.next(record) && record.offset == offset);
+    return fingerprint_of(record);
+  }
+
+  FileSystem& fs_;
   OutputCommitter committer_;
   size_t outputs_;
   std::unique_ptr<GroupConsumer> member_;
@@ -97,6 +109,33 @@ TEST(OutputFaults, NeverPutAStoredPositionAheadOfTheSourcesDisk) {
                        }});
 }
 
+TEST(ReadCommit, ReplaysTheGroupOnlyForAnOffsetThatATransactionHad) {
+  MemoryFileSystem fs;
+  append_each(fs, {"0", "1", "2"});
+  const TopicPartition id{"t", 0};
+  const auto join = [&] {
+    auto member = make_group_consumer(fs, {parse_target(fs, "data/t")}, {},
+                                      {.name = "g", .commits_in_transactions = true});
+    member->poll({Deadline()});
+    return member;
+  };
+  const auto predecessor = make_transactions(fs, parse_as_directory("data"), {});
+  predecessor->init("w");
+  predecessor->begin("w");
+  predecessor->commit_offsets({"g"}, {{id, {{Offset(2)}}}});
+  auto member = join();
+  predecessor->commit();
+  EXPECT_EQ(member->read_commit(id).value().offset, Offset(2));
+  member.reset();
+
+  member = join();
+  fs.intercept([](const MemoryFileSystem::Call& call) { ADD_FAILURE() << call.name << ' ' << call.path; });
+  EXPECT_EQ(member->read_commit(id).value().offset, Offset(2));
+  fs.intercept({});
+  member->commit({{id, Offset(3)}});
+  EXPECT_EQ(member->read_commit(id).value().offset, Offset(3));
+}
+
 TEST(StagedBatches, AreNotReplayedOnceTheirBytesHaveChanged) {
   std::string changed = batch_of_values({"b"});
   changed.back() ^= 1;
@@ -132,7 +171,7 @@ TEST(PositionTable, TakesNoLaterMarkerForOneThatCompactionHasRemoved) {
 }
 
 TEST(StoredPosition, IsReadBackAndRefusedFromANewerKlog) {
-  const StoredPosition position{"klog.position:x", Offset(7)};
+  const StoredPosition position{"klog.position:x", Offset(7), 0x8000000000000001};
   EXPECT_EQ(StoredPosition::decode(position.encode()), position);
   EXPECT_THAT([] { StoredPosition::decode("7"); }, fails_with(ErrorCode::damaged));
   EXPECT_THAT([] { StoredPosition::decode(Envelope{"KLGO", 2}.wrap("")); },

@@ -86,7 +86,8 @@ void JobOutput::add_step(QueuedJob& job, std::span<const Record> records, const 
              : send_output(*producer, outcome.output.view(), "the output for " + name_of(job.id, records));
   producer->flush();
   if (!staged_.empty())
-    job.steps.push_back({outlet.destination, std::move(staged_), records.back().offset + 1});
+    job.steps.push_back(
+        {outlet.destination, std::move(staged_), records.back().offset + 1, fingerprint_of(records.back())});
   outlet.producer = std::move(producer);
 }
 

@@ -91,6 +91,7 @@ class LocalGroupConsumer final : public GroupConsumer {
       if (held_.contains(id)) offsets[id] = commit_of(id, offset);
     }
     through_moves([&] { store_->commit(offsets); });
+    for (const auto& [id, commit] : offsets) held_.at(id).commit = commit;
     if (follows_) {
       for (const auto& [id, commit] : offsets) unsynced_.insert_or_assign(id, commit);
     }
@@ -110,9 +111,10 @@ class LocalGroupConsumer final : public GroupConsumer {
   std::string topic_id(const TopicPartition& id) const override { return held_.at(id).topic_id; }
 
   std::optional<OffsetCommit> read_commit(const TopicPartition& id) override {
-    const auto commit = read_group_offsets(directory_, group_.name).extract(id);
-    held_.at(id).metadata = commit ? commit.mapped().metadata : "";
-    return commit ? std::optional<OffsetCommit>(commit.mapped()) : std::nullopt;
+    Held& held = held_.at(id);
+    if (!held.knows_commit) held.commit = commit_in(read_group_offsets(directory_, group_.name), id);
+    held.metadata = held.commit ? held.commit->metadata : "";
+    return held.commit;
   }
 
   bool has_reached(const TopicPartition& id, Offset offset) override {
@@ -128,6 +130,7 @@ class LocalGroupConsumer final : public GroupConsumer {
   }
 
   void commit_within(Transactions& transactions, const TopicPartition& id, Offset offset) override {
+    held_.at(id).knows_commit = false;
     transactions.commit_offsets({group_.name}, {{id, commit_of(id, offset)}});
     transactions.commit();
     unsynced_.erase(id);
@@ -142,7 +145,28 @@ class LocalGroupConsumer final : public GroupConsumer {
     Cursor* cursor;
     std::string topic_id;
     std::string metadata;
+    std::optional<OffsetCommit> commit;
+    /// Only the owner commits, so `commit` is the group's unless a transaction has had an offset for it. That
+    /// saves a replay of the whole group for each of its partitions.
+    bool knows_commit;
   };
+
+  static std::optional<OffsetCommit> commit_in(const GroupOffsets& offsets, const TopicPartition& id) {
+    const auto found = offsets.find(id);
+    return found == offsets.end() ? std::nullopt : std::optional<OffsetCommit>(found->second);
+  }
+
+  /// The partitions of `owned` whose commit no open transaction is about to change.
+  Partitions with_stable_commit(Partitions owned) const {
+    if (!group_.commits_in_transactions || !store_) return {};
+    OffsetsReplay replay(group_.name);
+    const bool is_read = best_effort("the replay that follows reports it", [&] {
+      PartitionReader reader(store_->home());
+      while (const auto fetched = reader.next()) replay.add(*fetched);
+    });
+    for (const TopicPartition& id : replay.pending_partitions(group_.name)) owned.erase(id);
+    return is_read ? owned : Partitions();
+  }
 
   Commit commit_of(const TopicPartition& id, Offset offset) const {
     const Held& held = held_.at(id);
@@ -250,6 +274,7 @@ class LocalGroupConsumer final : public GroupConsumer {
   /// The offsets are read only once the partitions are owned, and so after their last owners' commits.
   void take_up(const Partitions& owned, Changes& changes) {
     if (held_.size() == owned.size()) return;
+    const Partitions stable = with_stable_commit(owned);  // First, since a transaction may end in between.
     GroupOffsets committed = read_group_offsets(directory_, group_.name);
     std::erase_if(committed, [](const auto& entry) { return entry.second.offset < Offset(0); });
     committed.merge(std::exchange(unstored_, {}));
@@ -262,7 +287,8 @@ class LocalGroupConsumer final : public GroupConsumer {
       Cursor* cursor = cursors_.at(id);
       cursor->resume(start.offset);
       const bool keeps_metadata = group_.commits_in_transactions && committed.contains(id);
-      held_[id] = {cursor, start.topic_id, keeps_metadata ? committed.at(id).metadata : ""};
+      held_[id] = {cursor, start.topic_id, keeps_metadata ? committed.at(id).metadata : "",
+                   commit_in(committed, id), stable.contains(id)};
       changes.added.push_back(cursor);
     }
   }

@@ -62,22 +62,27 @@ std::string OutputCommitter::transactional_id(const Place& place, GroupConsumer&
 // So any later owner fences this member in turn.
 std::optional<Offset> OutputCommitter::claim(GroupConsumer& member, const TopicPartition& id, Offset from) {
   if (!uses_transactions()) return from;
-  const std::vector<StoredPosition> stored = fence(member, id);
+  std::vector<StoredPosition> stored = fence(member, id);
   const OffsetCommit commit = member.read_commit(id).value_or(OffsetCommit());
   std::string token = commit.metadata.starts_with(token_prefix) ? commit.metadata : "";
   Offset reached = std::max(from, commit.offset);
-  for (const StoredPosition& position : stored) {
-    if (position.token == token) reached = std::max(reached, position.offset);
-  }
   if (reached > from && !member.has_reached(id, reached)) {
-    // The log was cut. The positions must not come to count again when it grows.
-    if (reached > commit.offset) {
-      options_.notify(
-          fmt::format("{}: the output is stored up to offset {}, which lies beyond the end; reading from {}",
-                      id, reached, from));
-    }
     reached = from;
-    token.clear();
+    token.clear();  // The log was cut. The positions must not come to count again when it grows.
+  }
+  std::erase_if(stored,
+                [&](const StoredPosition& one) { return one.token != token || one.offset <= reached; });
+  std::ranges::sort(stored, {}, &StoredPosition::offset);
+  for (const StoredPosition& position : stored) {
+    if (is_of_another_log(member, id, position)) {
+      options_.notify(
+          fmt::format("{}: the output is stored up to offset {}, but the log has since lost records below "
+                      "it; reading from {}",
+                      id, position.offset, reached));
+      token.clear();
+      break;
+    }
+    reached = position.offset;
   }
   if (token.empty() && !std::ranges::all_of(places_, &Place::holds_source)) token = new_token();
   if (!member.commit_with_metadata(id, reached, token)) {
@@ -88,6 +93,32 @@ std::optional<Offset> OutputCommitter::claim(GroupConsumer& member, const TopicP
   claim.token = token;
   claim.reached = reached;
   return reached;
+}
+
+/// Whether the source has been cut below the position, and has perhaps grown past it again.
+bool OutputCommitter::is_of_another_log(GroupConsumer& member, const TopicPartition& id,
+                                        const StoredPosition& position) const {
+  if (!member.has_reached(id, position.offset)) return true;
+  const Target partition{.kind = Target::Kind::topic,
+                         .path = source_.log_directory / id.topic,
+                         .log_directory = source_.log_directory,
+                         .topic = id.topic,
+                         .partition = id.partition,
+                         .cluster = source_.cluster};
+  const auto consumer = make_consumer(fs_, {partition}, {.isolation = Isolation::uncommitted});
+  Cursor& cursor = *consumer->poll({.interrupt = options_.interrupt}).added.at(0);
+  const Offset last = position.offset - 1;
+  cursor.find_end();
+  cursor.seek(last);
+  // Where retention or compaction has taken the record, nothing speaks against the position.
+  const auto fetched = cursor.next();
+  if (!fetched) return false;
+  RecordDecoder decoder;
+  decoder.open(fetched->batch);
+  for (Record record; decoder.next(record);) {
+    if (record.offset == last) return fingerprint_of(record) != position.fingerprint;
+  }
+  return false;
 }
 
 /// Returns the partition's positions in all places that store one.
@@ -105,6 +136,8 @@ std::vector<StoredPosition> OutputCommitter::fence(GroupConsumer& member, const 
       place.stored->catch_up();
       if (const auto value = place.stored->table().find(name))
         stored.push_back(place.stored->decode(name, *value, StoredPosition::decode));
+    } catch (const CoordinatorUnavailable& error) {
+      throw TransactionsRefused(error);
     } catch (const Error& error) {
       const bool is_refusal =
           error.code() == ErrorCode::unsupported || error.code() == ErrorCode::not_permitted;
@@ -188,7 +221,8 @@ void OutputCommitter::run_transaction(GroupConsumer& member, const TopicPartitio
     place.transactions->begin(name);
     write(steps);
     if (place.holds_source) return member.commit_within(*place.transactions, id, next);
-    const PositionChange position{name, StoredPosition{claims_.at(id).token, next}.encode()};
+    const PositionChange position{
+        name, StoredPosition{claims_.at(id).token, steps.back().next, steps.back().fingerprint}.encode()};
     place.positions->write({&position, 1});
     place.transactions->commit();
   } catch (const Error&) {

@@ -40,6 +40,7 @@ class OutputCommitter {
     size_t destination;
     StagedBatches batches;
     Offset next;
+    uint64_t fingerprint;  ///< Of the record at `next` - 1.
   };
   /// What has become of one partition's records since its last commit. All records before `next` are done.
   struct Progress {
@@ -100,6 +101,8 @@ class OutputCommitter {
   Place& place_of(const Target& target);
   std::string transactional_id(const Place& place, GroupConsumer& member, const TopicPartition& id) const;
   std::vector<StoredPosition> fence(GroupConsumer& member, const TopicPartition& id);
+  bool is_of_another_log(GroupConsumer& member, const TopicPartition& id,
+                         const StoredPosition& position) const;
   bool store_in_transactions(GroupConsumer& member, const TopicPartition& id, const Progress& progress);
   void run_transaction(GroupConsumer& member, const TopicPartition& id, std::span<const Step> steps,
                        Offset next);

@@ -1,10 +1,12 @@
 #include "libklog/base/escape.h"
 #include "libklog/base/scope_exit.h"
+#include "libklog/client/cut_short.h"
 #include "libklog/client/remote/pipeline.h"
 #include "libklog/client/remote/remote.h"
 #include "libklog/client/remote/remote_group.h"
 #include "libklog/client/remote/remote_sink.h"
 #include "libklog/client/remote/transaction_owner.h"
+#include "libklog/protocol/messages/api_versions.h"
 
 namespace klog {
 namespace {
@@ -41,7 +43,16 @@ class RemoteTransactions final : public Transactions, private PipelineObserver {
     require_none_open();
     if (!protocol_) protocol_ = find_transaction_protocol(cluster_);
     TransactionOwner& producer = producers_.try_emplace(id, cluster_, id, *protocol_).first->second;
-    options_.timeout = producer.init(options_.timeout);
+    try {
+      options_.timeout = producer.init(options_.timeout);
+    } catch (const CutShort&) {
+      throw;
+    } catch (const Error& error) {
+      // As with a Kafka that has fewer brokers than transaction.state.log.replication.factor.
+      const auto ask_any_broker = [&] { cluster_.call_any(ApiVersionsRequest{"klog", "1"}); };
+      if (error.code() == ErrorCode::io && !error_from(ask_any_broker)) throw CoordinatorUnavailable(error);
+      throw;
+    }
   }
 
   void begin(const std::string& id) override {
