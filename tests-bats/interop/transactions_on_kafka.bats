@@ -52,5 +52,5 @@ load ../lost_commits
   assert_contains "$output" --at-least-once
   [[ ! -e ran ]]
   klog-group run data/in g --output "$url/out" --at-least-once -- cat
-  assert_read "0 1" "$url/out"
+  assert_equal "$(klog-read "$url/out" | xargs)" "0 1"
 }
