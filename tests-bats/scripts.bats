@@ -8,11 +8,11 @@ check_layers() {
 }
 
 @test "scripts explain themselves, and refuse unknown options" {
-  for script in scripts/{install-packages,build,package,demo,test,torture,lint,kafka} bench/run; do
+  for script in scripts/{install-packages,build,package,demo,test,torture,lint,kafka,frameworks} bench/run; do
     run -0 "$KLOG_ROOT/$script" --help
     assert_matches "$output" "^Usage: $script"
   done
-  for script in install-packages test lint kafka; do
+  for script in install-packages test lint kafka frameworks; do
     run -2 "$KLOG_ROOT/scripts/$script" --nonsense
   done
 }

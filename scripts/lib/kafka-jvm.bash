@@ -18,32 +18,10 @@ install_kafka() {
 
 download_kafka() {
   say "installing Apache Kafka $kafka_version into $kafka_home"
-  cat >"$kafka_home/pom.xml" <<POM
-<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>klog</groupId><artifactId>kafka-peer</artifactId><version>1</version>
-  <dependencies>
-    $(dependency org.apache.kafka kafka_2.13 $kafka_version)
-    $(dependency org.apache.kafka kafka-tools $kafka_version)
-    $(dependency org.apache.kafka kafka-streams $kafka_version)
-    $(dependency org.apache.kafka connect-file $kafka_version)
-    $(dependency org.apache.kafka connect-mirror $kafka_version)
-    $(dependency org.slf4j slf4j-simple 1.7.36)
-  </dependencies>
-</project>
-POM
-  # The rename keeps an interrupted download from passing for an installation.
-  rm -rf "$kafka_home/libs.partial"
-  mvn --batch-mode --quiet --file "$kafka_home/pom.xml" -DoutputDirectory="$kafka_home/libs.partial" \
-    org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies </dev/null >"$kafka_home/maven.log" 2>&1 ||
-    die "Maven failed: $(<"$kafka_home/maven.log")"
-  rm -rf "$kafka_home/libs" "$class_archive"
-  mv "$kafka_home/libs.partial" "$kafka_home/libs"
-}
-
-# dependency GROUP ARTIFACT VERSION
-dependency() {
-  echo "<dependency><groupId>$1</groupId><artifactId>$2</artifactId><version>$3</version></dependency>"
+  rm -f "$class_archive"
+  download_jars "$kafka_home" \
+    org.apache.kafka:{kafka_2.13,kafka-tools,kafka-streams,connect-file,connect-mirror}:$kafka_version \
+    org.slf4j:slf4j-simple:1.7.36
 }
 
 # Notes which classes a short session loads, and stores them parsed and verified for later JVMs to map.

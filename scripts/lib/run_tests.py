@@ -98,6 +98,9 @@ class Plan:
     def add_interop(self) -> None:
         self.add_bats_files("interop", "tests-bats/interop", "!heavy", {})
 
+    def add_frameworks(self) -> None:
+        self.add_bats_files("frameworks", "tests-bats/frameworks", "!heavy", {})
+
     def add_threads(self) -> None:
         self.add_googletest("threads", "build-threads", THREADS_ENVIRONMENT)
         self.add_bats_files("threads", "tests-bats", "!heavy", THREADS_ENVIRONMENT, only=THREADS_TESTS)

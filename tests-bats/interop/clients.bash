@@ -1,6 +1,6 @@
-# Installs the Python and Go clients into the user's cache. A file that loads it has the tag `downloads`.
+# Installs the Python and Go clients into the user's cache. A file of this folder that loads it has the tag `downloads`.
 
-CLIENTS=$BATS_TEST_DIRNAME/clients
+CLIENTS=$(dirname "${BASH_SOURCE[0]}")/clients
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/klog
 
 # install_python_clients: sets PYTHON to an interpreter that has them.
@@ -20,10 +20,15 @@ install_python_clients() {
   PYTHON=$venv/bin/python
 }
 
-# need_go: skips the test without a Go that can build the clients.
+needed_go() {
+  sed -n 's/^go //p' "$CLIENTS/go/go.mod"
+}
+
+# has_go: one that can build the clients.
+has_go() {
+  printf '%s\n' "go$(needed_go)" "$(go env GOVERSION 2>/dev/null)" | sort --version-sort --check=quiet
+}
+
 need_go() {
-  local needed
-  needed=$(sed -n 's/^go //p' "$CLIENTS/go/go.mod")
-  printf '%s\n' "go$needed" "$(go env GOVERSION 2>/dev/null)" | sort --version-sort --check=quiet ||
-    skip "needs Go $needed, which is newer than Debian 12's"
+  has_go || skip "needs Go $(needed_go), which is newer than Debian 12's"
 }
