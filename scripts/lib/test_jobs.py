@@ -158,6 +158,7 @@ class BatsFile:
                 estimated_seconds=len(part) * seconds_each + (40 if self.suite == "interop" else 0),
                 environment=self.environment,
                 downloads=downloads,
+                time_limit_factor=3 if self.suite == "frameworks" else 1,
             )
             for number, part in enumerate(parts, start=1)
         ]

@@ -9,7 +9,7 @@ on_target() {
 }
 
 has_setting() {
-  [[ $(klog-topic describe "kafka://$TARGET/a.in" --json | jq -r ".settings[\"$1\"]") == "$2" ]]
+  [[ $(klog-topic describe "kafka://$TARGET/a.in" --json | jq -rs ".[0].settings[\"$1\"]") == "$2" ]]
 }
 
 # assert_mirrored COUNT: in each partition's order, with keys, headers and timestamps.
@@ -19,9 +19,9 @@ assert_mirrored() {
   assert_equal "$(on_target records a.in "$format" | sort -s -k 1,1)" "$(records in "$format" | sort -s -k 1,1)"
 }
 
-# mirror USE_SERVER
+# mirror USE_SOURCE USE_TARGET
 mirror() {
-  "$1"
+  "$2"
   TARGET=$BROKERS
   "$1"
   printf '%s\n' clusters=a,b "a.bootstrap.servers=$BROKERS" "b.bootstrap.servers=$TARGET" \
@@ -50,9 +50,17 @@ mirror() {
 }
 
 @test "MirrorMaker 2 on Kafka" {
-  mirror use_kafka
+  mirror use_kafka use_kafka
 }
 
 @test "MirrorMaker 2 on klog" {
-  mirror use_klog
+  mirror use_klog use_klog
+}
+
+@test "MirrorMaker 2 from Kafka to klog" {
+  mirror use_kafka use_klog
+}
+
+@test "MirrorMaker 2 from klog to Kafka" {
+  mirror use_klog use_kafka
 }
