@@ -98,10 +98,12 @@ void PartitionWriter::append_as_segment(const std::function<std::span<char>()>& 
   prepare_to_append();
   FileSystem& fs = partition().fs();
   const Path staged = partition().directory() / file_name::staged_segment;
+  bool is_published = false;
   try {
     const OffsetRange offsets = stage_segment(staged, next_batch);
     const auto publish = [&] {
       fs.rename(staged, Segment(partition().directory(), offsets.start).log);
+      is_published = true;
       unsynced_ = Unsynced{unsynced_ ? unsynced_->generation : state_.generation, offsets.end};
       stored(offsets);
     };
@@ -117,9 +119,9 @@ void PartitionWriter::append_as_segment(const std::function<std::span<char>()>& 
     }
   } catch (const Error&) {
     best_effort("the next writer removes the file", [&] { fs.remove(staged); });
-    // If the log has the segment, a sync of the one before must not acknowledge it.
-    if (unsynced_ && unsynced_->end > segment_->progress().next_offset &&
-        !best_effort("the caller hears of the first error", [&] { find_end(); }))
+    // Until a recovery has gone through, a sync would miss the new segment or its name, and must not
+    // acknowledge it.
+    if (is_published && !best_effort("the caller hears of the first error", [&] { find_end(); }))
       sync_failed_ = true;
     throw;
   }
