@@ -149,7 +149,9 @@ int pthread_detach(pthread_t thread) noexcept {
 }
 
 int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
-  return std::exchange(mutex->__data.__lock, 1) == 0 ? 0 : EBUSY;
+  if (mutex->__data.__lock != 0) return EBUSY;
+  mutex->__data.__lock = 1;
+  return 0;
 }
 
 int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
