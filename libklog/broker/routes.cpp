@@ -89,7 +89,7 @@ void Broker::add_routes() {
   router.add<AddOffsetsToTxnRequest>(
       [serve_with](auto& /*call*/, const Executor::Task& serve) { serve_with(offsets_topic, serve); },
       transactions, *groups_, store, log_);
-  router.add<TxnOffsetCommitRequest>(requests, *groups_, transactions_->membership);
+  router.add<TxnOffsetCommitRequest>(requests, *groups_, transactions_->membership, cache, store);
   router.add<EndTxnRequest>(requests, transactions);
   router.add<DescribeTransactionsRequest>(requests, transactions);
   router.add<ListTransactionsRequest>(requests, transactions);

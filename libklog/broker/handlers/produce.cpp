@@ -97,7 +97,8 @@ class ProduceCall {
   }
 
   /// A leader that has been replaced unawares lacks what its successor has stored. Told of a gap in its
-  /// sequence, a producer would give up, or send again under a new id what may be stored already.
+  /// sequence, a producer would give up, or send again under a new id what may be stored already. Told that
+  /// its last transaction is still open, it would give up the present one.
   std::function<void(const Outcome&, const Appended&)> answering(
       const Answer& answer, const std::shared_ptr<Partition>& partition) {
     return [&path = path_, &store = store_, answer, led = std::weak_ptr(partition)](const Outcome& outcome,
@@ -105,7 +106,7 @@ class ProduceCall {
       *answer = {answer->partition,  outcome.error,    stored.base_offset,
                  stored.append_time, stored.log_start, {},
                  outcome.message};
-      if (outcome.error != out_of_order_sequence_number) return;
+      if (outcome.error != out_of_order_sequence_number && outcome.error != invalid_txn_state) return;
       store.confirm_leadership([&path, answer, refuser = led.lock()](bool is_confirmed) {
         const Outcome leading = attempt(path.log, [&] {
           const TopicPartition& id = refuser->id();

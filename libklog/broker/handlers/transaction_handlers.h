@@ -28,7 +28,8 @@ void handle(TransactionCoordinator& transactions, MetadataCache& cache, const No
 /// It waits for the store if __consumer_offsets does not exist yet.
 void handle(TransactionCoordinator& transactions, GroupCoordinator& groups, MetadataStore& store,
             const Notify& log, Call<AddOffsetsToTxnRequest> call);
-void handle(GroupCoordinator& groups, TransactionMembership& membership, Call<TxnOffsetCommitRequest> call);
+void handle(GroupCoordinator& groups, TransactionMembership& membership, MetadataCache& cache,
+            MetadataStore& store, Call<TxnOffsetCommitRequest> call);
 void handle(TransactionCoordinator& transactions, Call<EndTxnRequest> call);
 
 void handle(TransactionCoordinator& transactions, Call<DescribeTransactionsRequest> call);

@@ -1,5 +1,8 @@
 #include "libklog/broker/handlers/transaction_handlers.h"
 #include "libklog/coordinator/groups/group_coordinator.h"
+#include "libklog/format/offsets_topic.h"
+#include "libklog/group/offsets_log.h"
+#include "libklog/metadata/store/metadata_store.h"
 
 namespace klog {
 namespace {
@@ -14,9 +17,38 @@ KafkaError commit_error_for(int16_t version, KafkaError error) {
   return error;
 }
 
+using Leadership = std::optional<std::pair<BrokerId, LeaderEpoch>>;
+
+Leadership coordinator_of(MetadataCache& cache, const std::string& group) {
+  Leadership found;
+  best_effort("the commit meets the same failure", [&] {
+    const auto topic = cache.find(std::string(offsets_topic));
+    if (!topic) return;
+    const int32_t home = offsets_partition_of(group, count_of_homes(topic->topic));
+    if (topic->topic.has_partition(home))
+      found = {topic->partition(home).leader, topic->partition(home).epoch};
+  });
+  return found;
+}
+
+/// A coordinator that has been replaced unawares lacks the marker of the producer's last transaction, and
+/// would make the producer give up the present one.
+Reply<PartitionErrors> confirming_refusal(MetadataCache& cache, MetadataStore& store,
+                                          const std::string& group, const Reply<PartitionErrors>& reply) {
+  return [&cache, &store, group, reply, before = coordinator_of(cache, group)](
+             KafkaError error, const PartitionErrors& errors) {
+    if (error != KafkaError::invalid_txn_state) return reply(error, errors);
+    store.confirm_leadership([=, &cache](bool is_confirmed) {
+      reply(is_confirmed && coordinator_of(cache, group) == before ? error : KafkaError::not_coordinator,
+            errors);
+    });
+  };
+}
+
 }  // namespace
 
-void handle(GroupCoordinator& groups, TransactionMembership& membership, Call<TxnOffsetCommitRequest> call) {
+void handle(GroupCoordinator& groups, TransactionMembership& membership, MetadataCache& cache,
+            MetadataStore& store, Call<TxnOffsetCommitRequest> call) {
   const TxnOffsetCommitRequest& request = call.request;
   GroupOffsets offsets;
   for (const auto& [name, partitions] : request.topics) {
@@ -42,7 +74,8 @@ void handle(GroupCoordinator& groups, TransactionMembership& membership, Call<Tx
     };
     call.reply({.topics = answer_each(call.request.topics, answer)});
   };
-  groups.commit_in_transaction(group, caller, producer, std::move(offsets), reply);
+  groups.commit_in_transaction(group, caller, producer, std::move(offsets),
+                               confirming_refusal(cache, store, group, reply));
 }
 
 }  // namespace klog
