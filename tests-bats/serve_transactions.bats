@@ -84,6 +84,7 @@ metric() {
 }
 
 @test "the next coordinator commits a transaction, and aborts another that nobody asks about" {
+  NODE_OPTIONS=(--metrics 127.0.0.1:0)
   start_cluster
   local first second leader producer
   first=$(wire coordinators coordinator "$(kafka_url_of 1)")
