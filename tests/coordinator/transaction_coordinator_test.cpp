@@ -377,6 +377,18 @@ TEST_F(TransactionServer, AcknowledgesACommitWhoseMarkerMustWaitAndBeginsNoOther
   EXPECT_EQ(visible(1), Strings{"b"});
 }
 
+TEST_F(TransactionServer, NeedsNoMarkerInAnUnwritablePartitionThatHasNothingOfTheTransaction) {
+  init();
+  ASSERT_TRUE(produce(1, "earlier") && commit() == none);
+  ASSERT_TRUE(comes_true([&] { return status() == TransactionStatus::complete_commit; }));
+  break_writes_to("t-1/");
+  EXPECT_FALSE(produce(1, "refused"));
+  EXPECT_EQ(end(/*commits=*/false), none);
+  ASSERT_TRUE(comes_true([&] { return status() == TransactionStatus::complete_abort; }));
+  EXPECT_TRUE(produce(0, "next") && commit() == none);
+  EXPECT_EQ(visible(1), Strings{"earlier"});
+}
+
 TEST_F(TransactionServer, NeedsNoMarkerInADeletedTopic) {
   TopicEditor(directory).create("gone", {});
   init();
@@ -410,6 +422,32 @@ TEST_F(TransactionServer, ARequestFromAnOlderConnectionMissesTheNextTransaction)
   EXPECT_EQ(visible(0), Strings{"first"});
   caller.connected_at = steady_now();
   EXPECT_EQ(commit(), none);
+  EXPECT_TRUE(comes_true([&] { return committed_offset() == 2; }));
+}
+
+TEST_F(TransactionServer, AnInitFromAnOlderConnectionFencesNobodyBetweenTransactions) {
+  const Deadline older = steady_now();
+  const Deadline newer = older + Duration(1);
+  caller.connected_at = newer;
+  ASSERT_EQ(init(), none);
+  for (const char* value : {"first", "second"}) {
+    caller.connected_at = older;
+    EXPECT_EQ(init(), delayed_request);
+    caller.connected_at = newer;
+    ASSERT_TRUE(produce(0, value) && commit() == none);
+    ASSERT_TRUE(comes_true([&] { return status() == TransactionStatus::complete_commit; }));
+  }
+}
+
+TEST_F(TransactionServer, OffsetsThatTheirProducerHasGivenUpMissTheNextTransaction) {
+  caller = {"job", {}, TransactionProtocol::v1, steady_now()};
+  init();
+  ASSERT_TRUE(add(home_of_offsets()) == none && end(/*commits=*/false) == none);
+  ASSERT_TRUE(comes_true([&] { return add(home_of_offsets()) == none; }));
+  EXPECT_EQ(commit_offset(1), delayed_request);
+  EXPECT_THAT(fetch_offsets().unstable, testing::IsEmpty());
+  caller.connected_at = steady_now();
+  ASSERT_TRUE(commit_offset(2) == none && commit() == none);
   EXPECT_TRUE(comes_true([&] { return committed_offset() == 2; }));
 }
 

@@ -3,12 +3,23 @@
 #include <algorithm>
 
 #include "libklog/base/escape.h"
+#include "libklog/format/control_record.h"
 #include "libklog/group/group_records.h"
 #include "libklog/protocol/api_error.h"
 
 // The parts of GroupShard that serve members are in shard_members.cpp.
 
 namespace klog {
+
+void GroupShard::replay(const FetchedBatch& fetched) {
+  replayed_->add(fetched);
+  const Batch& batch = fetched.batch;
+  if (!batch.is_transactional() || batch.next_offset() <= transactions_end_) return;
+  transactions_end_ = batch.next_offset();
+  // A producer that aborts may have given up a commit, which can still arrive on any of its connections.
+  const auto marker = batch.is_control() ? decode_marker(batch) : std::nullopt;
+  if (marker && marker->type == ControlType::abort) connections_.note(marker->producer_id, steady_now());
+}
 
 /// Valid until the next catch_up().
 const StoredGroup& GroupShard::stored(const std::string& group) const {
@@ -62,8 +73,9 @@ void GroupShard::commit_in_transaction(ShardOperation& operation, const std::str
                                        const Caller& caller, const GroupOffsets& offsets,
                                        std::optional<Deadline> connected_at) {
   if (connected_at) {
+    operation.catch_up();
     if (connections_.is_late(operation.producer.id, *connected_at))
-      refuse(delayed_request, "the producer has gone on to another connection");
+      refuse(delayed_request, "the request may belong to an earlier transaction");
     connections_.note(operation.producer.id, *connected_at);
   }
   // A producer may commit for a group without naming a member, and then only its epoch fences it.

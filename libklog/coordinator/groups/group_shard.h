@@ -28,10 +28,7 @@ class GroupShard final : public StateMachine {
         active_(context.limits, context.usage, context.log),
         consumers_(context.limits, context.usage, active_, context.log) {}
 
-  void replay(const FetchedBatch& batch) override {
-    replayed_->add(batch);
-    has_transactions_ = has_transactions_ || batch.batch.is_transactional();
-  }
+  void replay(const FetchedBatch& fetched) override;
   void forget_replayed() override { replayed_.emplace(); }
   int64_t replayed_bytes() const override { return replayed_->bytes(); }
   /// Takes back the members that the last coordinator has stored.
@@ -106,7 +103,7 @@ class GroupShard final : public StateMachine {
   const PartitionDirectory home_;
   const StoredGroup unknown_group_ = {};
   std::optional<OffsetsReplay> replayed_{std::in_place};  ///< Never empty.
-  bool has_transactions_ = false;
+  Offset transactions_end_{0};  ///< Of the last transactional batch that has ever been replayed.
   ConnectionOrder connections_;
   GroupLocks locks_;
   ActiveGroups active_;

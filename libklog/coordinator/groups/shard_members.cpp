@@ -31,7 +31,7 @@ void answer_classic_member(ShardOperation& operation, Reply<Result> reply, Resul
 
 void GroupShard::start(ShardOperation& operation) {
   operation.catch_up();
-  if (has_transactions_) connections_.forget_all();
+  if (transactions_end_ > Offset(0)) connections_.forget_all();
   std::vector<std::string> names;
   for (const auto& [name, group] : replayed_->groups()) {
     if (group.has_members()) names.push_back(name);

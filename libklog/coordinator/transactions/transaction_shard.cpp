@@ -144,8 +144,8 @@ TransactionShard::Step TransactionShard::init(ShardOperation& operation, const T
   }
   TransactionPlan plan = plan_init(state, caller.producer, timeout_ms, wall_clock());
   if (plan.error == KafkaError::none && caller.connected_at) {
-    const bool aborts = plan.next && plan.next->is_prepared();
-    if (aborts && connections_.is_late(state->producer_id, *caller.connected_at)) return {delayed_request};
+    const bool fences = state != nullptr && plan.next;
+    if (fences && connections_.is_late(state->producer_id, *caller.connected_at)) return {delayed_request};
     if (!plan.must_repeat) connections_.note(plan.producer.id, *caller.connected_at);
   }
   return carry_out(operation, caller.id, state, std::move(plan));

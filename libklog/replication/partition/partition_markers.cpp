@@ -2,6 +2,7 @@
 
 #include "libklog/format/local_producer.h"
 #include "libklog/replication/partition/partition.h"
+#include "libklog/storage/partition/durability.h"
 
 namespace klog {
 namespace {
@@ -25,6 +26,21 @@ bool calls_for_marker(const MarkerRequest& request, const ProducerSnapshotEntry*
            marker.coordinator_epoch);
   }
   return !request.has_bumped_epoch || !known->open_transaction || marker.epoch > known->epoch;
+}
+
+int last_epoch_ended_by(const MarkerRequest& request) {
+  return request.has_bumped_epoch ? request.marker.epoch - 1 : INT16_MAX;
+}
+
+bool is_wanted_by_coordinator(const MarkerRequest& request) {
+  return !request.is_from_operator && !request.only_if_open_at && !request.only_if_last_offset &&
+         (!request.is_wanted || request.is_wanted());
+}
+
+bool has_open_transaction(const ProducerSnapshot& producers, int64_t producer_id) {
+  return std::ranges::any_of(producers, [&](const ProducerSnapshotEntry& producer) {
+    return producer.producer_id == producer_id && producer.open_transaction;
+  });
 }
 
 /// Adds the producers that only `table` knows.
@@ -61,16 +77,32 @@ void Partition::append_marker(MarkerRequest request) {
            request.marker.producer_id);
   }
   const auto bytes = std::make_shared<std::string>(encode_marker(request.marker, wall_clock()));
-  auto done = [told = std::exchange(request.done, nullptr)](const Outcome& outcome,
-                                                            const Appended& appended) {
-    if (told) told(outcome, /*has_written=*/appended.base_offset < appended.end);
+  const auto marker = std::make_shared<const MarkerRequest>(std::move(request));
+  // Otherwise one attempt to write to a read-only partition would block the transactional id for good.
+  const auto do_without_marker = [this, marker](const Outcome& failure) {
+    guards_.make_void(marker->marker.producer_id, last_epoch_ended_by(*marker));
+    const auto look = [this, marker, failure] {
+      if (has_open_transaction(find_transactional_producers(), marker->marker.producer_id) ||
+          !make_durable_below(verified_extent().end, directory(), context_.claim, context_.log))
+        refuse(failure.error, "{}", failure.message.value_or(""));
+    };
+    retry_on_disk(marker->deadline, look,
+                  [marker](const Outcome& outcome) { marker->done(outcome, /*has_written=*/false); });
+  };
+  auto done = [weak = weak_from_this(), marker, do_without_marker](const Outcome& outcome,
+                                                                   const Appended& appended) {
+    if (!marker->done) return;
+    const auto self = outcome.error == KafkaError::kafka_storage_error ? weak.lock() : nullptr;
+    // In a cluster another replica takes over, which may hold a batch that this one lacks.
+    if (self && !self->commits_ && is_wanted_by_coordinator(*marker)) return do_without_marker(outcome);
+    marker->done(outcome, /*has_written=*/appended.base_offset < appended.end);
   };
   queue_append({.batch = *bytes,
                 .batch_owner = bytes,
                 .acks = Acks::durable,
-                .deadline = request.deadline,
+                .deadline = marker->deadline,
                 .done = std::move(done)},
-               std::make_shared<const MarkerRequest>(request));
+               marker);
 }
 
 Appended Partition::store_marker(IdempotentWriter& writer, std::span<char> bytes,
@@ -84,8 +116,7 @@ Appended Partition::store_marker(IdempotentWriter& writer, std::span<char> bytes
     writing.owe_sync();  // The marker that came first may not be durable yet.
     return {writing.next_offset(), writing.next_offset()};
   }
-  guards_.make_void(request.marker.producer_id,
-                    request.has_bumped_epoch ? request.marker.epoch - 1 : INT16_MAX);
+  guards_.make_void(request.marker.producer_id, last_epoch_ended_by(request));
   const OffsetRange offsets = writing.append(bytes);
   const Batch batch = BatchEditor(bytes).view();
   writer.producers().add(batch, wall_clock());

@@ -83,8 +83,7 @@ class TransactionalClient {
   template <typename Request, typename Connect>
   typename Request::Response call(Route& route, Connect connect, const Request& request,
                                   const std::shared_ptr<std::string>& keeps = {}) {
-    constexpr bool is_init = std::is_same_v<Request, InitProducerIdRequest>;
-    bool delays = !is_init && chance().one_in(6);
+    bool delays = chance().one_in(6);
     typename Request::Response response;
     const auto exchange = [&] {
       if (workload_.is_overdue()) fail(ErrorCode::io, "{} of {} fails after healing", Request::api.name, id_);
@@ -94,10 +93,7 @@ class TransactionalClient {
       response = connect().call(request, Duration(1500));
       if (!ends_transaction(only_error_of(response))) check_no_error(only_error_of(response));
     };
-    while (!route.attempt(exchange)) {
-      // The lost request may yet arrive, and fence this producer as a new one would.
-      if constexpr (is_init) may_fence_itself_ = may_fence_itself_ || request.producer_id < 0;
-    }
+    while (!route.attempt(exchange)) continue;
     if (only_error_of(response) != KafkaError::none) throw ApiError(only_error_of(response), "");
     return response;
   }
@@ -128,12 +124,11 @@ class TransactionalClient {
     transaction.producer = id_;
     began_ = steady_now();
     std::vector<Delayed> earlier = std::exchange(delayed_, {});
+    const bool lets_go_first = chance().one_in(4);
+    if (lets_go_first) let_go(earlier);
     for (int count = chance().between(1, 3); count > 0; --count) produce(index, transaction);
     if (chance().one_in(2)) commit_offset(index, transaction);
-    for (Delayed& request : earlier) {
-      best_effort("a delayed request may as well be lost", [&] { request.send(request.link); });
-      world_.trace.count("delayed requests");
-    }
+    if (!lets_go_first) let_go(earlier);
     scheduler().sleep(chance().time_up_to(Duration(chance().one_in(2) ? 400 : 20)));
 
     if (chance().one_in(workload_.has_ended() ? 3 : 12)) {
@@ -144,6 +139,13 @@ class TransactionalClient {
     }
     end(index, transaction, /*commits=*/!chance().one_in(4));
     return true;
+  }
+
+  void let_go(std::vector<Delayed>& requests) {
+    for (Delayed& request : requests) {
+      best_effort("a delayed request may as well be lost", [&] { request.send(request.link); });
+      world_.trace.count("delayed requests");
+    }
   }
 
   void produce(size_t index, TransactionLedger::Transaction& transaction) {
@@ -199,8 +201,7 @@ class TransactionalClient {
   void note_refusal(KafkaError error) {
     world_.trace.note("{} loses its transaction: {}", id_, describe(error));
     world_.trace.count("lost transactions");
-    if (!has_passed(began_ + transaction_timeout - Duration(1)) && !may_fence_itself_ &&
-        !world_.may_have_lost())
+    if (!has_passed(began_ + transaction_timeout - Duration(1)) && !world_.may_have_lost())
       world_.trace.violate("the transaction of {} has ended behind its back: {}", id_, describe(error));
   }
 
@@ -216,7 +217,6 @@ class TransactionalClient {
   ProducerFields producer_;
   std::array<int32_t, TransactionLedger::partitions> sequences_ = {};
   Deadline began_ = steady_now();
-  bool may_fence_itself_ = false;
   std::vector<Delayed> delayed_;
 };
 
