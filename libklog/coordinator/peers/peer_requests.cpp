@@ -95,8 +95,7 @@ void PeerRequests::send_waiting(Route& route) {
       answer(call);
     } else if (route.idle.empty()) {
       route.waiting.push_back(std::move(call));
-    } else if (const auto error = error_from([&] { call.send(route.idle.back().link); })) {
-      note_failure(route, *error);
+    } else if (!use_link(route, [&] { call.send(route.idle.back().link); })) {
       answer(call);
     } else {
       route.busy.push_back({std::move(route.idle.back().link), std::move(call)});
@@ -108,12 +107,11 @@ void PeerRequests::send_waiting(Route& route) {
 void PeerRequests::receive_answers(Route& route) {
   for (auto busy = route.busy.begin(); busy != route.busy.end();) {
     bool has_answer = false;
-    const auto error = error_from([&] { has_answer = busy->call.try_receive(busy->link); });
-    if (!error && !has_answer && !has_passed(busy->call.deadline)) {
+    const bool works = use_link(route, [&] { has_answer = busy->call.try_receive(busy->link); });
+    if (works && !has_answer && !has_passed(busy->call.deadline)) {
       ++busy;
       continue;
     }
-    if (error) note_failure(route, *error);
     if (has_answer) route.idle.push_back({std::move(busy->link), deadline_after(idle_link_lifetime)});
     answer(busy->call);
     busy = route.busy.erase(busy);
@@ -138,10 +136,16 @@ void PeerRequests::connect(const Destination& destination) {
   });
 }
 
-/// The broker may have started again, and then the idle links are dead too.
-void PeerRequests::note_failure(Route& route, const Error& error) {
-  route.idle.clear();
-  if (dynamic_cast<const RetriableError*>(&error) == nullptr) log_(error.what());
+/// Returns false if `work` fails. The broker may have started again, and then the idle links are dead too.
+bool PeerRequests::use_link(Route& route, const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    route.idle.clear();
+    if (dynamic_cast<const RetriableError*>(&error) == nullptr) log_(error.what());
+    return false;
+  }
 }
 
 void PeerRequests::answer(const Call& call) {

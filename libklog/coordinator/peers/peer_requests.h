@@ -76,7 +76,7 @@ class PeerRequests {
   void receive_answers(Route& route);
   void send_waiting(Route& route);
   void connect(const Destination& destination);
-  void note_failure(Route& route, const Error& error);
+  bool use_link(Route& route, const std::function<void()>& work);
   void answer(const Call& call);
   Deadline close_idle_links();
 
