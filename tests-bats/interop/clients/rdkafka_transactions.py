@@ -7,7 +7,9 @@ copy       Copies `t` to the topic `rdkafka` exactly once, until it is ended. It
 """
 
 import itertools
+import os
 import sys
+import threading
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 
@@ -88,24 +90,48 @@ def scenarios():
     consumer.close()
 
 
+def rewind(consumer):
+    consumer.assign([TopicPartition("t", held.partition) for held in consumer.assignment()])
+
+
+def next_messages(consumer):
+    while True:
+        messages = consumer.consume(500, 0.05)
+        if errors := [message.error() for message in messages if message.error()]:
+            # librdkafka does not ask for an assignment's offsets again if their coordinator has moved.
+            print("the consumer starts again:", errors[0], file=sys.stderr)
+            rewind(consumer)
+        elif messages:
+            return messages
+
+
+def send_offsets_or_restart(producer, offsets, consumer):
+    """librdkafka can wait for good if the group's coordinator has left the metadata, whatever the timeout:
+    https://github.com/confluentinc/librdkafka/issues/5511"""
+    restart = threading.Timer(10, os.execv, [sys.executable, [sys.executable, "-B", *sys.argv]])
+    restart.daemon = True
+    restart.start()
+    producer.send_offsets_to_transaction(offsets, consumer.consumer_group_metadata())
+    restart.cancel()
+
+
 def copy():
-    """Any failure ends the program: a client must get through a failover by its own retries."""
+    """Any failure of the producer ends the program: it must get through a failover by its retries."""
     producer, consumer = new_producer("rdkafka"), new_consumer()
     for round_number in itertools.count(1):
-        while not (messages := [message for message in consumer.consume(500, 0.05) if not message.error()]):
-            pass
+        messages = next_messages(consumer)
         producer.begin_transaction()
         for message in messages:
             producer.produce("rdkafka", message.value(), message.value())
         ends = {message.partition(): message.offset() + 1 for message in messages}
         offsets = [TopicPartition("t", *end) for end in ends.items()]
-        producer.send_offsets_to_transaction(offsets, consumer.consumer_group_metadata())
+        send_offsets_or_restart(producer, offsets, consumer)
         if round_number % 5 != 0:
             producer.commit_transaction()
             continue
         producer.flush()
         producer.abort_transaction()
-        consumer.assign([TopicPartition("t", held.partition) for held in consumer.assignment()])
+        rewind(consumer)
 
 
 if __name__ == "__main__":
