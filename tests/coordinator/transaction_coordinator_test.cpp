@@ -442,7 +442,9 @@ TEST_F(TransactionServer, AnInitFromAnOlderConnectionFencesNobodyBetweenTransact
 TEST_F(TransactionServer, OffsetsThatTheirProducerHasGivenUpMissTheNextTransaction) {
   caller = {"job", {}, TransactionProtocol::v1, steady_now()};
   init();
-  ASSERT_TRUE(add(home_of_offsets()) == none && end(/*commits=*/false) == none);
+  ASSERT_EQ(add(home_of_offsets()), none);
+  ASSERT_EQ(committed_offset(), -1);  // Loads the group's coordinator before the abort.
+  ASSERT_EQ(end(/*commits=*/false), none);
   ASSERT_TRUE(comes_true([&] { return add(home_of_offsets()) == none; }));
   EXPECT_EQ(commit_offset(1), delayed_request);
   EXPECT_THAT(fetch_offsets().unstable, testing::IsEmpty());

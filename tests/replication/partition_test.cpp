@@ -311,7 +311,16 @@ TEST_F(LonePartition, ScansACopyOfTransactionsOnceForAllCommittedReads) {
   EXPECT_EQ(values_in(read(batches).batches.bytes.view()), Strings{});
 
   copier.lock_for_write().copy(make_marker(batches + 4, 2, ControlType::commit));
-  EXPECT_EQ(values_in(read(batches).batches.bytes.view()), Strings{"open"});
+  ASSERT_TRUE(eventually([&] { return read(batches).extent->stable == Offset(batches + 5); }));
+  // A read may end before an aborted batch, and the consumer goes on from there.
+  std::string rest;
+  for (Offset next(batches); next < Offset(batches + 5);) {
+    const ReadResult result = read(next.value);
+    ASSERT_GT(result.batches.end, next);
+    rest += result.batches.bytes.view();
+    next = result.batches.end;
+  }
+  EXPECT_EQ(values_in(rest), Strings{"open"});
   EXPECT_EQ(produce("refused").error(), policy_violation);
 }
 

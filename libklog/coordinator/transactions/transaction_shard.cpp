@@ -181,6 +181,8 @@ TransactionShard::Step TransactionShard::attend(ShardOperation& operation, const
   } else if (state != nullptr && state->status == TransactionStatus::ongoing &&
              state->times_out_at() <= wall_clock()) {
     plan.next = after_timeout(*state, wall_clock());
+  } else if (state == nullptr || !state->is_prepared()) {
+    operation.needs_commit = false;  // A tick has come too late, which is not worth a sync.
   }
   return carry_out(operation, id, state, std::move(plan));
 }
