@@ -142,7 +142,8 @@ On SIGTERM, SIGINT or SIGHUP it commits what it has, and exits.
 	_DEST_ is refused, or another mirror has taken over. Or all else was copied, but
 	the source had dropped records before they were copied, or did not show all its
 	settings or partitions. With *--once* also: an open transaction held records
-	back, a group was not moved, or there is no topic.
+	back, a record lies too far in the future, a group was not moved, or there is no
+	topic.
 
 # EXAMPLES
 

@@ -161,6 +161,8 @@ same_unread() {
 
 @test "--since and --until replay a span of time, and --name replays another" {
   for hours in 5 4 3 2 1; do klog-append from/t --timestamp "${hours}h" <<<"$hours"; done
+  run -0 klog-mirror from/t "$(topic replay)" --once --until 6h --report 1h --json
+  assert_equal "$(jq .bytes <<<"$output")" 0
   klog-mirror from/t "$(topic replay)" --once --since 210m --until 90m
   assert_read '3 2' "$(topic replay)"
   klog-mirror from/t "$(topic replay)" --verify --since 210m --until 90m
@@ -195,6 +197,16 @@ same_unread() {
   same_records from/t "$(topic)"
   klog-mirror from/t "$(topic expiring)" --once --allow-expiry
   grep -qx retention.ms=86400000 data/expiring.topic
+}
+
+@test "a record from the future stops its partition, and the setting that lets it pass is named" {
+  klog-append from/t <<<present
+  klog-append from/t --timestamp 2200-01-01 <<<future
+  klog-topic create "$(topic)" -c message.timestamp.after.max.ms=3600000
+  run -4 klog-mirror from "$PLACE" --once
+  assert_read present "$(topic)"
+  klog-mirror from "$PLACE" --once -c "${output##*pass -c }"
+  same_records from/t "$(topic)"
 }
 
 @test "the source is no destination, by any name" {

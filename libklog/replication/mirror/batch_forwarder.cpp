@@ -39,7 +39,11 @@ Offset BatchForwarder::choose(const FetchedBatch& fetched) {
   const bool passes = can_pass(fetched);
   // Some clients leave the header's timestamp out, although their records have one.
   const bool may_end = until_ && (batch.max_timestamp() >= *until_ || batch.max_timestamp() == no_timestamp);
-  if (passes && !may_end && !settings.compacts) {
+  const Timestamp now = wall_clock();
+  const auto is_too_new = [&](Timestamp time) {
+    return !settings.log_append_time && time > now && time - now > settings.max_timestamp_ahead;
+  };
+  if (passes && !may_end && !settings.compacts && !is_too_new(batch.max_timestamp())) {
     whole_ = batch;
     return batch.next_offset();
   }
@@ -57,6 +61,12 @@ Offset BatchForwarder::choose(const FetchedBatch& fetched) {
     if (settings.compacts && !record.key) {
       fail(ErrorCode::bad_input, "the record at offset {} has no key, which a compacted topic needs",
            record.offset);
+    }
+    if (is_too_new(record.timestamp)) {
+      fail(ErrorCode::condition_failed,
+           "the record at offset {} lies further in the future than {} allows; pass "
+           "-c message.timestamp.after.max.ms={}",
+           record.offset, sink_.topic().name, INT64_MAX);
     }
     chosen.push_back(record);
   }

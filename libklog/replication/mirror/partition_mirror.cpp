@@ -114,6 +114,7 @@ PartitionMirror::State PartitionMirror::take_batch(BatchForwarder& forwarder) {
     if (const auto error = error_from([&] { end = forwarder.choose(*fetched); }))
       throw error->within(fmt::format("{}, the batch at offset {}", cursor_.id(), batch.base_offset()));
   }
+  if (end == from) return State::ended;  // --until has taken nothing of the batch.
   position_.next = end;
   position_.last_batch = batch.base_offset();
   position_.last_batch_crc = batch.crc();
