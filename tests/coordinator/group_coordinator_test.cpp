@@ -418,6 +418,15 @@ TEST_F(Coordinator, ForgetsItsMembersIfTheGroupWasUsedWhileItWasDown) {
   EXPECT_EQ(committed(), 1);
 }
 
+TEST_F(Coordinator, KeepsAGroupThatNeverHadAMemberAfterItsLastOffset) {
+  commit(2);
+  EXPECT_EQ(remove_offset(), KafkaError::none);
+  EXPECT_EQ(committed(), -1);
+  EXPECT_EQ(list().at("g").state_name(), "Empty");
+  EXPECT_EQ(remove(), KafkaError::none);
+  EXPECT_EQ(remove(), KafkaError::group_id_not_found);
+}
+
 TEST_F(Coordinator, DeletesOnlyOffsetsThatNoMemberSubscribesTo) {
   EXPECT_EQ(remove_offset(), KafkaError::group_id_not_found);
   join();

@@ -209,8 +209,15 @@ Partitions GroupShard::remove_offsets(ShardOperation& operation, const std::stri
     }
   }
   lock(operation, group);
-  add_tombstones(operation.records, group, with_unstable(group),
-                 [&](const TopicPartition& id) { return partitions.contains(id) && !in_use.contains(id); });
+  const auto is_removed = [&](const TopicPartition& id) {
+    return partitions.contains(id) && !in_use.contains(id);
+  };
+  const StoredGroup before = with_unstable(group);
+  add_tombstones(operation.records, group, before, is_removed);
+  // As in Kafka, a group that never had a member outlives its last offset too, until it expires.
+  if (!is_active(group) && !before.has_state() &&
+      std::ranges::all_of(before.offsets, is_removed, &GroupOffsets::value_type::first))
+    add_metadata(operation.records, group, {});
   return in_use;
 }
 
