@@ -73,7 +73,8 @@ void expect_each_once_after_any_fault(const Strings& outputs, const std::vector<
                          copy(fs);
                          for (size_t i = 0; i < outputs.size(); ++i)
                            EXPECT_EQ(values_of(read_all(fs, {}, outputs[i])), expected[i]);
-                       }});
+                       },
+                   .second_crash_stride = 200});
 }
 
 TEST(OutputFaults, StoreEachResultOnceInTheSourcesDirectory) {

@@ -396,7 +396,8 @@ TEST(TransactionFaults, StoreEachRecordExactlyOnceAndHoldNoReaderBack) {
                          copy_exactly_once(fs, acknowledged);
                          EXPECT_EQ(group_offset(fs), 3);
                          expect_output_to_match_offset(fs);
-                       }});
+                       },
+                   .second_crash_stride = 200});
 }
 
 TEST(TransactionFaults, LeaveAllOrNothingOfADirectorysFirstAtomicAppend) {

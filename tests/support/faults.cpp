@@ -142,7 +142,7 @@ class Campaign {
   }
 
   void crash_again_after(int first_call) {
-    const int stride = is_thorough_ ? 1 : 40;
+    const int stride = is_thorough_ ? 1 : scenario_.second_crash_stride;
     const Loss first_loss = any_loss();
     const uint32_t first_seed = random_();
     bool struck = true;

@@ -10,7 +10,7 @@ namespace klog::test {
 
 using Step = std::function<void(MemoryFileSystem& fs)>;
 
-/// As klog-check --repair, for each partition of `data` that refuses writers.
+/// As klog-check --repair, for each partition of `data` and `other` that refuses writers.
 void repair_failed_syncs(MemoryFileSystem& fs);
 
 struct Scenario {
@@ -21,6 +21,8 @@ struct Scenario {
   Step check_promise = {};          ///< Before that, if the work has returned.
   Step heal = repair_failed_syncs;  ///< Before both, if a sync has failed.
   bool is_one_of_many = false;      ///< Even a thorough run tries only the sample.
+  /// The sample has one second crash in so many. Their number grows with the square of the work's length.
+  int second_crash_stride = 40;
 };
 
 /// Kills the work at each call that changes anything, and at its end, and checks after a plain restart, a
