@@ -56,7 +56,7 @@ void Router::begin(const std::shared_ptr<Exchange>& exchange, const Route* route
     Bytes body = exchange->request().view();
     const RequestHeader header = RequestHeader::take(body);
     if (route == nullptr) {
-      if (auto refusal = refuse_unserved(header)) return exchange->reply(std::move(*refusal), {});
+      if (auto refusal = refuse_unserved(header, body)) return exchange->reply(std::move(*refusal), {});
       fail(ErrorCode::unsupported, "the key {} is not served", header.key);
     }
     if (route->api.versions.contains(header.version)) return route->begin(header, body, exchange);

@@ -36,7 +36,7 @@ def kafkas_column(url):
 
 
 def unserved(url):
-    """The bodies are not read, and the connection stays usable."""
+    """The connection stays usable."""
     client = Client(url)
     assert not {39, 55, 76} & set(advertised(client))
     client.send_bytes(39, 1, b"")
@@ -45,6 +45,9 @@ def unserved(url):
     expect(client.call_flexible(55, 2, "", [], "hs[i][i]"), [UNSUPPORTED_VERSION, why, [], []])
     why = "klog has no share groups, and does not serve ShareGroupHeartbeat"
     expect(client.call_flexible(76, 1, "", [], "ihssiib"), [0, UNSUPPORTED_VERSION, why, "", 0, 0, -1])
+    why = "klog has no share groups, and does not serve ShareGroupDescribe"
+    described = client.call_flexible(77, 1, "[s]b", [["g"], 0], "i[hsssiis[i]i]")[1]
+    expect([group[:3] for group in described], [[UNSUPPORTED_VERSION, why, "g"]])
     expect(client.create("t"), 0)
 
 

@@ -15,6 +15,9 @@ UNSERVED += ["DescribeDelegationToken", "DescribeQuorum", "UnregisterBroker", "A
 UNSERVED += ["RemoveRaftVoter", "GetTelemetrySubscriptions", "PushTelemetry", "ShareGroupHeartbeat"]
 UNSERVED += ["ShareFetch", "ShareAcknowledge", "AlterShareGroupOffsets", "DeleteShareGroupOffsets"]
 UNSERVED += ["StreamsGroupHeartbeat", "UpdateFeatures"]
+UNSERVED_BY_GROUP = ["ShareGroupDescribe", "StreamsGroupDescribe", "DescribeShareGroupOffsets"]
+UNSERVED_BY_PARTITION = [f"{verb}ShareGroupState" for verb in ("Initialize", "Read", "Write", "Delete")]
+UNSERVED_BY_PARTITION += ["ReadShareGroupStateSummary"]
 
 url, jar, server = sys.argv[1:]
 client = SchemaClient(url, jar)
@@ -73,6 +76,33 @@ for probe, in_kafka, in_klog in [
 ]:
     expect((probe.__name__, probe()), (probe.__name__, {"kafka": in_kafka, "klog": in_klog}[server]))
 
-for api in UNSERVED if server == "klog" else []:
+
+def refusals_in(reply, *names):
+    """The values of `names` in each part of `reply` that has an error."""
+    if isinstance(reply, list):
+        return [refusal for part in reply for refusal in refusals_in(part, *names)]
+    if not isinstance(reply, dict):
+        return []
+    if "ErrorCode" in reply:
+        return [tuple(reply[name] for name in ("ErrorCode", *names))]
+    return refusals_in(list(reply.values()), *names)
+
+
+def check_refusal(api, expected, *names, **fields):
     for version in versions_in(schema_in(jar, f"{api}Request")["validVersions"]):
-        expect((api, version, client.ask(api, version)["ErrorCode"]), (api, version, 35))
+        reply = client.ask(api, version, **fields)
+        expect((api, version, refusals_in(reply, *names)), (api, version, expected))
+    return reply
+
+
+if server == "klog":
+    for api in UNSERVED:
+        check_refusal(api, [(35,)])
+    groups = [{"GroupId": "g", "Topics": None}, {"GroupId": "h", "Topics": [{"Partitions": [0]}]}]
+    for api in UNSERVED_BY_GROUP:
+        check_refusal(api, [(35, "g"), (35, "h")], "GroupId", GroupIds=["g", "h"], Groups=groups)
+    partitions = [{"Partition": number, "StateBatches": [{}]} for number in (3, 5)]
+    for api in UNSERVED_BY_PARTITION:
+        topics = [{"TopicId": b"0123456789abcdef", "Partitions": partitions}]
+        reply = check_refusal(api, [(35, 3), (35, 5)], "Partition", Topics=topics)
+        expect(reply["Results"][0]["TopicId"], topics[0]["TopicId"])

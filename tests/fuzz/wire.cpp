@@ -54,6 +54,7 @@
 #include "libklog/protocol/messages/user_keys.h"
 #include "libklog/protocol/messages/user_passwords.h"
 #include "libklog/protocol/messages/write_txn_markers.h"
+#include "libklog/protocol/unserved.h"
 #include "tests/fuzz/parser.h"
 
 // Every request and response, at every version, and ZeroMQ's frames around them.
@@ -170,6 +171,21 @@ Parser zeromq_without_curve() {
   return {feed, {zmtp::opening("DEALER") + "\4\11\4PING\0\0hi\2\0\0\0\0\0\0\0\3abc\0\1x"s}};
 }
 
+Parser unserved_requests() {
+  const auto feed = [](Bytes input) {
+    const RequestHeader header = RequestHeader::take(input);
+    if (const auto refusal = refuse_unserved(header, input))
+      require(correlation_id_of(refusal->view()) == header.correlation_id, "a refusal answers its request");
+  };
+  Parser parser{feed, {}};
+  for (const int16_t key : std::to_array<int16_t>({77, 83, 84, 85, 86, 87, 89, 90})) {
+    ByteBuffer seed;
+    RequestHeader{.key = key}.encode(seed);
+    parser.seeds.push_back(std::string(seed.view()) + std::string(200, '\2'));
+  }
+  return parser;
+}
+
 }  // namespace
 
 std::vector<Parser> make_parsers() {
@@ -199,6 +215,7 @@ std::vector<Parser> make_parsers() {
       std::back_inserter(parsers));
   std::ranges::move(parsers_of<ConsumerGroupHeartbeatRequest, ConsumerGroupDescribeRequest>(),
                     std::back_inserter(parsers));
+  parsers.push_back(unserved_requests());
   return parsers;
 }
 
