@@ -87,12 +87,13 @@ std::optional<ClassicProfile> read_classic_profile(Bytes tagged_field) {
   return classic;
 }
 
-std::string encode_classic_profile(const ClassicProfile& classic) {
+std::string encode_classic_profile(const std::optional<ClassicProfile>& classic) {
   ConsumerValueWriter out;
-  out.put_unsigned_varint(1);  // It is not null.
-  out.put<int32_t>(classic.session_timeout_ms);
-  out.count(classic.protocols.size());
-  for (const GroupProtocol& protocol : classic.protocols) {
+  out.put_unsigned_varint(classic ? 1 : 0);
+  if (!classic) return std::string(out.view());
+  out.put<int32_t>(classic->session_timeout_ms);
+  out.count(classic->protocols.size());
+  for (const GroupProtocol& protocol : classic->protocols) {
     out.string(protocol.name);
     out.string(protocol.metadata);
     out.no_tagged_fields();
@@ -135,8 +136,8 @@ std::string MemberProfile::encode() const {
   out.string(pattern);
   out.put<int32_t>(rebalance_timeout_ms);
   out.nullable_string(assignor);
-  if (!classic) return out.without_tagged_fields();
-  const std::string field = encode_classic_profile(*classic);
+  // Kafka takes a member without this field for a classic one, so even a null is written.
+  const std::string field = encode_classic_profile(classic);
   out.put_unsigned_varint(1);  // The number of tagged fields.
   out.put_unsigned_varint(classic_profile_tag);
   out.put_unsigned_varint(field.size());

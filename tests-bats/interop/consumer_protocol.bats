@@ -67,12 +67,12 @@ listed() {
   java_member java consumer
   local java=$!
   wait_until column_is committed "5 5 5 5"
-  background kcat -b "$BROKER" -u -X heartbeat.interval.ms=100 -X auto.commit.interval.ms=100 -G g t >kcat 2>kcat.log
+  background kcat -b "$BROKER" -u -X heartbeat.interval.ms=100 -X auto.commit.interval.ms=100 -G g t >old 2>old.log
   local kcat=$!
   wait_until shares_are "2 2"
   append_to_each 21 40
   wait_until column_is committed "10 10 10 10"
-  assert_read_once 40 java kcat
+  assert_read_once 40 java old
   stop_member "$kcat"
   wait_until shares_are 4
   assert_contains "$(kafka_client consumer-groups --delete-offsets --group g --topic t:0 2>&1)" "actively subscribed"
@@ -104,13 +104,17 @@ listed() {
   for PLACE in "kafka://$KAFKA_ADDRESS" kafka/data; do
     assert_equal "$(column_of member | xargs -n 1 | sort | xargs)" "first first second second"
   done
+  wire consumer_groups show "kafka://$KAFKA_ADDRESS" >left
   stop_kafka
 
-  # klog takes up the two members and adds a third. Then Kafka takes up all three.
+  # klog takes up the two members and adds one of each protocol. Then Kafka takes up all four.
   start_server kafka/data
-  PLACE=$KAFKA_URL has_members 2
+  assert_equal "$(wire consumer_groups show "$KAFKA_URL")" "$(<left)"
   assert_equal "$(wire consumer_groups try_joining "$KAFKA_URL")" 0
+  wire consumer_groups join_as_classic "$KAFKA_URL"
+  wire consumer_groups show "$KAFKA_URL" >left
   stop_server
   start_kafka "${settings[@]}"
-  PLACE=kafka://$KAFKA_ADDRESS wait_until has_members 3
+  assert_equal "$(wire consumer_groups show "kafka://$KAFKA_ADDRESS")" "$(<left)"
+  PLACE=kafka://$KAFKA_ADDRESS has_members 4
 }

@@ -14,7 +14,7 @@ from client import Client, expect, wait_until
 from coordinators import RETRIABLE, Producer, find, patiently
 
 METADATA, OFFSET_COMMIT, OFFSET_FETCH, DESCRIBE_GROUPS, LIST_GROUPS, DELETE_GROUPS = 3, 8, 9, 15, 16, 42
-TXN_OFFSET_COMMIT, HEARTBEAT, DESCRIBE = 28, 68, 69
+JOIN_GROUP, TXN_OFFSET_COMMIT, HEARTBEAT, DESCRIBE = 11, 28, 68, 69
 UNKNOWN_MEMBER, UNSUPPORTED_VERSION, INVALID_REQUEST, NOT_FOUND, UNKNOWN_TOPIC_ID = 25, 35, 42, 69, 100
 FENCED_EPOCH, UNRELEASED_INSTANCE, UNSUPPORTED_ASSIGNOR, STALE_EPOCH = 110, 111, 112, 113
 INVALID_PATTERN = 128
@@ -74,11 +74,14 @@ class Member:
         [group] = self.client.call_flexible(OFFSET_FETCH, version, f"[ssi[{topic}[i]]]b", values, response)[1]
         return group[2], group[1]
 
-    def describe(self, group="g"):
-        """The error, the state, the assignor, and the members' ids."""
+    def describe_fully(self, group="g"):
         # A structure that is no array's element ends with its own count of tagged fields, which is read as b.
         response = "i[hsssiis[sssiss[s]s[us[i]]b[us[i]]bb]i]"
-        [answer] = self.client.call_flexible(DESCRIBE, 1, "[s]b", [[group], 0], response)[1]
+        return self.client.call_flexible(DESCRIBE, 1, "[s]b", [[group], 0], response)[1][0]
+
+    def describe(self, group="g"):
+        """The error, the state, the assignor, and the members' ids."""
+        answer = self.describe_fully(group)
         return answer[0], answer[3], answer[6], sorted(member[0] for member in answer[7])
 
 
@@ -220,6 +223,24 @@ def leave_behind(url):
     members = [Member(url, "first"), Member(url, "second", "two")]
     expect((members[0].join(), members[1].join(topics=[], pattern="t")), (0, 0))
     wait_until(lambda: settle(*members) == [2, 2])
+
+
+def join_as_classic(url):
+    protocols = [["range", layout.encode("h[s]B", [0, ["t"], None])]]
+    values = ["g", 600_000, 600_000, "", "old", "consumer", protocols]
+    expect(find(url, "g", 0)[1].call_flexible(JOIN_GROUP, 6, "siisss[sB]", values, "ihisss[ssB]")[1], 0)
+
+
+def show(url):
+    """Prints all that the coordinator tells of the group."""
+    asker = Member(url, "")
+    wait_until(lambda: asker.describe()[0] == 0)
+    *group, members, _ = asker.describe_fully()
+    print(group)
+    for member in sorted(members):
+        for _, _, partitions in member[8] + member[10]:
+            partitions.sort()
+        print(member)
 
 
 def try_joining(url):

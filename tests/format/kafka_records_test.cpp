@@ -43,6 +43,9 @@ TEST(OffsetsTopic, ConsumerGroupsHaveKafkasBytes) {
   const std::string member = "\0\0\0\0\2i\2h\2\2t\1\0\0\0\11\0"s + "\1\0\14\1\0\0\0\10\2\2r\2m\0\0"s;
   EXPECT_EQ(profile.encode(), member);
   EXPECT_TRUE(MemberProfile::decode(member) == profile);
+  const std::string not_classic = "\0\0\0\0\1\1\1\1\0\0\0\11\0"s + "\1\0\1\0"s;
+  EXPECT_EQ(MemberProfile{.rebalance_timeout_ms = 9}.encode(), not_classic) << "Kafka needs the null";
+  EXPECT_FALSE(MemberProfile::decode(not_classic).classic);
 
   const CurrentAssignment current{2, 1, MemberState::unrevoked, {}, {PartitionById{{}, 3}}};
   const std::string assignment = "\0\0\0\0\0\2\0\0\0\1\1\1\2"s + std::string(16, '\0') + "\2\0\0\0\3\0\0"s;
