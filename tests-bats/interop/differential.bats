@@ -13,16 +13,19 @@ clients_jar() {
 
 # assert_alike SEED
 assert_alike() {
-  start_kafka log.cleaner.enable=false
-  start_server
+  local script session=group.consumer.session.timeout.ms=600000
+  start_kafka log.cleaner.enable=false "$session" group.consumer.max.session.timeout.ms=600000
+  start_server data -c "$session"
   wire differential "kafka://$KAFKA_ADDRESS" "$1" >from_kafka
   wire differential "$KAFKA_URL" "$1" >from_klog
   has_lines from_kafka 1000
   assert_equal "$(<from_klog)" "$(<from_kafka)"
-  wire every_version "kafka://$KAFKA_ADDRESS" "$(clients_jar)" "$1" >from_kafka
-  wire every_version "$KAFKA_URL" "$(clients_jar)" "$1" >from_klog
-  has_lines from_kafka 1000
-  diff from_kafka from_klog
+  for script in every_version every_group_request every_admin_request; do
+    wire "$script" "kafka://$KAFKA_ADDRESS" "$(clients_jar)" "$1" >from_kafka
+    wire "$script" "$KAFKA_URL" "$(clients_jar)" "$1" >from_klog
+    has_lines from_kafka 1000
+    diff from_kafka from_klog
+  done
 }
 
 @test "Kafka and klog-serve answer one sequence of operations alike, and a topic takes all of Kafka's settings" {

@@ -4,49 +4,15 @@ Like differential.py, but each request goes in a version drawn from all that Kaf
 fit Kafka's schema. Two servers that behave alike print the same.
 """
 
-import random
 import sys
 
-from client import decode, make_batch, wait_until
-from schemas import SchemaClient
+from client import make_batch, wait_until
+from comparison import NO_ID, START_MS, Comparison
 
-NO_ID = bytes(16)
-START_MS = 1_700_000_000_000
 TRANSACTIONAL_IDS = ("job-1", "job-2", "other")
-# What any two brokers answer differently.
-INCIDENTAL = {"ErrorMessage", "BatchIndexErrorMessage", "Brokers", "ClusterId", "ControllerId", "LeaderId"}
-INCIDENTAL |= {"ReplicaNodes", "IsrNodes", "SessionId", "ProducerId"}
-# What docs/compatibility.md states as a difference, for every answer of its kind.
-STATED = {"AbortedTransactions"}
 
 
-class Requests:
-    def __init__(self, url, jar, seed):
-        self.client = SchemaClient(url, jar)
-        self.chance = random.Random(seed)
-        self.ids = {}
-
-    def comparable(self, value, ignored=frozenset()):
-        """With names for ids, with lists sorted, and without what may differ."""
-        if isinstance(value, dict):
-            return {
-                name: decode(member or b"") if name == "Records" else self.comparable(member, ignored)
-                for name, member in value.items()
-                if name not in INCIDENTAL | STATED | ignored
-            }
-        if isinstance(value, list):
-            return sorted((self.comparable(element, ignored) for element in value), key=repr)
-        if isinstance(value, bytes):
-            return next((name for name, known in self.ids.items() if known == value), value)
-        return value
-
-    def version(self, api, lowest=0):
-        return self.chance.choice([version for version in self.client.versions(api) if version >= lowest])
-
-    def ask(self, api, version=None, ignored=frozenset(), **fields):
-        version = self.version(api) if version is None else version
-        return api, version, self.comparable(self.client.ask(api, version, **fields), ignored)
-
+class Requests(Comparison):
     def place(self):
         """A topic's name and id, and a partition. "gone" has the id that "a" had before it was made anew."""
         name = self.chance.choice(["a", "a", "a", "b", "b", "b", "gone", "missing"])
@@ -151,23 +117,6 @@ class Requests:
         api = self.chance.choice(list(attempts))
         return self.ask(api, ignored={"ProducerEpoch"}, **attempts[api])
 
-    def create(self, name):
-        """Returns the id, once both partitions hold a record."""
-        wanted = {"Name": name, "NumPartitions": 2, "ReplicationFactor": 1}
-        wanted["Configs"] = [{"Name": "retention.ms", "Value": "-1"}]
-        [created] = self.client.ask("CreateTopics", 7, Topics=[wanted])["Topics"]
-        assert created["ErrorCode"] == 0, created
-        for number in 0, 1:
-            batch = {"Index": number, "Records": make_batch([b"first"], time_ms=START_MS)}
-            topics = [{"TopicId": created["TopicId"], "PartitionData": [batch]}]
-
-            def is_stored(topics=topics):
-                reply = self.client.ask("Produce", 13, Acks=-1, TimeoutMs=30_000, TopicData=topics)
-                return reply["Responses"][0]["PartitionResponses"][0]["ErrorCode"] == 0
-
-            wait_until(is_stored)
-        return created["TopicId"]
-
     def prepare(self):
         ask = self.client.ask
         self.ids["gone"] = self.create("a")
@@ -187,9 +136,8 @@ class Requests:
         kinds += [self.find_epoch_end, self.describe_by_name, self.describe_by_id, self.create_in_vain]
         kinds += [self.delete_in_vain, self.trim_in_vain, self.list_transactions, self.transact_wrongly]
         self.prepare()
-        for _ in range(steps):
-            print(self.chance.choice(kinds)())
+        self.print_steps(kinds, steps)
 
 
 if __name__ == "__main__":
-    Requests(sys.argv[1], sys.argv[2], int(sys.argv[3])).run(1000)
+    Requests(*sys.argv[1:]).run(1000)

@@ -15,6 +15,7 @@ from client import Client
 from layout import read_varint, varint
 
 FIXED = {"bool": "?", "int8": "b", "int16": "h", "uint16": "H", "int32": "i", "int64": "q", "uuid": "16s"}
+FIXED["float64"] = "d"
 SIZED = ("string", "bytes", "records")
 
 

@@ -256,6 +256,15 @@ TEST_F(ConsumerProtocol, TheRangeAssignorCutsEqualTopicsAlike) {
   EXPECT_EQ(owned_by("b"), "[t2 u2]");
 }
 
+TEST_F(ConsumerProtocol, TheRangeAssignorBeginsWithStaticMembers) {
+  clients["b"].instance = "two";
+  clients["c"].instance = "one";
+  for (const char* id : {"a", "b", "c"})
+    join(id, {.topics = std::set<std::string>{"t"}, .assignor = "range"});
+  settle();
+  EXPECT_EQ(owned_by("c") + owned_by("b") + owned_by("a"), "[t0 t1][t2][t3]");
+}
+
 TEST_F(ConsumerProtocol, RefusesAMemberTooMany) {
   for (int number = 0; number < 60; ++number) join(fmt::format("m{}", number));
   EXPECT_EQ(join("late"), "error 81");

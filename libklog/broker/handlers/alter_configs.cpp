@@ -1,5 +1,6 @@
 #include <set>
 
+#include "libklog/base/escape.h"
 #include "libklog/base/text.h"
 #include "libklog/broker/handlers/topic_handlers.h"
 
@@ -8,6 +9,28 @@ namespace {
 
 using ConfigOperation = IncrementalAlterConfigsRequest::Operation;
 
+bool lacks_value(const IncrementalAlterConfigsRequest::Change& change) {
+  return !change.value && change.operation != ConfigOperation::remove;
+}
+
+template <typename Setting>
+bool lacks_value(const Setting& setting) {
+  return !setting.value;
+}
+
+template <typename Setting>
+void check_form(const std::vector<Setting>& settings) {
+  std::set<std::string_view> names;
+  for (const Setting& setting : settings) {
+    if (!names.insert(setting.name).second)
+      refuse(KafkaError::invalid_request, "{} is given twice", quote(setting.name));
+    if (lacks_value(setting)) refuse(KafkaError::invalid_request, "{} cannot be null", quote(setting.name));
+  }
+}
+
+const auto& settings_in(const AlterConfigsRequest::Resource& asked) { return asked.settings; }
+const auto& settings_in(const IncrementalAlterConfigsRequest::Resource& asked) { return asked.changes; }
+
 template <typename Request, typename Edit>
 AlterConfigsResponse alter_each(MetadataCache& cache, MetadataStore& store, const Notify& log,
                                 const Request& request, Edit edit) {
@@ -15,6 +38,7 @@ AlterConfigsResponse alter_each(MetadataCache& cache, MetadataStore& store, cons
   for (const auto& asked : request.resources) {
     response.resources.push_back({.type = asked.type, .name = asked.name});
     attempt(log, RetryAs::admin_request, [&] {
+      check_form(settings_in(asked));
       SettingsResource resource(cache, asked.type, asked.name);
       edit(asked, resource);
       if (!request.validate_only) resource.write_to(store);
@@ -40,14 +64,13 @@ std::string edited_list(const std::string& list, ConfigOperation operation, cons
 
 void apply(const IncrementalAlterConfigsRequest::Change& change, SettingsResource& resource) {
   if (change.operation == ConfigOperation::remove) return resource.unset(change.name);
-  if (!change.value) refuse(KafkaError::invalid_request, "a value cannot be null");
   switch (change.operation) {
     case ConfigOperation::set: return resource.set(change.name, change.value);
     case ConfigOperation::append:
     case ConfigOperation::subtract:
       if (!resource.is_list(change.name)) refuse(KafkaError::invalid_config, "{} is not a list", change.name);
-      return resource.set(change.name,
-                          edited_list(resource.value_of(change.name), change.operation, *change.value));
+      return resource.set(change.name, edited_list(resource.value_of(change.name), change.operation,
+                                                   change.value.value_or("")));
     default:
       refuse(KafkaError::invalid_request, "there is no operation {}", static_cast<int>(change.operation));
   }

@@ -20,6 +20,7 @@ AlterReplicaLogDirsResponse handle(const LogDirectory& directory, MetadataCache&
     };
     for (auto& topic : answer_each(asked.topics, answer)) response.topics.push_back(std::move(topic));
   }
+  std::erase_if(response.topics, [](const auto& topic) { return topic.partitions.empty(); });
   return response;
 }
 

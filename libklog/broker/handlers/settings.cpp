@@ -103,6 +103,8 @@ void SettingsResource::set(const std::string& name, const std::optional<std::str
 
 void SettingsResource::unset(const std::string& name) {
   if (is_throttle(name)) return throttles_[name].reset();
+  // As in Kafka, it is no error to delete what a topic cannot have.
+  if (is_topic() && error_from([&] { find_setting(name); })) return;
   const std::string setting = setting_of(name);
   own_.erase(setting);
   set_.erase(setting);

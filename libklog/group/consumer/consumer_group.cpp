@@ -1,7 +1,6 @@
 #include "libklog/group/consumer/consumer_group.h"
 
 #include <algorithm>
-#include <tuple>
 
 // The parts of ConsumerGroup that keep its members are in seats.cpp, and those that serve classic members in
 // classic_requests.cpp.
@@ -138,14 +137,14 @@ void ConsumerGroup::step(const std::string& id, MemberProfile profile,
 }
 
 void ConsumerGroup::update_targets() {
-  // Static members are ordered by their instance ids, so that the range assignor gives them the same
-  // partitions after a restart.
+  // Static members come first, in the order of their instance ids, so that the range assignor gives them the
+  // same partitions after a restart.
   std::vector<std::pair<const std::string, Seat>*> order;
   order.reserve(members_.size());
   for (auto& entry : members_) order.push_back(&entry);
-  std::ranges::sort(order, [](const auto* one, const auto* other) {
-    return std::tie(one->second.profile.instance_id, one->first) <
-           std::tie(other->second.profile.instance_id, other->first);
+  std::ranges::sort(order, {}, [](const auto* entry) {
+    const auto& instance_id = entry->second.profile.instance_id;
+    return std::pair<bool, std::string_view>(!instance_id, instance_id ? *instance_id : entry->first);
   });
   std::vector<Subscriber> subscribers;
   subscribers.reserve(order.size());

@@ -32,7 +32,10 @@ struct JoinGroupResponse {
     wire(error);
     wire(generation);
     wire(protocol_type, since(7));
-    wire(protocol);
+    wire(protocol, until(6));
+    auto protocol_or_null = protocol.empty() ? std::nullopt : std::optional(protocol);
+    wire(protocol_or_null, since(7));
+    if (protocol_or_null) protocol = *protocol_or_null;
     wire(leader);
     wire(skip_assignment, since(9));
     wire(member_id);
