@@ -102,7 +102,7 @@ class GroupRequests(Comparison):
 
     def send_join(self, group, version, **fault):
         """A group has one classic member at most, so no join waits. That of the mixed group is static."""
-        kind, metadata, _ = self.classic_protocol(group)
+        kind, metadata, assignment = self.classic_protocol(group)
         fields = {"GroupId": group, "SessionTimeoutMs": LONG_MS, "RebalanceTimeoutMs": LONG_MS}
         fields |= {"ProtocolType": kind, "Protocols": [{"Name": "p", "Metadata": metadata}]}
         fields["MemberId"] = self.classic.get(group, ("", -1))[0]
@@ -114,6 +114,11 @@ class GroupRequests(Comparison):
             return reply | {"MemberId": "any"}
         self.classic[group] = reply["MemberId"], reply["GenerationId"]
         self.ids[f"the member of {group}"] = reply["MemberId"]
+        if kind == "consumer":
+            # A stated difference: what a member owns if its group changes its protocol before this.
+            fields |= {"MemberId": reply["MemberId"], "GenerationId": reply["GenerationId"]}
+            given = [{"MemberId": reply["MemberId"], "Assignment": assignment}]
+            reply["Sync"] = self.client.ask("SyncGroup", 3, Assignments=given, **fields)
         return reply
 
     def join_classic(self):
@@ -161,7 +166,10 @@ class GroupRequests(Comparison):
         named = [{"Name": self.topic(), "PartitionIndexes": [0, 1, 7]}]
         topics = self.chance.choice([named, named, None if version >= 2 else named])
         asked = {"GroupId": group, "MemberId": name or None, "MemberEpoch": epoch, "Topics": topics}
-        return self.comparable(asked), self.ask("OffsetFetch", version, Groups=[asked], **asked)
+        answer = self.ask("OffsetFetch", version, Groups=[asked], **asked)
+        for refused in (one for one in answer[2].get("Groups", []) if one["ErrorCode"]):
+            del refused["Topics"]  # A stated difference.
+        return self.comparable(asked), answer
 
     def delete_offsets(self):
         group = self.group()
@@ -173,9 +181,16 @@ class GroupRequests(Comparison):
     def describe(self):
         groups = [self.chance.choice([self.group("new")] * 9 + [""])]
         api = self.chance.choice(["DescribeGroups", "ConsumerGroupDescribe"])
-        return self.ask(
-            api, Groups=groups, GroupIds=groups, IncludeAuthorizedOperations=self.chance.random() < 0.5
-        )
+        asked = {
+            "Groups": groups,
+            "GroupIds": groups,
+            "IncludeAuthorizedOperations": self.chance.random() < 0.5,
+        }
+        answer = self.ask(api, **asked)
+        [group] = answer[2]["Groups"]
+        for member in group["Members"] if group["GroupState"].endswith("Rebalance") else []:
+            del member["MemberAssignment"]  # A stated difference.
+        return answer
 
     def list_groups(self):
         states = self.chance.choice([[], [], ["Stable"], ["empty", "Reconciling"], ["Sleeping"]])

@@ -26,15 +26,13 @@ void check_filters(const std::vector<QuotaFilter>& filters) {
       refuse(invalid_request, "two filters have the type {}", quote(filter.type));
     if (filter.type != user_entity && filter.type != client_entity && filter.type != address_entity)
       refuse(unsupported_version, "there are no quotas for {}", quote(filter.type));
-  }
-  if (types.contains(address_entity) && types.size() > 1)
-    refuse(invalid_request, "a filter for addresses cannot be combined with another");
-  for (const QuotaFilter& filter : filters) {
     if (filter.match < QuotaMatch::by_name || filter.match > QuotaMatch::any)
       refuse(invalid_request, "there is no kind of match {}", static_cast<int>(filter.match));
     if (filter.name.has_value() != (filter.match == QuotaMatch::by_name))
       refuse(invalid_request, "a filter has a name if, and only if, it matches by name");
   }
+  if (types.contains(address_entity) && types.size() > 1)
+    refuse(invalid_request, "a filter for addresses cannot be combined with another");
 }
 
 std::vector<QuotaEntityPart> parts_of(const QuotaEntity& entity) {
