@@ -67,7 +67,7 @@ class GroupRequests(Comparison):
 
     def joining(self, group, name):
         fields = {"GroupId": group, "MemberId": name, "RebalanceTimeoutMs": LONG_MS, "TopicPartitions": []}
-        fields["InstanceId"] = MEMBERS.get(name)
+        fields |= {"InstanceId": MEMBERS.get(name), "RackId": "first"}
         return fields | {"SubscribedTopicNames": [self.topic()], "ServerAssignor": "range"}
 
     def heartbeat(self):
@@ -81,10 +81,11 @@ class GroupRequests(Comparison):
         choices += [usual | {"MemberEpoch": -2, "InstanceId": MEMBERS[name]}]
         choices += [self.joining(group, name) | {"MemberEpoch": epoch, "TopicPartitions": owned}]
         fields = self.chance.choice(choices) if epoch else self.joining(group, name)
-        if fields.get("MemberEpoch") == -1 and group in self.classic:
-            # A stated difference: the generation of a group that changes back while its classic members lag.
-            self.send_join(group, self.version("JoinGroup", lowest=5))
-        return self.compare_heartbeat(fields)
+        if fields.get("MemberEpoch") != -1 or group not in self.classic:
+            return self.compare_heartbeat(fields)
+        # The group changes back. What its classic member has until it joins again is a stated difference.
+        answers = self.send_join(group, 5), self.compare_heartbeat(fields), self.send_join(group, 5)
+        return [self.comparable(answer) for answer in answers]
 
     def heartbeat_wrongly(self):
         faults = [{"GroupId": ""}, {"RebalanceTimeoutMs": -1}, {"TopicPartitions": None}, {"RackId": ""}]
