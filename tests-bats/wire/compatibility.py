@@ -64,7 +64,7 @@ def special_offsets(url):
     expect(offsets(10, -1), [(0, 2)])
     expect(offsets(9, -5), [(0, -1)])  # The last offset in tiered storage.
     expect(offsets(8, -5), [(UNSUPPORTED_VERSION, -1)])
-    expect(offsets(10, -1, -2), [(42, -1)] * 2)
+    expect(offsets(10, -1, -2), [(42, -1)])
 
 
 def transactions_by_pattern(url):

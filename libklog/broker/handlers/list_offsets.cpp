@@ -18,13 +18,16 @@ std::optional<OffsetQuery::Kind> kind_of(Timestamp time, int16_t version) {
   return first_at_time;
 }
 
-std::set<TopicPartition> repeated_partitions(const ListOffsetsRequest& request) {
+/// Leaves each partition in the request once, and returns those that it had more often.
+std::set<TopicPartition> take_repeated_partitions(ListOffsetsRequest& request) {
   std::set<std::pair<std::string_view, int32_t>> seen;
   std::set<TopicPartition> repeated;
-  for (const auto& topic : request.topics) {
-    for (const auto& asked : topic.partitions) {
-      if (!seen.emplace(topic.name, asked.partition).second) repeated.insert({topic.name, asked.partition});
-    }
+  for (auto& topic : request.topics) {
+    std::erase_if(topic.partitions, [&](const auto& asked) {
+      if (seen.emplace(topic.name, asked.partition).second) return false;
+      repeated.insert({topic.name, asked.partition});
+      return true;
+    });
   }
   return repeated;
 }
@@ -35,7 +38,7 @@ void handle(DataPath& path, Call<ListOffsetsRequest> call) {
   LeaderFinder leaders(path);
   const int16_t version = call.version();
   const bool only_committed = call.request.only_committed;
-  const std::set<TopicPartition> repeated = repeated_partitions(call.request);
+  const std::set<TopicPartition> repeated = take_repeated_partitions(call.request);
   answer_each_partition(
       std::move(call), path.log, [&](const std::string& topic, const auto& asked, auto answer) {
         if (!repeated.empty() && repeated.contains(TopicPartition{topic, asked.partition}))
