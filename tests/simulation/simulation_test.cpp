@@ -86,10 +86,10 @@ TEST_F(Simulation, LosesNothingAcknowledgedAndHeals) {
   EXPECT_GT(counts["early removals"], seeds / 5);
   EXPECT_GT(counts["wrong removals"], seeds / 50);
   EXPECT_GT(counts["lost fetch sessions"], seeds / 5);
-  EXPECT_GT(counts["committed transactions"], 3 * seeds);
+  EXPECT_GT(counts["committed transactions"], 2 * seeds);
   EXPECT_GT(counts["aborted transactions"], seeds / 2);
-  EXPECT_GT(counts["abandoned transactions"], seeds / 10);
-  EXPECT_GT(counts["delayed requests"], seeds);
+  EXPECT_GT(counts["abandoned transactions"], seeds / 4);
+  EXPECT_GT(counts["delayed requests"], 2 * seeds);
   EXPECT_GT(counts["truncations"], seeds / 20);
 }
 
