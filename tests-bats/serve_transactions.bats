@@ -84,6 +84,7 @@ metric() {
 }
 
 @test "the next coordinator commits a transaction, and aborts another that nobody asks about" {
+  # shellcheck disable=SC2034 # cluster.bash reads it.
   NODE_OPTIONS=(--metrics 127.0.0.1:0)
   start_cluster
   local first second leader producer
