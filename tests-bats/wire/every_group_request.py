@@ -206,7 +206,7 @@ class GroupRequests(Comparison):
         return answer
 
     def anchor(self):
-        """Gives each group an offset that stays, since klog does not know a group that has nothing."""
+        """Gives each group an offset that stays, since klog may not know a group that has nothing."""
         topics = [{"Name": self.prefix + "anchor", "Partitions": [{}]}]
         for name in "simple", "new", "mixed", "classic":
             self.client.ask("OffsetCommit", 9, GroupId=self.prefix + name, Topics=topics)
