@@ -71,7 +71,7 @@ def exactly_once(workspace: Workspace) -> Row:
 
 
 def small_transactions(workspace: Workspace) -> Row:
-    count = max(workspace.lines // 5000, 10)
+    count = max(workspace.lines // 50_000, 10)
     lines = workspace.input(count * RECORDS_PER_TRANSACTION)
     # For all topics, since a commit is not durable unless __transaction_state is synced too.
     with single_brokers(workspace.scratch, ["log.flush.interval.messages=1"]) as both, java_clients() as java:
