@@ -116,8 +116,22 @@ class Pipeline:
             for topic, letter in zip(self.topics, "abc", strict=False)
         )
 
+    def await_the_end(self):
+        """The backlog grows with the kills, so only a pipeline that stands still runs out of time."""
+
+        def progress():
+            return sum(map(self.noted_bytes, self.members))
+
+        while not self.has_caught_up():
+            before = progress()
+            wait_until(
+                lambda before=before: progress() > before or self.has_caught_up(),
+                f"the pipeline {self.name} to catch up",
+            )
+            time.sleep(0.1)
+
     def verify(self, seen):
-        wait_until(self.has_caught_up, f"the pipeline {self.name} to catch up")
+        self.await_the_end()
         good = [number for number in range(self.fed) if number % 100 != 13]
         bad = [number for number in range(self.fed) if number % 100 == 13]
         wait_until(lambda: len(whole_lines(seen)) >= len(good), "the follower to get the whole result")
