@@ -39,7 +39,7 @@ load topics
 1|group run data/orders g false|--retries and --dead-letter
 2|serve data -c log.retention=1|did you mean log.retention.ms?
 2|serve data/orders|the one that holds it is data
-0|dump data/klog.acls|'klog-cluster acl list'
+0|dump data/klog.acls|'klog-cluster user list', 'acl list'
 1|cluster user remove data nobody|klog-cluster user list
 END
 }
