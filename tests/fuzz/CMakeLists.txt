@@ -16,6 +16,7 @@ set(parsers
     libklog/broker/access/rule_words.cpp
     libklog/broker/access/table_file.cpp
     libklog/broker/access/user_list.cpp
+    libklog/broker/quotas/quota_table.cpp
     libklog/replication/partition/batch_admission.cpp
     libklog/protocol/api_error.cpp
     libklog/client/producer.cpp

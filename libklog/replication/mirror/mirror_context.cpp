@@ -11,7 +11,7 @@ bool is_bound_to_its_place(std::string_view topic) {
   return is_coordinator_topic(topic) || topic == positions_topic || topic == "__share_group_state";
 }
 
-const Target& checked_mirror_source(FileSystem& fs, const Target& from, const Target& to) {
+Target checked_mirror_source(FileSystem& fs, const Target& from, const Target& to) {
   using enum Target::Kind;
   for (const Target* target : {&from, &to}) {
     if (target->kind != directory && target->kind != topic)
