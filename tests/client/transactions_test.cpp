@@ -323,6 +323,20 @@ TEST_F(PathTransactions, CanBeAbortedUnderALiveWriter) {
   EXPECT_THAT(list_open(fs), IsEmpty());
 }
 
+TEST_F(PathTransactions, KeepTheirMarkersOnceTheNextHasReplacedTheirDecision) {
+  {
+    const Writer writer(fs);
+    writer.commit("a");
+    // This one syncs no partition of t.
+    writer.transactions->begin(writer.id);
+    writer.transactions->commit_offsets({"g"}, {{input, {{Offset(1)}}}});
+    writer.transactions->commit();
+  }
+  fs.restart(Loss::unsynced);
+  ASSERT_EQ(count_without_marker(fs), 0) << "a marker is lost";
+  EXPECT_THAT(visible(fs), ElementsAre("a"));
+}
+
 TEST_F(PathTransactions, CannotBeAbortedAfterTheirDecision) {
   const Writer writer(fs);
   writer.open("a");

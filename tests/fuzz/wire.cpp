@@ -62,16 +62,16 @@
 namespace klog::test {
 namespace {
 
-/// In the flexible form a 2 suits every field: as a length it stands for one element.
+/// In the flexible form a 2 suits every field: as a length it stands for one element. Only a tagged field 2
+/// may need more than two bytes, and a message with such a one begins empty.
 template <typename Message>
 Message filled(int16_t version) {
   static const std::string twos(16'384, '\2');
   Message message;
-  Wire(twos, version, /*flexible=*/true, max_request_elements)(message);
-  return message;
+  const auto fill = [&] { Wire(twos, version, /*flexible=*/true, max_request_elements)(message); };
+  return error_from(fill) ? Message() : message;
 }
 
-/// Two bytes are too few for this message's tagged field 2.
 template <>
 ApiVersionsResponse filled<ApiVersionsResponse>(int16_t /*version*/) {
   const std::string name(transaction_version_feature);
