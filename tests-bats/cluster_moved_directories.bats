@@ -14,11 +14,12 @@ load topics
   local path number=0
   for path in n1/t-0 n2/t-0 n1 n2; do
     wait_until replicas_agree t-0 1 2
-    freeze "${SERVE_PID[@]}" "${REPLICATE_PID[@]}" # So that no file vanishes under cp.
+    # So that no file vanishes under cp, and no node takes the moment between the two moves for a wipe.
+    freeze "${SERVE_PID[@]}" "${REPLICATE_PID[@]}"
     cp -a "$path" fresh
-    kill -CONT "${SERVE_PID[@]}" "${REPLICATE_PID[@]}"
     mv "$path" "retired.$((++number))"
     mv fresh "$path"
+    kill -CONT "${SERVE_PID[@]}" "${REPLICATE_PID[@]}"
     klog-append "$URL/t" <<<"$number"
   done
   await_health
